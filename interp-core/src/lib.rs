@@ -1,0 +1,15 @@
+//! The Ephapax front end and evaluator. It does no I/O, so the same code runs natively, in wasmtime and in a browser.
+//!
+//! Data flows one way: source → syntax tree → typed tree → IR → bytecode → machine.
+
+#![no_std]
+
+extern crate alloc;
+
+pub mod bytecode;
+
+pub mod collections;
+
+pub mod source;
+
+pub mod typed;
