@@ -10,6 +10,14 @@ pub mod bytecode;
 
 pub mod collections;
 
+pub mod coverage;
+
+pub mod diagnostic;
+
+pub mod ownership;
+
 pub mod source;
+
+pub mod syntax;
 
 pub mod typed;

@@ -37,6 +37,7 @@ pub struct Function {
     pub params: Vec<TypeId>,
     pub result: TypeId,
     pub definition: Definition,
+    pub contract: crate::ownership::Contract,
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +62,10 @@ pub struct Global {
     pub ty: TypeId,
     /// Computes a constant at its first use. A session's binding has none: [`ExprKind::SetGlobal`] fills it.
     pub initializer: Option<FunctionId>,
+    /// Whether a session bound it with `let!`.
+    pub exactly_once: bool,
+    /// Where an input of the session consumed it.
+    pub consumed: Option<Span>,
 }
 
 /// A declared sum, record or extern type. Aliases are expanded and leave no trace.

@@ -1,0 +1,68 @@
+//! The number of every error and warning. `docs/errors.md` explains each with an example.
+
+use core::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Severity;
+
+macro_rules! codes {
+    ($($name:ident = $number:literal: $meaning:literal,)*) => {
+        /// Numbers below 900 are errors, and the rest are warnings.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Code {
+            $(#[doc = $meaning] $name = $number,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+codes! {
+    // Ownership.
+    NotConsumed = 1: "An exactly-once value is not consumed.",
+    UsedAfterConsumed = 2: "A value is used after it was consumed.",
+    EscapesRegion = 3: "A value escapes its region.",
+    NotConsumedInRegion = 4: "An exactly-once value that was bound inside a region is not consumed.",
+    BranchesDisagree = 5: "Branches disagree on what they consume.",
+    Ownership = 6: "Another rule of ownership is broken.",
+
+    // Text and grammar.
+    Syntax = 100: "The text does not follow the grammar.",
+    NotUtf8 = 101: "A file is not UTF-8.",
+    BadLiteral = 102: "A number or a string is malformed, or a number does not fit its type.",
+    Unsupported = 103: "A feature is refused by name.",
+    Imperative = 104: "A loop or an assignment.",
+    PastLimit = 105: "The source is too large, or nests too deeply.",
+
+    // Names and modules: 200 to 299.
+
+    // Types: 300 to 399.
+
+    // Patterns.
+    MissingCase = 400: "A `match` misses a value.",
+    RefutablePattern = 401: "The pattern of a `let` or a parameter can fail.",
+
+    // The whole program: 500 to 599.
+    TooComplex = 500: "A type, a match or a program is too complex.",
+
+    // Warnings.
+    CommentTouchesOperand = 900: "`--` touches an operand, but starts a comment.",
+    ElseTakesSemicolon = 901: "A one-line `else` branch takes what follows a `;`.",
+    UnreachableArm = 902: "No value reaches an arm.",
+}
+
+impl Code {
+    pub fn severity(self) -> Severity {
+        if (self as u16) < 900 { Severity::Error } else { Severity::Warning }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let letter = if self.severity() == Severity::Error { 'E' } else { 'W' };
+        write!(out, "{letter}{:03}", *self as u16)
+    }
+}
