@@ -43,6 +43,11 @@ impl FunctionHeader {
     pub fn to_words(self) -> [u32; Self::WORDS] {
         [self.frame_size, self.cost, self.arity, self.index, self.length]
     }
+
+    #[inline(always)]
+    pub fn from_words([frame_size, cost, arity, index, length]: [u32; Self::WORDS]) -> Self {
+        Self { frame_size, cost, arity, index, length }
+    }
 }
 
 /// A function that the host can start. It owns its arguments, and the host owns its result.
@@ -83,6 +88,22 @@ pub struct DebugInfo {
     pub locations: Vec<(u32, SiteId)>,
     /// For each `Mark`, the locals that its registers hold.
     pub marks: Vec<Vec<(String, ShapeId)>>,
+}
+
+impl DebugInfo {
+    /// The site of the instruction at `offset`, and then of each call that it was inlined at.
+    pub fn sites_at(&self, offset: u32) -> impl Iterator<Item = (SiteId, &Site)> {
+        let before = &self.locations[..self.locations.partition_point(|&(start, _)| start <= offset)];
+        let lookup = |id: SiteId| Some((id, self.sites.get(id.index())?));
+        let innermost = before.last().and_then(|&(_, id)| lookup(id));
+        core::iter::successors(innermost, move |(_, site)| lookup(site.inlined_at?)).take(self.sites.len())
+    }
+
+    /// The name of the function that the instruction at `offset` is part of.
+    pub fn function_name(&self, offset: u32) -> Option<&str> {
+        let (_, outermost) = self.sites_at(offset).last()?;
+        self.names.get(outermost.function as usize).map(String::as_str)
+    }
 }
 
 /// A place in the source, as one line of a trace.

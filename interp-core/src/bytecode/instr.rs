@@ -5,18 +5,32 @@
 
 use alloc::vec::Vec;
 
-use super::{Callee, Dst, Operand, Reg, Regs, ShapeId, Table, Target, value::CellLayout};
+use super::{Callee, Dst, Kind, Operand, Reg, Regs, ShapeId, Table, Target, Words, value::CellLayout};
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u32)]
         pub enum Op { $($name),* }
+
+        impl Op {
+            /// Every instruction, in the order of their opcodes.
+            pub const ALL: &[Op] = &[$(Op::$name),*];
+
+            pub fn name(self) -> &'static str {
+                [$(stringify!($name)),*][self as usize]
+            }
+
+            pub(super) fn kinds<'code>(self) -> &'code [Kind] {
+                let table: &[&[Kind]] = const { &[$(&[$(<$ty as Operand<'code>>::KIND),*]),*] };
+                table[self as usize]
+            }
+        }
 
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum Instr<'code> { $($(#[$doc])* $name { $($field: $ty),* }),* }
 
-        impl Instr<'_> {
+        impl<'code> Instr<'code> {
             pub fn encode(self, code: &mut Vec<u32>) {
                 match self {
                     $(Instr::$name { $($field),* } => {
@@ -25,8 +39,39 @@ macro_rules! instructions {
                     })*
                 }
             }
+
+            pub(super) fn read(op: Op, words: &mut impl Words<'code>) -> Self {
+                match op {
+                    $(Op::$name => Instr::$name { $($field: Operand::read(words)),* }),*
+                }
+            }
+        }
+
+        /// The operands of each instruction as a type of their own, for code that already knows the opcode.
+        pub(crate) mod operands {
+            use super::*;
+
+            $(
+                #[allow(dead_code, reason = "a handler need not look at every operand")]
+                pub struct $name<'code> { $(pub $field: $ty,)* code: core::marker::PhantomData<&'code ()> }
+
+                impl<'code> $name<'code> {
+                    #[inline(always)]
+                    pub fn read(_words: &mut impl Words<'code>) -> Self {
+                        Self { $($field: Operand::read(_words),)* code: core::marker::PhantomData }
+                    }
+                }
+            )*
         }
     };
+}
+
+impl Op {
+    /// Whether the next instruction can run after this one.
+    pub fn falls_through(self) -> bool {
+        use Op::*;
+        !matches!(self, Jump | Switch | TailCall | TailCallClosure | Return | Unreachable | Halt)
+    }
 }
 
 instructions! {
@@ -254,4 +299,6 @@ instructions! {
     Mark { mark: u32, pause: u32, locals: Regs<'code> }
     /// Ends a path that a well-typed program cannot take.
     Unreachable {}
+    /// Where the machine's first call returns to. No image holds it.
+    Halt {}
 }

@@ -44,31 +44,100 @@ pub struct Regs<'code>(pub &'code [u32]);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Table<'code>(pub &'code [u32]);
 
-pub trait Operand {
+impl Regs<'_> {
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Reg> {
+        self.0.iter().map(|&word| Reg(word))
+    }
+}
+
+/// Where operands are read from: a checked slice, or the machine's code pointer.
+pub trait Words<'code> {
+    fn word(&mut self) -> u32;
+    fn words(&mut self, count: u32) -> &'code [u32];
+}
+
+/// Panics at the end of the slice. [`decode`](super::decode) measures an instruction before reading it.
+impl<'code> Words<'code> for &'code [u32] {
+    #[inline(never)]
+    fn word(&mut self) -> u32 {
+        self.words(1)[0]
+    }
+
+    fn words(&mut self, count: u32) -> &'code [u32] {
+        let (taken, rest) = self.split_at(count as usize);
+        *self = rest;
+        taken
+    }
+}
+
+pub trait Operand<'code> {
+    const KIND: Kind;
     fn write(self, code: &mut Vec<u32>);
+    fn read(words: &mut impl Words<'code>) -> Self;
 }
 
 macro_rules! operands {
-    ($($ty:ty: |$it:ident| $words:expr;)*) => {$(
-        impl Operand for $ty {
-            fn write(self, code: &mut Vec<u32>) {
-                let $it = self;
-                code.extend($words);
+    ($($kind:ident($ty:ty): |$it:ident| $write:expr, |$words:ident| $read:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind { $($kind),* }
+
+        /// An operand of any kind, for code that treats all instructions alike.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum AnyOperand<'code> { $($kind($ty)),* }
+
+        impl Kind {
+            pub(super) fn read<'code>(self, words: &mut &'code [u32]) -> AnyOperand<'code> {
+                match self { $(Kind::$kind => AnyOperand::$kind(Operand::read(words))),* }
             }
         }
-    )*};
+
+        $(impl<'code> Operand<'code> for $ty {
+            const KIND: Kind = Kind::$kind;
+
+            fn write(self, code: &mut Vec<u32>) {
+                let $it = self;
+                code.extend($write);
+            }
+
+            #[inline(always)]
+            fn read($words: &mut impl Words<'code>) -> Self {
+                $read
+            }
+        })*
+    };
 }
 
 operands! {
-    u32: |it| [it];
-    i32: |it| [it as u32];
-    u64: |it| [it as u32, (it >> 32) as u32];
-    Reg: |it| [it.0];
-    Dst: |it| [it.0.0];
-    Callee: |it| [it.0];
-    ShapeId: |it| [it.0];
-    Target: |it| [it.distance as u32, it.cost];
-    CellLayout: |it| [u32::from(it.counted) << 16 | u32::from(it.slots)];
-    Regs<'_>: |it| core::iter::once(it.0.len() as u32).chain(it.0.iter().copied());
-    Table<'_>: |it| core::iter::once(it.0.len() as u32).chain(it.0.iter().copied());
+    Unsigned(u32): |it| [it], |from| from.word();
+    Signed(i32): |it| [it as u32], |from| from.word() as i32;
+    Bits(u64): |it| [it as u32, (it >> 32) as u32], |from| u64::from(from.word()) | u64::from(from.word()) << 32;
+    Reg(Reg): |it| [it.0], |from| Reg(from.word());
+    Dst(Dst): |it| [it.0.0], |from| Dst(Reg(from.word()));
+    Callee(Callee): |it| [it.0], |from| Callee(from.word());
+    Shape(ShapeId): |it| [it.0], |from| ShapeId(from.word());
+    Target(Target): |it| [it.distance as u32, it.cost], |from| Target { distance: from.word() as i32, cost: from.word() };
+    Layout(CellLayout): |it| [it.to_word()], |from| CellLayout::from_word(from.word());
+    Regs(Regs<'code>): |it| counted(it.0), |from| Regs(read_counted(from));
+    Table(Table<'code>): |it| counted(it.0), |from| Table(read_counted(from));
+}
+
+fn counted(words: &[u32]) -> impl Iterator<Item = u32> {
+    core::iter::once(words.len() as u32).chain(words.iter().copied())
+}
+
+#[inline(always)]
+fn read_counted<'code>(from: &mut impl Words<'code>) -> &'code [u32] {
+    let count = from.word();
+    from.words(count)
+}
+
+impl Kind {
+    /// How many words the operand that starts with `first` has.
+    pub(super) fn length(self, first: u32) -> usize {
+        match self {
+            Kind::Bits | Kind::Target => 2,
+            Kind::Regs | Kind::Table => (first as usize).saturating_add(1),
+            _ => 1,
+        }
+    }
 }

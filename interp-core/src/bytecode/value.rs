@@ -63,6 +63,16 @@ pub struct CellLayout {
 impl CellLayout {
     /// Leaves the heap room for its own marks in a cell's header.
     pub const MAX_SLOTS: usize = 16_000;
+
+    #[inline(always)]
+    pub const fn to_word(self) -> u32 {
+        (self.counted as u32) << 16 | self.slots as u32
+    }
+
+    #[inline(always)]
+    pub const fn from_word(word: u32) -> Self {
+        Self { slots: word as u16, counted: (word >> 16) as u16 }
+    }
 }
 
 /// How a list stores its items.
