@@ -1,1 +1,84 @@
+//! One [`Session`] behind a wasm32 interface. Wasmtime and browsers load this same module.
+//!
+//! | export | |
+//! |---|---|
+//! | `memory` | |
+//! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
+//! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
+//!
+//! | import from `ephapax` | |
+//! |---|---|
+//! | `write(stream, address, length)` | the program's output: 1 is stdout and 2 stderr; 3 explains a crash |
+//! | `interrupted() -> reason` | 0 to go on, 1 for the time limit, 2 to cancel |
+//!
+//! Requests and responses are those of `interp_core::session`, in postcard. After a wasm trap, discard the instance.
 
+#![cfg(target_arch = "wasm32")]
+#![allow(unsafe_code)]
+
+use std::cell::RefCell;
+
+use interp_core::session::{Interrupt, Io, Response, Session, Stream};
+
+#[link(wasm_import_module = "ephapax")]
+unsafe extern "C" {
+    safe fn write(stream: u32, address: *const u8, length: usize);
+    safe fn interrupted() -> u32;
+}
+
+const CRASH_STREAM: u32 = 3;
+
+struct Imports;
+
+impl Io for Imports {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        write(stream as u32, bytes.as_ptr(), bytes.len());
+    }
+
+    fn interrupted(&mut self) -> Option<Interrupt> {
+        match interrupted() {
+            0 => None,
+            1 => Some(Interrupt::TimeLimit),
+            _ => Some(Interrupt::Cancelled),
+        }
+    }
+}
+
+thread_local! {
+    static SESSION: RefCell<Session> = RefCell::default();
+    /// Holds a request, and then its response.
+    static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn reserve(length: usize) -> *mut u8 {
+    MESSAGE.with_borrow_mut(|message| {
+        message.clear();
+        message.resize(length, 0);
+        message.as_mut_ptr()
+    })
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn handle() -> *const u8 {
+    if cfg!(debug_assertions) {
+        std::panic::set_hook(Box::new(|panic| {
+            let text = panic.to_string();
+            write(CRASH_STREAM, text.as_ptr(), text.len());
+        }));
+    }
+    MESSAGE.with_borrow_mut(|message| {
+        let response = match postcard::from_bytes(message) {
+            Ok(request) => SESSION.with_borrow_mut(|session| session.handle(request, &mut Imports)),
+            Err(_) => Response::Invalid("the request is damaged".into()),
+        };
+        message.clear();
+        message.extend([0; 4]);
+        *message = postcard::to_extend(&response, std::mem::take(message)).expect("a vector takes any message");
+        let length = message.len() as u32 - 4;
+        message[..4].copy_from_slice(&length.to_le_bytes());
+        message.as_ptr()
+    })
+}

@@ -21,3 +21,5 @@ pub mod source;
 pub mod syntax;
 
 pub mod typed;
+
+pub mod session;

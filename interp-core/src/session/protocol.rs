@@ -1,0 +1,237 @@
+//! The messages between a host and a session.
+//!
+//! Across the wasm boundary they are postcard: an enum is its variant's index and then its fields, so new variants
+//! go last. A host sends a request, and answers each [`Pause`] with a [`Reply`] until it gets another response.
+
+use alloc::{string::String, vec::Vec};
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use crate::typed::Linearity;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// Replaces whatever the session held by this program. Gives [`Response::Compiled`], or `Done` if it is refused.
+    Compile(Compile),
+    /// Gives the compiled program as [`Response::Exported`], for other sessions to load.
+    Export,
+    /// Replaces whatever the session held by the `code` of an exported program. Gives [`Response::Ready`].
+    Load(#[serde(with = "bytes")] Vec<u8>),
+    /// Starts a run, which ends in [`Response::Done`].
+    Run(Run),
+    /// Answers the last [`Pause`].
+    Reply(Reply),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Response {
+    Ready,
+    Compiled(Compiled),
+    Exported(Exported),
+    Paused(Pause),
+    Done(Outcome),
+    /// The request was damaged, or makes no sense now. This is the host's fault, never the program's.
+    Invalid(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compile {
+    pub file: File,
+    pub goal: Goal,
+    pub environment: Environment,
+}
+
+/// A source file. The session checks that it is UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    /// What diagnostics and traces call it.
+    pub name: String,
+    #[serde(with = "bytes")]
+    pub bytes: Vec<u8>,
+}
+
+/// What is to be made of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Goal {
+    /// Diagnostics only.
+    Check,
+    /// This function, such as `main`, and what it reaches.
+    Function(String),
+    /// Every function of the file that a host can call.
+    Library,
+    /// The file is one expression, and becomes `main`.
+    Expression,
+    /// An empty session for [`Task::Input`]. The file is not read.
+    Interactive,
+}
+
+/// What the host offers to a program that is being compiled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Environment {
+    pub functions: Vec<HostFunction>,
+    pub types: Vec<HostType>,
+    /// Whether diagnostics are rendered with terminal colours.
+    pub colour: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostFunction {
+    pub name: String,
+    /// Such as `fn(&File, [I32]) -> Result<{ size: I64 }, String>`. A record is written by its fields, a sum as
+    /// `<Empty | Circle(F64)>`, and a handle by the name of its [`HostType`].
+    pub signature: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostType {
+    pub name: String,
+    pub linearity: Linearity,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The names that [`Task::Call`] takes.
+    pub functions: Vec<String>,
+    pub warnings: Vec<super::Problem>,
+}
+
+/// A compiled program, in two parts that only the same build of the evaluator can read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exported {
+    /// All that a run needs. It is trusted: a native session must load only what a native session exported.
+    #[serde(with = "bytes")]
+    pub code: Vec<u8>,
+    /// Sources and locations, which are asked for only to write a trace.
+    #[serde(with = "bytes")]
+    pub debug: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub task: Task,
+    pub limits: Limits,
+    /// What `Argv` sees: the program's path and then its arguments, or nothing.
+    pub argv: Vec<String>,
+    pub delivery: Delivery,
+    /// The run pauses each time that it has used about this much fuel. That changes nothing that it can observe.
+    pub slice: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// Runs `main`. It fails if it gives an `Err`.
+    Main,
+    /// Runs a function on JSON arguments. The outcome has the `result` as JSON.
+    Call { name: String, args: Vec<String> },
+    /// Adds declarations and bindings to an interactive session, and evaluates the expression after them, if any.
+    Input(File),
+    /// Gives the type of an expression in an interactive session, and runs nothing.
+    TypeOf(File),
+}
+
+/// What becomes of the shown text of a run's value. It counts as output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Delivery {
+    /// It is printed as a line of standard output, unless it is `()` or `Ok(())`.
+    Print,
+    /// It is the outcome's `value`.
+    Report,
+    /// It is the outcome's `value`, cut short after about this many bytes.
+    Shortened(u32),
+    /// It is not made.
+    Omit,
+}
+
+/// The limits that the machine counts. The host keeps the time, through [`super::Io::interrupted`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Live calls.
+    pub depth: u32,
+    /// Bytes of heap and frames together, at most [`Limits::MAX_MEMORY`]. A session keeps that of its first run.
+    pub memory: u64,
+    pub fuel: Option<u64>,
+    /// Bytes printed, on both streams together.
+    pub output: Option<u64>,
+}
+
+impl Limits {
+    /// The region is one allocation, and a 32-bit guest can make none of 2 GiB.
+    pub const MAX_MEMORY: u64 = 2047 << 20;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { depth: 1_000_000, memory: 512 << 20, fuel: None, output: None }
+    }
+}
+
+/// What a session needs before it can go on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pause {
+    /// The files of these modules, named as in `a/b`. Answered by [`Reply::Modules`].
+    Modules(Vec<String>),
+    /// More of standard input. Answered by [`Reply::Input`].
+    Input,
+    /// A call of the [`Environment`]'s function of this index. `args` is a JSON array, in which a handle is its
+    /// number. Answered by [`Reply::Return`].
+    HostCall { function: u32, args: String },
+    /// A slice of fuel is used up. Answered by [`Reply::Continue`].
+    Slice { fuel: u64, memory: u64, depth: u32 },
+    /// A loaded program trapped. Answered by [`Reply::Debug`].
+    Debug,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    /// For each module asked for, its file if it has one.
+    Modules(Vec<Option<File>>),
+    /// Bytes, split anywhere. None mean the end.
+    Input(#[serde(with = "bytes")] Vec<u8>),
+    /// The host function's result, as JSON.
+    Return(String),
+    Continue,
+    /// The `debug` part of the exported program.
+    Debug(#[serde(with = "bytes")] Vec<u8>),
+    /// Answers a pause of a run with a runtime error that has this message.
+    Fail(String),
+    /// Answers any pause by giving up.
+    Interrupt(Interrupt),
+}
+
+/// Why the host stops a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Interrupt {
+    TimeLimit = 1,
+    Cancelled = 2,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stream {
+    Stdout = 1,
+    Stderr = 2,
+}
+
+/// All that a session can do to its surroundings while it handles a request. These are the guest's two imports.
+pub trait Io {
+    /// A character may be split between two writes.
+    fn write(&mut self, stream: Stream, bytes: &[u8]);
+
+    /// Asked after about each millisecond of work.
+    fn interrupted(&mut self) -> Option<Interrupt>;
+}
+
+/// Copies bytes in one piece, where serde would visit each. The encoding is the same.
+mod bytes {
+    use alloc::vec::Vec;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytes)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(<[u8]>::to_vec)
+    }
+}
