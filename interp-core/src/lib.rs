@@ -23,3 +23,11 @@ pub mod syntax;
 pub mod typed;
 
 pub mod session;
+
+pub mod builtins;
+
+pub mod heap;
+
+pub mod runtime;
+
+pub mod stdlib;

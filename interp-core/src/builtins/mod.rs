@@ -1,0 +1,46 @@
+//! The functions of the standard library that are written in Rust. `table` declares each once.
+
+mod table;
+
+use crate::{
+    bytecode::ShapeId,
+    runtime::{Context, Stop},
+};
+
+/// Runs a built-in on the shape of its subject and on three slots, of which it ignores those it has no use for.
+pub type Run = fn(&mut Context, ShapeId, u64, u64, u64) -> Result<u64, Stop>;
+
+pub struct Builtin {
+    /// As the library declares it: `List.sort`, or bare in the prelude.
+    pub name: &'static str,
+    /// The number of arguments, at most 3. `fn f()` has none.
+    pub arity: u8,
+    /// Bit `i` says that it consumes argument `i`. It only reads the others. The caller owns the result.
+    pub takes: u8,
+    /// It has no effect, and traps only at a limit, so it need not run if its result is unused.
+    pub pure: bool,
+    pub subject: Subject,
+    pub run: Run,
+}
+
+/// Whose shape a built-in is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    None,
+    Argument(u8),
+    Result,
+}
+
+/// Every built-in, in the order of their ids.
+pub fn all() -> &'static [Builtin] {
+    table::TABLE
+}
+
+pub fn find(name: &str) -> Option<u32> {
+    all().iter().position(|builtin| builtin.name == name).map(|id| id as u32)
+}
+
+#[inline(always)]
+pub fn get(id: u32) -> &'static Builtin {
+    &table::TABLE[id as usize]
+}

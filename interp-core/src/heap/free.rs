@@ -1,0 +1,116 @@
+//! Freeing cells, and the bins in which large free blocks wait.
+
+use super::{Memory, layout::*};
+use crate::bytecode::value::payload;
+
+/// In a large free block, the block before it in its bin, or 0.
+const PREVIOUS: u32 = 8;
+/// How many blocks of a size's own bin are tried before a larger bin is.
+const TRIES: usize = 8;
+
+fn bin_of(size: u32) -> u32 {
+    let power = size.ilog2();
+    2 * (power - SMALL_MAX.ilog2()) + (size >> (power - 1) & 1)
+}
+
+impl Memory {
+    /// Frees a cell whose last reference is gone, and all that only it held.
+    ///
+    /// Dead cells wait their turn in a list that runs through their counts, so this needs no memory.
+    #[inline(never)]
+    pub(crate) fn destroy(self, mut cell: u32) {
+        let mut waiting = 0;
+        while cell != 0 {
+            for slot in self.counted_slots(cell) {
+                let part: u64 = self.load(slot);
+                if !self.drop_if_shared(part) {
+                    self.store(payload(part) + COUNT, waiting);
+                    waiting = payload(part);
+                }
+            }
+            self.free_cell(cell);
+            cell = waiting;
+            waiting = self.load(cell + COUNT);
+        }
+    }
+
+    /// Frees a cell alone: the references in it have moved elsewhere.
+    #[inline(always)]
+    pub(crate) fn free_cell(self, cell: u32) {
+        self.free_sized(cell, block_size(self.description(cell)));
+    }
+
+    /// As [`free_cell`](Self::free_cell), for a caller that knows the cell's size.
+    #[inline(always)]
+    pub(crate) fn free_sized(self, cell: u32, size: u32) {
+        debug_assert!(!is_free(self.description(cell)), "a cell is freed twice");
+        debug_assert!(block_size(self.description(cell)) == size, "a cell is freed with another size");
+        self.free_block(cell, size);
+    }
+
+    #[inline(always)]
+    pub(super) fn free_block(self, block: u32, size: u32) {
+        if size <= SMALL_MAX {
+            self.store(block, free_header(self.load(free_list(size)), size));
+            self.store(free_list(size), block);
+        } else {
+            self.free_large(block, size);
+        }
+    }
+
+    #[inline(never)]
+    fn free_large(self, block: u32, mut size: u32) {
+        while let Some(more) = self.large_free_size(block + size) {
+            self.unbin(block + size, more);
+            size += more;
+        }
+        if block + size == self.top() {
+            self.store(TOP, block);
+        } else {
+            self.bin(block, size);
+        }
+    }
+
+    /// The size of the block at this offset, if it is in a bin.
+    pub(super) fn large_free_size(self, block: u32) -> Option<u32> {
+        let description = (block < self.top()).then(|| self.description(block))?;
+        Some(block_size(description)).filter(|&size| is_free(description) && size > SMALL_MAX)
+    }
+
+    pub(super) fn bin(self, block: u32, size: u32) {
+        let bin = bin_of(size);
+        let next: u32 = self.load(BINS + 4 * bin);
+        self.store(block, free_header(next, size));
+        self.store(block + PREVIOUS, 0u32);
+        if next != 0 {
+            self.store(next + PREVIOUS, block);
+        }
+        self.store(BINS + 4 * bin, block);
+        self.store(USED_BINS, self.load::<u64>(USED_BINS) | 1 << bin);
+    }
+
+    pub(super) fn unbin(self, block: u32, size: u32) {
+        let bin = bin_of(size);
+        let (previous, next): (u32, u32) = (self.load(block + PREVIOUS), self.load(block + COUNT));
+        self.store(if previous == 0 { BINS + 4 * bin } else { previous + COUNT }, next);
+        if next != 0 {
+            self.store(next + PREVIOUS, previous);
+        } else if previous == 0 {
+            self.store(USED_BINS, self.load::<u64>(USED_BINS) & !(1 << bin));
+        }
+    }
+
+    /// Takes a block of at least `size` bytes out of the bins, and gives its offset and size.
+    pub(super) fn take_large(self, size: u32) -> Option<(u32, u32)> {
+        let bin = bin_of(size.max(SMALL_MAX));
+        let size_of = |block| block_size(self.description(block));
+        let link = |at| Some(self.load::<u32>(at)).filter(|&block| block != 0);
+        let own_bin = core::iter::successors(link(BINS + 4 * bin), |&block| link(block + COUNT));
+        let block = own_bin.take(TRIES).find(|&block| size_of(block) >= size).or_else(|| {
+            let larger = self.load::<u64>(USED_BINS) >> (bin + 1);
+            (larger != 0).then(|| self.load(BINS + 4 * (bin + 1 + larger.trailing_zeros())))
+        })?;
+        self.unbin(block, size_of(block));
+        Some((block, size_of(block)))
+    }
+}

@@ -1,0 +1,104 @@
+//! Where things are in the region. Compiled code relies on these constants too.
+//!
+//! From [`FIRST_CELL`] to the offset stored at [`TOP`], the region is a gapless row of blocks. Each is a multiple of
+//! 8 bytes long, and opens with a 32-bit count and a 32-bit description:
+//!
+//! | block | description | then |
+//! |---|---|---|
+//! | record: a constructor, tuple, closure or map | `counted << 16 \| slots` | its slots |
+//! | list, or string (a list of bytes) | [`list_kind`] `\| size / 8` | length, capacity, items |
+//! | free | [`FREE`] `\| size / 8` | its count is the next free block of its class, or 0 |
+
+use crate::bytecode::value::{CellLayout, Storage};
+
+/// The largest region. A larger memory limit means this one, on every platform.
+pub const MAX_REGION: u32 = 0x7ff0_0000;
+
+/// Holds the offset at which the last block ends.
+pub const TOP: u32 = 0;
+/// Holds the size of the region.
+pub const REGION_SIZE: u32 = 4;
+/// The heads of the free lists of small blocks: see [`free_list`].
+pub const FREE_LISTS: u32 = 8;
+/// Holds 64 bits: which bins have a block.
+pub(super) const USED_BINS: u32 = FREE_LISTS + SMALL_MAX / 2;
+/// The heads of the doubly linked lists of large free blocks, two for each power of two.
+pub(super) const BINS: u32 = USED_BINS + 8;
+pub const FIRST_CELL: u32 = BINS + 48 * 4;
+
+/// The size of the largest block that has a free list of its own.
+pub const SMALL_MAX: u32 = 256;
+
+/// In any cell, the number of references to it.
+pub const COUNT: u32 = 0;
+pub const DESCRIPTION: u32 = 4;
+/// In a record, its first slot.
+pub const SLOTS: u32 = 8;
+/// In a list or a string, the number of items.
+pub const LENGTH: u32 = 8;
+/// In a list or a string, the number of items that there is room for.
+pub const CAPACITY: u32 = 12;
+pub const ITEMS: u32 = 16;
+
+/// The description of a free block, without its size. Every record's description is less.
+pub const FREE: u32 = 0x8000_0000;
+pub(super) const KIND_MASK: u32 = 0xf000_0000;
+const LIST: u32 = 0xc000_0000;
+
+/// Holds the first free block of `size` bytes, or 0. `size` is at most [`SMALL_MAX`].
+pub const fn free_list(size: u32) -> u32 {
+    FREE_LISTS + size / 2 - 4
+}
+
+pub const fn record_size(layout: CellLayout) -> u32 {
+    SLOTS + 8 * layout.slots as u32
+}
+
+/// The first 8 bytes of a new record.
+pub const fn record_header(layout: CellLayout) -> u64 {
+    header(1, (layout.counted as u32) << 16 | layout.slots as u32)
+}
+
+/// The first 8 bytes of a free block.
+pub const fn free_header(next: u32, size: u32) -> u64 {
+    header(next, FREE | (size / 8))
+}
+
+pub(crate) const fn list_header(storage: Storage, size: u32) -> u64 {
+    header(1, list_kind(storage) | (size / 8))
+}
+
+const fn header(count: u32, description: u32) -> u64 {
+    (description as u64) << 32 | count as u64
+}
+
+/// The description of a list, without its size.
+pub const fn list_kind(storage: Storage) -> u32 {
+    LIST | (storage as u32) << 28
+}
+
+pub(super) const fn storage_of(description: u32) -> Storage {
+    match description >> 28 & 3 {
+        0 => Storage::Byte,
+        1 => Storage::Half,
+        2 => Storage::Whole,
+        _ => Storage::Counted,
+    }
+}
+
+/// An item takes `1 << item_shift(storage)` bytes.
+pub const fn item_shift(storage: Storage) -> u32 {
+    match storage {
+        Storage::Byte => 0,
+        Storage::Half => 2,
+        Storage::Whole | Storage::Counted => 3,
+    }
+}
+
+pub(super) const fn block_size(description: u32) -> u32 {
+    if description < FREE { SLOTS + 8 * (description & 0xffff) } else { 8 * (description & !KIND_MASK) }
+}
+
+pub(super) const fn is_free(description: u32) -> bool {
+    description & KIND_MASK == FREE
+}

@@ -1,0 +1,16 @@
+//! The memory of a running program: one region that never moves, with the heap at its start and frames at its end.
+//!
+//! Cells are addressed by 32-bit offsets and reference counted. Nothing here depends on an address or on the
+//! platform, so a program needs the same memory everywhere. [`layout`] says where each byte goes.
+
+mod allocator;
+mod cells;
+mod free;
+pub mod layout;
+mod recount;
+mod region;
+mod sweep;
+
+pub use allocator::Heap;
+pub use recount::Miscount;
+pub use region::Memory;

@@ -1,0 +1,84 @@
+//! Counting references afresh: to recover from a trap, which unwinds nothing, and to prove that nothing leaked.
+
+use alloc::vec::Vec;
+use core::{convert::Infallible, fmt};
+
+use super::{Heap, layout::*};
+use crate::bytecode::value::{is_immediate, payload};
+
+/// A cell whose count is not the number of references to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Miscount {
+    pub cell: u32,
+    pub count: u32,
+    pub references: u32,
+}
+
+impl fmt::Display for Miscount {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the cell at {} has count {} and {} references", self.cell, self.count, self.references)
+    }
+}
+
+impl Heap {
+    /// The offsets of the cells that are not free, ascending.
+    fn cells(&self) -> impl Iterator<Item = u32> + use<> {
+        let memory = self.memory();
+        let inside = move |block: u32| (block < memory.top()).then_some(block);
+        core::iter::successors(inside(FIRST_CELL), move |&block| inside(block + block_size(memory.description(block))))
+            .filter(move |&block| !is_free(memory.description(block)))
+    }
+
+    /// The total size of the live cells. It walks the heap.
+    pub fn bytes_in_use(&self) -> u64 {
+        self.cells().map(|cell| u64::from(block_size(self.memory().description(cell)))).sum()
+    }
+
+    /// Frees all that `roots` do not reach, mends the counts of the rest, and releases the stack.
+    /// Each root is an immediate or owns one reference. Nothing else may use the heap between a trap and this.
+    pub fn recover(&mut self, roots: &[u64]) {
+        let memory = self.memory();
+        if roots.iter().all(|&root| is_immediate(root)) {
+            memory.store(TOP, FIRST_CELL);
+        }
+        self.cells().for_each(|cell| memory.store(cell + COUNT, 0u32));
+        self.count_references(roots);
+        for cell in self.cells().filter(|&cell| memory.load::<u32>(cell + COUNT) == 0) {
+            memory.store(cell, free_header(0, block_size(memory.description(cell))));
+        }
+        self.release_stack();
+        let Ok(_) = self.sweep(|_| Ok::<(), Infallible>(()));
+    }
+
+    /// Checks that every count is exactly the number of references from `roots` and from the cells that they reach.
+    pub fn audit(&mut self, roots: &[u64]) -> Result<(), Miscount> {
+        let memory = self.memory();
+        let counts: Vec<(u32, u32)> = self.cells().map(|cell| (cell, memory.load(cell + COUNT))).collect();
+        counts.iter().for_each(|&(cell, _)| memory.store(cell + COUNT, 0u32));
+        self.count_references(roots);
+        let mut outcome = Ok(());
+        for (cell, count) in counts {
+            let references = memory.load(cell + COUNT);
+            if references != count {
+                outcome = outcome.and(Err(Miscount { cell, count, references }));
+            }
+            memory.store(cell + COUNT, count);
+        }
+        outcome
+    }
+
+    /// Raises counts, which start at zero, once for each reference.
+    fn count_references(&mut self, roots: &[u64]) {
+        let memory = self.memory();
+        let mut unvisited = Vec::new();
+        let reach = |value: u64, unvisited: &mut Vec<u32>| {
+            if !is_immediate(memory.dup(value)) && memory.is_unique(value) {
+                unvisited.push(payload(value));
+            }
+        };
+        roots.iter().for_each(|&root| reach(root, &mut unvisited));
+        while let Some(cell) = unvisited.pop() {
+            memory.counted_slots(cell).for_each(|slot| reach(memory.load(slot), &mut unvisited));
+        }
+    }
+}

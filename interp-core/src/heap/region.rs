@@ -1,0 +1,133 @@
+//! Raw access to the region: the heap's only unsafe code.
+//!
+//! Every offset comes from the allocator, by way of well-typed bytecode or of a built-in, and the region outlives
+//! the run that uses it. Those two facts are what the accessors rely on, which is why they stay inside this crate.
+//! The checked build tests each offset.
+
+#![allow(unsafe_code)]
+
+use alloc::alloc::{Layout, alloc, dealloc};
+use core::{ptr::NonNull, slice};
+
+use super::layout::{FIRST_CELL, ITEMS, REGION_SIZE};
+use crate::bytecode::value::{is_immediate, payload};
+
+const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is read straight from its slot");
+
+/// Owns the bytes. The system commits a page only when it is first touched.
+pub(super) struct Region {
+    memory: Memory,
+    layout: Layout,
+}
+
+// SAFETY: the region is plain bytes with one owner, and no `Memory` is kept beyond a borrow of that owner.
+unsafe impl Send for Region {}
+
+impl Region {
+    pub(super) fn reserve(size: u32) -> Option<Self> {
+        let size = size.max(FIRST_CELL);
+        let layout = Layout::from_size_align(size as usize, 8).ok()?;
+        // SAFETY: the layout is not empty.
+        let base = NonNull::new(unsafe { alloc(layout) })?;
+        // SAFETY: the region is aligned, and holds at least the bytes before its first cell.
+        unsafe {
+            base.write_bytes(0, FIRST_CELL as usize);
+            base.add(REGION_SIZE as usize).cast().write(size);
+        }
+        Some(Region { memory: Memory(base), layout })
+    }
+
+    #[inline(always)]
+    pub(super) fn memory(&self) -> Memory {
+        self.memory
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        // SAFETY: `reserve` allocated this pointer with this layout.
+        unsafe { dealloc(self.memory.base(), self.layout) }
+    }
+}
+
+/// The region's base pointer, small enough to stay in a register. It must not outlive its [`Heap`](super::Heap).
+#[derive(Clone, Copy)]
+pub struct Memory(NonNull<u8>);
+
+impl Memory {
+    #[inline(always)]
+    pub fn base(self) -> *mut u8 {
+        self.0.as_ptr()
+    }
+
+    #[inline(always)]
+    fn address(self, at: u32, length: u32) -> *mut u8 {
+        if cfg!(debug_assertions) {
+            // SAFETY: `reserve` wrote the size there.
+            let size: u32 = unsafe { self.0.add(REGION_SIZE as usize).cast().read() };
+            assert!(at <= size && length <= size - at, "access outside the region");
+        }
+        // SAFETY: the offset is inside the region (see the module's comment).
+        unsafe { self.base().add(at as usize) }
+    }
+
+    /// Reads an integer.
+    #[inline(always)]
+    pub(crate) fn load<T: Integer>(self, at: u32) -> T {
+        // SAFETY: the bytes are inside the region and were written before; any bits are an integer.
+        unsafe { self.address(at, size_of::<T>() as u32).cast::<T>().read_unaligned() }
+    }
+
+    /// Writes an integer.
+    #[inline(always)]
+    pub(crate) fn store<T: Integer>(self, at: u32, value: T) {
+        // SAFETY: the bytes are inside the region, and no slice of them is in use.
+        unsafe { self.address(at, size_of::<T>() as u32).cast::<T>().write_unaligned(value) }
+    }
+
+    /// Copies bytes between ranges that may overlap.
+    #[inline(always)]
+    pub(crate) fn copy(self, from: u32, to: u32, length: u32) {
+        // SAFETY: both ranges are inside the region.
+        unsafe { self.address(from, length).copy_to(self.address(to, length), length as usize) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn write(self, at: u32, bytes: &[u8]) {
+        // SAFETY: the range is inside the region, and no slice of it is in use.
+        unsafe { self.address(at, bytes.len() as u32).copy_from(bytes.as_ptr(), bytes.len()) }
+    }
+
+    pub(crate) fn zero(self, at: u32, length: u32) {
+        // SAFETY: the range is inside the region, and no slice of it is in use.
+        unsafe { self.address(at, length).write_bytes(0, length as usize) }
+    }
+
+    /// The bytes of a string. The caller must keep the string alive and unchanged while it uses them.
+    #[inline(always)]
+    pub(crate) fn text(self, string: &u64) -> &[u8] {
+        let (start, length) = if is_immediate(*string) {
+            (core::ptr::from_ref(string).cast::<u8>().wrapping_add(1), (*string as u32 >> 1) & 7)
+        } else {
+            let length = self.length(*string);
+            (self.address(payload(*string) + ITEMS, length).cast_const(), length)
+        };
+        // SAFETY: these are at most 7 bytes of the slot, or the written part of a live cell.
+        unsafe { slice::from_raw_parts(start, length as usize) }
+    }
+
+    /// As [`text`](Self::text), as a `str`.
+    #[inline(always)]
+    pub(crate) fn str(self, string: &u64) -> &str {
+        // SAFETY: strings are only made from `str`s, or from parts of strings cut between characters.
+        unsafe { core::str::from_utf8_unchecked(self.text(string)) }
+    }
+}
+
+/// The types for which every bit pattern is a value.
+pub(crate) trait Integer: Copy {}
+
+impl Integer for u8 {}
+impl Integer for i32 {}
+impl Integer for u32 {}
+impl Integer for u64 {}

@@ -1,0 +1,108 @@
+//! Allocation, copying and printing that pay fuel and respect the limits.
+
+use super::{Fallible, Input, Io, Meter, Stream, Trap, pieces};
+use crate::{
+    bytecode::{Shape, ShapeId, value::CellLayout},
+    heap::{Heap, Memory, layout},
+};
+
+/// Long work is paid for this many bytes at a time, so that an interruption is noticed soon.
+pub(super) const CHUNK: u32 = 1 << 16;
+/// A heap with less than this fraction free after a sweep is full: going on would be little but sweeping.
+const FULL: u32 = 64;
+
+/// All that a built-in, or a slow path of the machine, may use.
+///
+/// One unit of fuel is about one instruction's work, or 8 bytes copied. After any trap the heap needs
+/// [`Heap::recover`] before it is used again.
+pub struct Context<'a> {
+    pub heap: &'a mut Heap,
+    pub meter: &'a mut Meter,
+    pub input: &'a mut Input,
+    pub io: &'a mut dyn Io,
+    pub shapes: &'a [Shape],
+}
+
+impl<'a> Context<'a> {
+    #[inline(always)]
+    pub fn memory(&self) -> Memory {
+        self.heap.memory()
+    }
+
+    #[inline(always)]
+    pub fn shape(&self, id: ShapeId) -> &'a Shape {
+        &self.shapes[id.index()]
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, fuel: u32) -> Fallible<()> {
+        self.meter.charge(fuel, self.io)
+    }
+
+    /// A record with one reference, whose slots the caller writes.
+    #[inline]
+    pub fn new_record(&mut self, layout: CellLayout) -> Fallible<u32> {
+        let cell = self.allocate(layout::record_size(layout))?;
+        self.memory().store(cell, layout::record_header(layout));
+        Ok(cell)
+    }
+
+    /// A block whose header the caller writes at once.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, size: u32) -> Fallible<u32> {
+        match self.memory().pop_block(size) {
+            Some(block) => Ok(block),
+            None => self.try_allocate(size)?.ok_or_else(|| Trap::MemoryLimit.boxed()),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn try_allocate(&mut self, size: u32) -> Fallible<Option<u32>> {
+        if size > self.heap.size() {
+            return Ok(None);
+        }
+        if let Some(block) = self.heap.allocate(size) {
+            return Ok(Some(block));
+        }
+        let has_room = self.sweep()? >= self.heap.size() / FULL;
+        Ok(has_room.then(|| self.heap.allocate_after_sweep(size)).flatten())
+    }
+
+    fn sweep(&mut self) -> Fallible<u32> {
+        self.heap.sweep(|blocks| self.meter.charge(blocks, self.io))
+    }
+
+    /// Lets frames use at least `bytes` more below [`Heap::stack_floor`], and gives the new floor.
+    #[cold]
+    pub fn extend_stack(&mut self, bytes: u32) -> Fallible<u32> {
+        if !self.heap.lower_stack_floor(bytes) {
+            self.sweep()?;
+            if !self.heap.lower_stack_floor(bytes) {
+                return Err(Trap::MemoryLimit.boxed());
+            }
+        }
+        Ok(self.heap.stack_floor())
+    }
+
+    /// Copies bytes to an offset that is lower, or in another block.
+    #[inline]
+    pub(crate) fn copy(&mut self, from: u32, to: u32, length: u32) -> Fallible<()> {
+        let mut done = 0;
+        while done < length {
+            let step = CHUNK.min(length - done);
+            self.charge(step / 8)?;
+            self.memory().copy(from + done, to + done, step);
+            done += step;
+        }
+        Ok(())
+    }
+
+    /// Prints text.
+    pub fn write(&mut self, stream: Stream, text: &str) -> Fallible<()> {
+        for piece in pieces(text) {
+            self.charge(4 + piece.len() as u32 / 2)?;
+            self.meter.write(stream, piece, self.io)?;
+        }
+        Ok(())
+    }
+}

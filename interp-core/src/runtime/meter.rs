@@ -1,0 +1,132 @@
+//! Fuel, interruption and output.
+
+use alloc::vec::Vec;
+
+use super::{Fallible, Trap};
+
+/// The fuel between two polls: under a millisecond of work.
+const POLL_INTERVAL: u64 = 200_000;
+/// Output is handed over in pieces of about this many bytes, and at each poll.
+const OUTPUT_BUFFER: usize = 1 << 15;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// All that a machine asks of its surroundings without pausing.
+pub trait Io {
+    /// Takes printed text, which is UTF-8 and ends between characters.
+    fn write(&mut self, stream: Stream, bytes: &[u8]);
+
+    /// Whether to end the run with [`Trap::TimeLimit`]. It is asked about once a millisecond.
+    fn interrupted(&mut self) -> bool;
+}
+
+/// Counts the fuel and the output of one run.
+pub struct Meter {
+    /// The fuel that may be spent before [`settle`](Self::settle) is due, which it is once this is negative.
+    /// The dispatch loop may keep it in a local, if it writes it back around whatever takes a `Context`.
+    pub budget: i64,
+    /// The fuel used when the budget is zero.
+    granted: u64,
+    fuel_limit: u64,
+    slice_end: u64,
+    next_poll: u64,
+    output_left: u64,
+    stream: Stream,
+    buffer: Vec<u8>,
+}
+
+impl Meter {
+    /// `None` is no limit. The output limit counts both streams.
+    pub fn new(fuel: Option<u64>, output: Option<u64>) -> Self {
+        let mut meter = Meter {
+            budget: 0,
+            granted: 0,
+            fuel_limit: fuel.unwrap_or(u64::MAX),
+            slice_end: u64::MAX,
+            next_poll: POLL_INTERVAL,
+            output_left: output.unwrap_or(u64::MAX),
+            stream: Stream::Stdout,
+            buffer: Vec::new(),
+        };
+        meter.grant();
+        meter
+    }
+
+    fn spent(&self) -> u64 {
+        self.granted.wrapping_sub(self.budget as u64)
+    }
+
+    pub fn fuel_used(&self) -> u64 {
+        self.spent().min(self.fuel_limit)
+    }
+
+    /// Makes [`slice_is_over`](Self::slice_is_over) true after this much more fuel, or never.
+    pub fn start_slice(&mut self, fuel: Option<u64>) {
+        self.slice_end = self.spent().saturating_add(fuel.unwrap_or(u64::MAX));
+        self.grant();
+    }
+
+    /// The machine asks this after it settles. A built-in cannot pause, so it finishes, and leaves a budget of zero.
+    pub fn slice_is_over(&self) -> bool {
+        self.spent() > self.slice_end
+    }
+
+    fn grant(&mut self) {
+        let spent = self.spent();
+        self.granted = self.fuel_limit.min(self.slice_end).min(self.next_poll).max(spent);
+        self.budget = (self.granted - spent) as i64;
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, fuel: u32, io: &mut dyn Io) -> Fallible<()> {
+        self.budget -= i64::from(fuel);
+        if self.budget < 0 { self.settle(io) } else { Ok(()) }
+    }
+
+    /// Checks the fuel limit, polls if it is time, and renews the budget.
+    #[cold]
+    #[inline(never)]
+    pub fn settle(&mut self, io: &mut dyn Io) -> Fallible<()> {
+        let spent = self.spent();
+        if spent > self.fuel_limit {
+            return Err(Trap::FuelExhausted.boxed());
+        }
+        if spent > self.next_poll {
+            self.next_poll = spent + POLL_INTERVAL;
+            self.flush(io);
+            if io.interrupted() {
+                return Err(Trap::TimeLimit.boxed());
+            }
+        }
+        self.grant();
+        Ok(())
+    }
+
+    /// Buffers text. At the limit, it keeps the characters that still fit.
+    pub(super) fn write(&mut self, stream: Stream, text: &str, io: &mut dyn Io) -> Fallible<()> {
+        if stream != self.stream || self.buffer.len() >= OUTPUT_BUFFER {
+            self.flush(io);
+            self.stream = stream;
+        }
+        if text.len() as u64 > self.output_left {
+            let fits = text.floor_char_boundary(core::mem::take(&mut self.output_left) as usize);
+            self.buffer.extend_from_slice(&text.as_bytes()[..fits]);
+            return Err(Trap::OutputLimit.boxed());
+        }
+        self.output_left -= text.len() as u64;
+        self.buffer.extend_from_slice(text.as_bytes());
+        Ok(())
+    }
+
+    /// Hands over the buffered output. The machine does this whenever it pauses or ends, after a trap too.
+    pub fn flush(&mut self, io: &mut dyn Io) {
+        if !self.buffer.is_empty() {
+            io.write(self.stream, &self.buffer);
+            self.buffer.clear();
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! What a running program has around it: limits, input and output, runtime errors, and metered access to the heap.
+
+mod context;
+mod input;
+mod list;
+mod meter;
+mod text;
+mod trap;
+
+pub use context::Context;
+pub use input::Input;
+pub use meter::{Io, Meter, Stream};
+pub(crate) use text::{EMPTY_STRING, TextBuilder, pieces};
+pub use trap::{Fallible, Stop, Trap};
