@@ -1,0 +1,69 @@
+"""The tables that a race gives: times, ratios, peak memory and the cost of compiling."""
+
+from .goals import goals_table, measured_goals
+from .markdown import table, verdict
+from .plan import Plan
+from .race import COMPILED_CODE, Result
+
+# A program counts as one that allocates if it takes Lua this far above idle.
+ALLOCATING_BYTES = 4e6
+
+
+def blocks(plan: Plan, results: list[Result]) -> dict[str, str]:
+    found = {"peak-memory": memory_table(plan, results)}
+    if tuned := [result for result in results if not result.program.untuned]:
+        found |= {"goals": goals_table(tuned), "times": times_table(plan, tuned)}
+    if untuned := [result for result in results if result.program.untuned]:
+        found["untuned"] = (
+            "### Programs written after tuning\n\n"
+            "These count in no figure above, and show whether the gains are general.\n\n"
+            f"{goals_table(untuned)}\n\n{times_table(plan, untuned)}"
+        )
+    if COMPILED_CODE in results[0].seconds:
+        found["compiling"] = compiling_table(results)
+    return found
+
+
+def times_table(plan: Plan, results: list[Result]) -> str:
+    rows = [
+        [result.program.name, *(f"{result.seconds[name] * 1e3:.0f}" for name in plan.runners)]
+        for result in results
+    ]
+    return table(["ms", *(runner.label for runner in plan.runners.values())], rows)
+
+
+def ratios_table(results: list[Result]) -> str:
+    goals = [goal for goal in measured_goals(results) if not goal.only]
+    rows = [
+        [result.program.name, *(f"{result.speedup(g.ours, *g.peers):.2f}" for g in goals)]
+        for result in results
+    ]
+    return table(["times as fast", *(f"{g.ours} / {','.join(g.peers)}" for g in goals)], rows)
+
+
+def memory_table(plan: Plan, results: list[Result]) -> str:
+    header = ["MB above idle", *(runner.label for runner in plan.runners.values())]
+    rows = [
+        [result.program.name, *(f"{result.bytes_above_idle[n] / 1e6:.1f}" for n in plan.runners)]
+        for result in results
+    ]
+    if "lua" in plan.runners and plan.evaluators:
+        header += ["share of Lua's", "at most half"]
+        for row, result in zip(rows, results, strict=True):
+            lua = result.bytes_above_idle["lua"]
+            ours = max(result.bytes_above_idle[runner.name] for runner in plan.evaluators)
+            allocates = lua >= ALLOCATING_BYTES
+            row += [f"{ours / lua:.0%}", verdict(ours <= lua / 2)] if allocates else ["", ""]
+    return table(header, rows)
+
+
+def compiling_table(results: list[Result]) -> str:
+    rows = []
+    for result in results:
+        compiling, gain = result.compile_seconds or 0, result.speedup(COMPILED_CODE, "wasm")
+        # A run of t seconds on the evaluator takes compiling + t / gain when compiled.
+        pays = f"{compiling / (1 - 1 / gain) * 1e3:.0f}" if gain > 1 else "never"
+        running = f"{result.seconds[COMPILED_CODE] * 1e3:.0f}"
+        rows.append([result.program.name, f"{compiling * 1e3:.0f}", running, f"{gain:.2f}x", pays])
+    header = ["program", "compiling, ms", "running, ms", "against the sandbox", "pays from, ms"]
+    return table(header, rows)

@@ -1,0 +1,64 @@
+"""Builds or installs each tool on its first use, and says where it is."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from .measure import BenchError, Command
+from .programs import BENCH, ROOT
+
+
+def step(command: Command, folder: Path) -> None:
+    print("$", *command, file=sys.stderr)
+    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
+
+
+def cargo_build(folder: Path, *options: str) -> Path:
+    """Builds for release, and gives the folder of the results."""
+    target = folder / "target"
+    step(["cargo", "build", "--release", "--locked", "--target-dir", target, *options], folder)
+    return target / "release"
+
+
+@functools.cache
+def debian(program: str, package: str) -> str:
+    if not shutil.which(program):
+        if not shutil.which("apt-get"):
+            raise BenchError(f"{program} is missing: install it (Debian's package is {package})")
+        as_root = [] if os.geteuid() == 0 else ["sudo"]
+        step([*as_root, "apt-get", "update"], ROOT)
+        step([*as_root, "apt-get", "install", "--yes", package], ROOT)
+    return program
+
+
+@functools.cache
+def ephapax() -> Path:
+    return cargo_build(ROOT, "--workspace") / "ephapax"
+
+
+@functools.cache
+def luau() -> Path:
+    return cargo_build(BENCH / "luau") / "luau-runner"
+
+
+@functools.cache
+def wasm_peers() -> Command:
+    if not shutil.which("npm"):
+        raise BenchError("wasmoon and QuickJS need Node 20 or later, and npm")
+    folder = BENCH / "node"
+    step(["npm", "ci", "--silent"], folder)
+    step(["npm", "run", "--silent", "build"], folder)
+    # By default an interpreter's loop, entered once, would stay in V8's slower first tier.
+    return ["node", "--no-liftoff", "--no-wasm-lazy-compilation", folder / "dist" / "run.js"]
+
+
+@functools.cache
+def python_with_monty() -> Path:
+    python = BENCH / ".venv" / "bin" / "python"
+    if not python.exists():
+        step([sys.executable, "-m", "venv", ".venv"], BENCH)
+    step([python, "-m", "pip", "install", "--quiet", "--requirement", "requirements.txt"], BENCH)
+    return python
