@@ -8,6 +8,8 @@ extern crate alloc;
 
 pub mod bytecode;
 
+pub mod check;
+
 pub mod collections;
 
 pub mod coverage;
