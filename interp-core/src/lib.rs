@@ -18,6 +18,8 @@ pub mod diagnostic;
 
 pub mod ownership;
 
+pub mod machine;
+
 pub mod source;
 
 pub mod syntax;

@@ -9,6 +9,12 @@ use super::{Callee, Dst, Kind, Operand, Reg, Regs, ShapeId, Table, Target, Words
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {
+        /// Calls a macro with the given tokens followed by the name of each instruction.
+        macro_rules! with_instructions {
+            ($callback:ident! { $before:tt }) => { $callback! { $before $([$name])* } };
+        }
+        pub(crate) use with_instructions;
+
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u32)]
         pub enum Op { $($name),* }

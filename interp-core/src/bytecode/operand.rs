@@ -15,6 +15,12 @@ impl Reg {
         Reg(index.wrapping_add(1).wrapping_mul(8).wrapping_neg())
     }
 
+    /// The register whose index is `count` higher.
+    #[inline(always)]
+    pub const fn after(self, count: u32) -> Self {
+        Reg(self.0.wrapping_sub(count.wrapping_mul(8)))
+    }
+
     pub const fn index(self) -> u32 {
         (self.0.wrapping_neg() / 8).wrapping_sub(1)
     }

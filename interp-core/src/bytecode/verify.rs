@@ -101,7 +101,8 @@ impl Verifier<'_> {
             AnyOperand::Dst(dst) => self.register(dst.0),
             AnyOperand::Regs(regs) => regs.iter().try_for_each(|reg| self.register(reg)),
             AnyOperand::Callee(callee) => self.arity(callee).map(drop),
-            AnyOperand::Shape(shape) => in_range(shape.0, self.image.shapes.len()),
+            // A built-in that needs no shape is given any.
+            AnyOperand::Shape(shape) => in_range(shape.0, self.image.shapes.len().max(1)),
             AnyOperand::Target(target) => self.branch(at, target.distance, target.cost),
             AnyOperand::Table(table) => table.0.iter().try_for_each(|&distance| self.branch(at, distance as i32, 0)),
             AnyOperand::Layout(CellLayout { slots, counted }) => {
@@ -127,6 +128,7 @@ impl Verifier<'_> {
                 require(self.arity(callee)? == 0, "a global's function has arguments")?;
                 in_range(global, image.globals.len())
             }
+            Instr::Builtin { builtin, .. } => in_range(builtin, crate::builtins::all().len()),
             Instr::SetGlobal { global, .. } => in_range(global, image.globals.len()),
             Instr::Literal { global, string, .. } => {
                 in_range(global, image.globals.len()).and(in_range(string, image.strings.len()))

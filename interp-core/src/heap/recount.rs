@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::{convert::Infallible, fmt};
 
 use super::{Heap, layout::*};
-use crate::bytecode::value::{is_immediate, payload};
+use crate::bytecode::value::{is_immediate, payload, tagged};
 
 /// A cell whose count is not the number of references to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,21 @@ impl Heap {
     /// The total size of the live cells. It walks the heap.
     pub fn bytes_in_use(&self) -> u64 {
         self.cells().map(|cell| u64::from(block_size(self.memory().description(cell)))).sum()
+    }
+
+    /// Visits the offset, the header and the written contents of each live cell.
+    pub(crate) fn visit_words(&self, visit: &mut dyn FnMut(u64)) {
+        let memory = self.memory();
+        for cell in self.cells() {
+            let (value, description) = (tagged(0, cell), memory.description(cell));
+            visit(value);
+            visit(memory.load(cell));
+            if description < FREE {
+                (0..description & 0xffff).for_each(|slot| visit(memory.field(value, slot)));
+            } else {
+                (0..memory.length(value)).for_each(|index| visit(memory.item(value, memory.storage(value), index)));
+            }
+        }
     }
 
     /// Frees all that `roots` do not reach, mends the counts of the rest, and releases the stack.

@@ -1,0 +1,72 @@
+//! What each instruction does, written once. Fused opcodes and slow paths run these same handlers.
+
+use super::cpu::Leave;
+use crate::runtime::Context;
+
+/// How far a handler may go.
+pub(super) trait Path<'a> {
+    /// Whether this is an instruction's second attempt.
+    const SLOW: bool;
+
+    /// A handler calls this before it has had any effect. On the fast path it leaves the dispatch loop, which
+    /// therefore holds no calls, and so can keep its state in processor registers.
+    fn slow(&mut self) -> Result<&mut Context<'a>, Leave>;
+}
+
+pub(super) struct Fast;
+
+impl<'a> Path<'a> for Fast {
+    const SLOW: bool = false;
+
+    #[inline(always)]
+    fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
+        core::hint::cold_path();
+        Err(Leave::Slow)
+    }
+}
+
+pub(super) struct Slow<'s, 'a> {
+    pub cx: &'s mut Context<'a>,
+}
+
+impl<'a> Path<'a> for Slow<'_, 'a> {
+    const SLOW: bool = true;
+
+    #[inline(always)]
+    fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
+        Ok(self.cx)
+    }
+}
+
+/// Declares a function for each instruction. When a body runs, `pc` is already past the instruction.
+macro_rules! handlers {
+    (|$cpu:ident, $path:ident| $($name:ident { $($field:ident),* } => $body:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(non_snake_case, unused_variables, reason = "handlers are alike, and named as their instructions")]
+        pub fn $name<'a, P: Path<'a>>($cpu: &mut Cpu, $path: &mut P) -> Flow {
+            let start = $cpu.pc;
+            #[cfg(debug_assertions)]
+            if !P::SLOW {
+                $cpu.count();
+            }
+            $cpu.pc = start.skip(1);
+            let operands::$name { $($field,)* .. } = operands::$name::read(&mut $cpu.pc);
+            let flow: Flow = apply(#[inline(always)] || $body);
+            if matches!(&flow, Err(leave) if leave.stays()) {
+                $cpu.pc = start;
+            }
+            flow
+        }
+    )*};
+}
+
+#[inline(always)]
+fn apply<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}
+
+mod fallible;
+mod plain;
+
+pub(super) use fallible::*;
+pub(super) use plain::*;

@@ -1,0 +1,176 @@
+//! The loop around the dispatch loop: slow paths, limits and pauses.
+
+use core::cell::Cell;
+
+use super::{
+    Depth, Link, Machine, Phase, Position, Status,
+    cpu::{Cpu, Flow, Leave, Shared},
+    dispatch::run_fast,
+    handlers::step,
+    raw::Fp,
+};
+use crate::{
+    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Reg},
+    runtime::{Context, Fallible, Io, Trap},
+};
+
+impl Machine {
+    /// Runs until there is something to tell, and hands over all that was printed until then.
+    pub fn run(&mut self, image: &Image, io: &mut dyn Io) -> Status {
+        let status = match self.prepare(image, io) {
+            Ok(first) => self.with_cpu(image, io, |running| running.run(first)),
+            Err(trap) => Status::Trapped(trap),
+        };
+        self.phase = match (&status, &self.phase) {
+            (Status::Done(_), _) | (_, Phase::Idle) => Phase::Idle,
+            (Status::Trapped(_), _) => Phase::Trapped,
+            (Status::Mark, _) => Phase::AtMark,
+            _ => Phase::Running,
+        };
+        self.flush(io);
+        status
+    }
+
+    /// Does what is due before the next instruction, and says what is left to do.
+    fn prepare(&mut self, image: &Image, io: &mut dyn Io) -> Fallible<Flow> {
+        match core::mem::replace(&mut self.phase, Phase::Running) {
+            Phase::Running => Ok(Ok(())),
+            Phase::AtMark => {
+                self.position.pc = self.current().map_or(self.position.pc, |(_, next)| next);
+                Ok(Ok(()))
+            }
+            Phase::Starting(callee, args) => {
+                let header =
+                    self.push_first_frame(callee, &args, image, io).inspect_err(|_| self.phase = Phase::Idle)?;
+                self.meter.budget -= i64::from(header.cost);
+                Ok(Err(Leave::Entered))
+            }
+            ended @ (Phase::Idle | Phase::Trapped) => {
+                self.phase = ended;
+                Err(Trap::Unreachable.boxed())
+            }
+        }
+    }
+
+    fn push_first_frame(
+        &mut self,
+        callee: Callee,
+        args: &[u64],
+        image: &Image,
+        io: &mut dyn Io,
+    ) -> Fallible<FunctionHeader> {
+        let function = Function::at(self.code.words(), callee)
+            .filter(|function| self.code.has_function(callee) && function.header.arity as usize == args.len())
+            .ok_or_else(|| Trap::Unreachable.boxed())?;
+        let (header, pc, top) = (function.header, function.start() as i32 * 4, self.heap.size());
+        reserve_frame(&mut self.context(image, io), top, 8 + header.frame_size)?;
+        self.position = Position { pc, fp: top - 8, headroom: self.depth.peak as i32 - 1 };
+        let fp = self.fp();
+        fp.set_link(Link::HALT);
+        (0..).zip(args).for_each(|(index, &arg)| fp.set(Dst(Reg::new(index)), arg));
+        Ok(header)
+    }
+
+    /// Turns the position into pointers for the time of `body`.
+    #[inline(always)]
+    pub(super) fn with_cpu<T>(&mut self, image: &Image, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
+        let (code, memory) = (self.code.start(), self.heap.memory());
+        let shared = Shared {
+            code,
+            floor: Cell::new(Fp::new(&self.heap, self.heap.stack_floor()).address()),
+            globals: &self.globals,
+            strings: &image.strings,
+            #[cfg(debug_assertions)]
+            executed: &self.executed,
+        };
+        let Position { pc, fp, headroom } = self.position;
+        let fp = Fp::new(&self.heap, fp);
+        let mut running = Running {
+            cpu: Cpu { pc: code.offset(pc), fp, memory, budget: 0, headroom, shared: &shared },
+            cx: Context {
+                heap: &mut self.heap,
+                meter: &mut self.meter,
+                input: &mut self.input,
+                io,
+                shapes: &image.shapes,
+            },
+            depth: &mut self.depth,
+        };
+        let result = body(&mut running);
+        let cpu = running.cpu;
+        self.position = Position { pc: cpu.pc.bytes_after(code), fp: cpu.fp.offset_in(memory), headroom: cpu.headroom };
+        result
+    }
+}
+
+pub(super) struct Running<'m> {
+    pub cpu: Cpu<'m>,
+    pub cx: Context<'m>,
+    depth: &'m mut Depth,
+}
+
+impl Running<'_> {
+    pub fn run(&mut self, mut flow: Flow) -> Status {
+        loop {
+            if let Err(status) = self.attend(flow) {
+                return status;
+            }
+            self.cpu.budget = self.cx.meter.budget;
+            flow = Err(run_fast(&mut self.cpu));
+            self.cx.meter.budget = self.cpu.budget;
+        }
+    }
+
+    /// Deals with what made an instruction leave. An error is a reason not to go on.
+    #[inline(always)]
+    pub fn attend(&mut self, mut flow: Flow) -> Result<(), Status> {
+        if let Err(Leave::Slow) = flow {
+            flow = step(&mut self.cpu, &mut self.cx);
+        }
+        match flow {
+            Ok(()) | Err(Leave::Branched | Leave::Slow) => Ok(()),
+            Err(Leave::Dead(cell)) => {
+                self.cpu.memory.destroy(cell);
+                Ok(())
+            }
+            Err(Leave::Entered) => self.admit_frame().map_err(Status::Trapped).and_then(|()| self.settle()),
+            Err(Leave::Spent) => self.settle(),
+            Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),
+            Err(Leave::NeedInput) => Err(Status::NeedInput),
+            Err(Leave::Extern(index)) => Err(Status::Extern(index)),
+            Err(Leave::Mark) => Err(Status::Mark),
+            Err(Leave::Halt) => Err(Status::Done(self.cpu.get(Reg(0)))),
+        }
+    }
+
+    /// Checks the function that was just entered against the limits on depth and memory, and raises their peaks.
+    fn admit_frame(&mut self) -> Fallible<()> {
+        let cpu = &mut self.cpu;
+        if cpu.headroom < 0 {
+            if self.depth.peak >= self.depth.limit {
+                return Err(Trap::StackExhausted.boxed());
+            }
+            self.depth.peak += 1;
+            cpu.headroom = 0;
+        }
+        let header = cpu.pc.offset(-4 * FunctionHeader::WORDS as i32).header();
+        reserve_frame(&mut self.cx, cpu.fp.offset_in(cpu.memory), header.frame_size)?;
+        cpu.shared.floor.set(Fp::new(self.cx.heap, self.cx.heap.stack_floor()).address());
+        Ok(())
+    }
+
+    fn settle(&mut self) -> Result<(), Status> {
+        self.cx.charge(0).map_err(Status::Trapped)?;
+        if self.cx.meter.slice_is_over() { Err(Status::Slice) } else { Ok(()) }
+    }
+}
+
+/// Makes room for `size` bytes below `fp`. New stack is zeroed, so that even dead registers are the same everywhere.
+fn reserve_frame(cx: &mut Context, fp: u32, size: u32) -> Fallible<()> {
+    let floor = cx.heap.stack_floor();
+    if fp - floor < size {
+        let lowered = cx.extend_stack(size - (fp - floor))?;
+        cx.memory().zero(lowered, floor - lowered);
+    }
+    Ok(())
+}

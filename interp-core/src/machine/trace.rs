@@ -1,0 +1,92 @@
+//! The short account of the live calls that follows a runtime error.
+
+use alloc::{string::String, vec::Vec};
+
+use super::Machine;
+use crate::{
+    bytecode::{DebugInfo, Site},
+    collections::HashMap,
+    source::Span,
+};
+
+/// A place where this many calls stand is recursion, direct or not, and gets one line.
+const REPEATS: u32 = 3;
+/// A longer trace keeps this many lines from its inner end, and from its outer end.
+const INNER_LINES: usize = 12;
+const OUTER_LINES: usize = 4;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    /// The innermost place outside the standard library.
+    pub place: Option<Span>,
+    /// Innermost first.
+    pub lines: Vec<TraceLine>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TraceLine {
+    pub function: String,
+    pub span: Span,
+    pub standard: bool,
+    /// How many calls stand here, inlined ones included.
+    pub count: u32,
+    /// How many calls were left out after this line, to keep the trace short.
+    pub omitted: u32,
+}
+
+impl Machine {
+    /// The live calls of a paused or trapped machine. It needs memory for the distinct places only.
+    pub fn trace(&self, debug: &DebugInfo) -> Trace {
+        let (order, calls_at) = self.count_calls();
+        let sites = |offset| debug.sites_at(offset).map(|(_, site)| site);
+        let key = |site: &Site| (site.span, site.function);
+        let mut totals: HashMap<(Span, u32), u32> = HashMap::default();
+        for (&offset, &calls) in &calls_at {
+            for site in sites(offset) {
+                let total = totals.entry(key(site)).or_default();
+                *total = total.saturating_add(calls);
+            }
+        }
+        let mut folded: Vec<(&Site, u32)> = Vec::new();
+        for site in order.into_iter().flat_map(sites) {
+            let total = totals.entry(key(site)).or_default();
+            match folded.last_mut() {
+                _ if *total == 0 => {}
+                _ if *total >= REPEATS => folded.push((site, core::mem::take(total))),
+                Some((last, count)) if key(last) == key(site) => *count += 1,
+                _ => folded.push((site, 1)),
+            }
+        }
+        shorten(folded, debug)
+    }
+
+    /// The offsets at which calls stand, in order but without late repeats, and how many stand at each.
+    fn count_calls(&self) -> (Vec<u32>, HashMap<u32, u32>) {
+        let (mut order, mut calls_at) = (Vec::new(), HashMap::default());
+        for call in self.activations() {
+            let calls = calls_at.entry(call.running).or_insert(0);
+            *calls += 1;
+            if *calls < REPEATS {
+                order.push(call.running);
+            }
+        }
+        (order, calls_at)
+    }
+}
+
+fn shorten(mut folded: Vec<(&Site, u32)>, debug: &DebugInfo) -> Trace {
+    let place = folded.iter().find(|(site, _)| !site.standard).map(|(site, _)| site.span);
+    let mut omitted = 0;
+    if folded.len() > INNER_LINES + OUTER_LINES {
+        let middle = folded.drain(INNER_LINES..folded.len() - OUTER_LINES);
+        omitted = middle.fold(0, |sum, (_, count)| count.saturating_add(sum));
+    }
+    let line = |(index, (site, count)): (usize, (&Site, u32))| TraceLine {
+        function: debug.names.get(site.function as usize).cloned().unwrap_or_default(),
+        span: site.span,
+        standard: site.standard,
+        count,
+        omitted: if index + 1 == INNER_LINES { omitted } else { 0 },
+    };
+    Trace { place, lines: folded.into_iter().enumerate().map(line).collect() }
+}
