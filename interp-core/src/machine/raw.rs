@@ -141,10 +141,6 @@ impl Link {
     pub const fn to_bits(self) -> u64 {
         (self.register as u64) << 32 | self.returns_to as u32 as u64
     }
-
-    pub(super) const fn from_bits(bits: u64) -> Self {
-        Link { returns_to: bits as i32, register: (bits >> 32) as u32 }
-    }
 }
 
 /// Points at a frame's [`Link`]. The frame's registers lie below it.
