@@ -12,6 +12,8 @@ pub mod check;
 
 pub mod collections;
 
+pub mod lower;
+
 pub mod coverage;
 
 pub mod diagnostic;

@@ -1,0 +1,85 @@
+//! Puts the constants that no instruction can hold into registers, ahead of the loop if they are in one.
+
+use alloc::vec::Vec;
+use core::mem;
+
+use smallvec::smallvec;
+
+use crate::lower::{
+    ir::{Atom, BlockId, Body, Exit, IntOp, Loop, Op, Test},
+    sites::Place,
+};
+
+/// More would cost a short loop more than they save.
+const HOISTED_PER_LOOP: usize = 12;
+
+pub fn small(atom: Atom) -> Option<i32> {
+    i32::try_from(atom.constant()? as i64).ok()
+}
+
+/// Whether some instruction for `op` holds its argument at `index`.
+fn is_held(op: Op, index: usize, atom: Atom) -> bool {
+    let k = small(atom).filter(|_| index == 1);
+    match op {
+        Op::Copy | Op::Call(..) | Op::Apply => true,
+        Op::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Xor, _) => k.is_some(),
+        Op::Int(IntOp::Div | IntOp::Rem, _) => k.is_some_and(|k| k >= 2),
+        _ => false,
+    }
+}
+
+fn is_held_by_exit(exit: &Exit, index: usize) -> bool {
+    let k = small(exit.args()[index]);
+    match exit {
+        Exit::Jump(..) | Exit::TailCall(..) => true,
+        Exit::Branch(Test::Eq | Test::Lt, ..) if index == 1 => k.is_some(),
+        Exit::Branch(Test::Lt, [_, Atom::Var(_)], _) => k.is_some_and(|k| k < i32::MAX),
+        _ => false,
+    }
+}
+
+/// The block before a loop, with the constants that it has loaded.
+struct Preheader {
+    head: BlockId,
+    block: BlockId,
+    loaded: Vec<(Atom, Atom)>,
+}
+
+pub fn load_constants(body: &mut Body, loops: &[Option<Loop>]) {
+    let mut preheaders: Vec<Preheader> = Vec::new();
+    for id in body.block_ids() {
+        let mut preheader = loops[id.index()].and_then(|inner| preheaders.iter_mut().rfind(|p| p.head == inner.head));
+        let mut load = |body: &mut Body, constant: Atom| {
+            if let Some(known) = preheader.iter().flat_map(|p| &p.loaded).find(|(bits, _)| *bits == constant) {
+                return known.1;
+            }
+            let preheader = preheader.as_mut().filter(|preheader| preheader.loaded.len() < HOISTED_PER_LOOP);
+            let block = preheader.as_ref().map_or(id, |preheader| preheader.block);
+            let loaded = Atom::Var(body.push(block, Op::Copy, smallvec![constant], false, Place::NOWHERE));
+            preheader.into_iter().for_each(|preheader| preheader.loaded.push((constant, loaded)));
+            loaded
+        };
+        let stmts = mem::take(&mut body.blocks[id].stmts);
+        body.blocks[id].stmts.reserve(stmts.len());
+        for mut stmt in stmts {
+            for (index, arg) in stmt.args.iter_mut().enumerate() {
+                if arg.constant().is_some() && !is_held(stmt.op, index, *arg) {
+                    *arg = load(body, *arg);
+                }
+            }
+            body.blocks[id].stmts.push(stmt);
+        }
+        for index in 0..body.blocks[id].exit.args().len() {
+            let arg = body.blocks[id].exit.args()[index];
+            if arg.constant().is_some() && !is_held_by_exit(&body.blocks[id].exit, index) {
+                body.blocks[id].exit.args_mut()[index] = load(body, arg);
+            }
+        }
+        if let Exit::Jump(head, _) = body.blocks[id].exit
+            && head > id
+            && body.blocks[head].is_loop
+        {
+            preheaders.push(Preheader { head, block: id, loaded: Vec::new() });
+        }
+    }
+}
