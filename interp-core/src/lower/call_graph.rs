@@ -18,8 +18,10 @@ pub type Group = SmallVec<[FuncId; 2]>;
 pub fn groups(funcs: &mut [Func], first: usize, budget: &mut Budget) -> Vec<Group> {
     const UNSEEN: usize = 0;
     const GROUPED: usize = usize::MAX;
-    let callees: Vec<Group> =
-        funcs[first..].iter().map(|func| func.body.ops().filter_map(Op::function).collect()).collect();
+    let callees: Vec<Group> = funcs[first..]
+        .iter()
+        .map(|func| func.body.operations().filter_map(|(op, _)| op.function()).collect())
+        .collect();
     // For each function, the lowest height on `open` that it is known to reach.
     let mut lowest = vec![UNSEEN; callees.len()];
     let mut open = Vec::new();
@@ -66,7 +68,7 @@ fn annotate(funcs: &mut [Func], group: &mut Group, budget: &mut Budget) {
     let mut externs = SparseSet::default();
     let mut recursive = group.len() > 1;
     for &member in group.iter() {
-        for op in funcs[member.index()].body.ops() {
+        for (op, _) in funcs[member.index()].body.operations() {
             if let Op::Extern(index) = op {
                 externs.insert(index);
             } else if let Some(callee) = op.function() {

@@ -27,6 +27,8 @@ pub enum Instance {
     Fill(GlobalId),
     /// What a closure calls: unpacks `bound` captures and calls `func`, or, if `curried`, binds one more argument.
     ClosureEntry { func: FuncId, bound: u32, curried: bool },
+    /// A copy of `func` that takes, in place of a parameter, the first `bound` arguments of `closure`.
+    Specialised { func: FuncId, param: u32, closure: FuncId, bound: u32 },
 }
 
 impl Context<'_> {

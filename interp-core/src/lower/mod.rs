@@ -180,11 +180,7 @@ impl Context<'_> {
         let funcs: Vec<FuncId> = roots.iter().map(|&root| self.instance(Instance::Function(root, [].into()))).collect();
         self.build_instances()?;
         for group in call_graph::groups(&mut self.tables.funcs, first_new, &mut self.budget) {
-            for &func in &group {
-                optimise::optimise(self, func);
-                self.budget.check()?;
-            }
-            counting::infer_borrowing(&mut self.tables.funcs, &group, &mut self.budget);
+            optimise::optimise(self, group)?;
         }
         emit::emit(self, &funcs)?;
         let entries = roots.iter().zip(funcs).map(|(&root, func)| self.entry(root, func)).collect();

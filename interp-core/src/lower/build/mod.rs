@@ -91,6 +91,8 @@ pub fn build(cx: &mut Context, id: FuncId, instance: Instance) -> Func {
         Instance::Constructor(ty, variant) => builder.constructor(ty, variant),
         Instance::Fill(global) => builder.fill(global),
         Instance::ClosureEntry { func, bound, curried } => builder.closure_entry(func, bound as usize, curried),
+        // The optimiser copies these from other functions.
+        Instance::Specialised { .. } => Place::NOWHERE,
     };
     builder.draft.finish(Origin::Glue, place)
 }
@@ -312,10 +314,6 @@ impl<'a> Builder<'_, 'a> {
         let block = self.block();
         self.draft.body.blocks[block].place = self.place(span);
         self.exit(exit);
-    }
-
-    fn jump(&mut self, target: BlockId) {
-        self.exit(Exit::Jump(target, Atoms::new()));
     }
 
     /// Ends the block by sending a value to its destination.

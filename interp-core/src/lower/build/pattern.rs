@@ -37,6 +37,9 @@ struct Row {
     bound: SmallVec<[LocalId; 4]>,
 }
 
+/// A row with its patterns for the fields of a constructor that it matches.
+type Opened<'p> = (Row, &'p [PatternId]);
+
 /// Rows to try in order. `block` is where that starts, or the current block. With no `fail`, one is sure to match.
 struct Job {
     block: Option<BlockId>,
@@ -193,7 +196,7 @@ impl<'a> Builder<'_, 'a> {
     ) {
         let ty = self.mono(self.source.patterns[like].ty);
         let layout = self.cx.layout(ty);
-        let mut cases: Vec<(u32, Vec<(Row, &[PatternId])>)> = Vec::new();
+        let mut cases: Vec<(u32, Vec<Opened>)> = Vec::new();
         let mut case_of: HashMap<u32, usize> = HashMap::default();
         while let Some((variant, fields)) = rows.front_mut().and_then(|row| self.take_constructor(row, part)) {
             let case = *case_of.entry(variant).or_insert_with(|| {
@@ -234,7 +237,7 @@ impl<'a> Builder<'_, 'a> {
         matcher: &mut Matcher,
         owner: Atom,
         variant: &VariantLayout,
-        rows: Vec<(Row, &[PatternId])>,
+        rows: Vec<Opened>,
     ) -> VecDeque<Row> {
         let patterns = &self.source.patterns;
         let parts = (0..variant.fields.len()).map(|index| {

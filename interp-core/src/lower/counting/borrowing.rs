@@ -51,7 +51,7 @@ pub fn infer_borrowing(funcs: &mut [Func], group: &[FuncId], budget: &mut Budget
             for (param, borrowed) in body.params().iter().zip(borrowed) {
                 if *borrowed && consumed[param.index()] {
                     *borrowed = false;
-                    settled &= !*recursive;
+                    settled &= !*recursive && group.len() == 1;
                 }
             }
         }

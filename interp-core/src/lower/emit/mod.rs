@@ -9,6 +9,8 @@ mod select;
 
 use alloc::vec::Vec;
 
+use smallvec::smallvec;
+
 use self::registers::Registers;
 use super::{
     Context, Refusal, counting,
@@ -67,8 +69,7 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
     if cx.tables.funcs[id].size.is_none() {
         // The entry of a closure is made only once the closure is known to survive optimisation.
         cx.build_instances()?;
-        optimise::optimise(cx, id);
-        cx.budget.check()?;
+        optimise::optimise(cx, smallvec![id])?;
     }
     let address = cx.image.code.len() as u32;
     let func = &mut cx.tables.funcs[id];

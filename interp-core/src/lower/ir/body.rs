@@ -236,11 +236,11 @@ impl Body {
         self.blocks.iter().flat_map(|block| &block.stmts)
     }
 
-    /// The operations of all statements and tail calls.
-    pub fn ops(&self) -> impl Iterator<Item = Op> + '_ {
+    /// The operations of all statements and tail calls, with their arguments.
+    pub fn operations(&self) -> impl Iterator<Item = (Op, &[Atom])> {
         self.blocks.iter().flat_map(|block| {
-            let tail = if let Exit::TailCall(op, _) = block.exit { Some(op) } else { None };
-            block.stmts.iter().map(|stmt| stmt.op).chain(tail)
+            let tail = if let Exit::TailCall(op, args) = &block.exit { Some((*op, &args[..])) } else { None };
+            block.stmts.iter().map(|stmt| (stmt.op, &stmt.args[..])).chain(tail)
         })
     }
 

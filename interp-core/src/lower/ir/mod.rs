@@ -33,6 +33,10 @@ pub struct Func {
     pub size: Option<usize>,
     /// How many levels of calls were inlined into it.
     pub inline_depth: u32,
+    /// How many specialisations it is away from a function of the source.
+    pub generation: u8,
+    /// A bit for each parameter that it calls.
+    pub applied: u32,
     /// For each parameter, whether [`Convention::Borrowing`] leaves it with the caller.
     pub borrowed: Vec<bool>,
     /// The image's externs that it can reach.

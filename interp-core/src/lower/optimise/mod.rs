@@ -5,19 +5,34 @@ mod inline;
 mod prune;
 mod simplify;
 mod sink;
+mod specialise;
 mod thread;
 mod unbox;
 
 use core::mem;
 
 pub use self::inline::{FREE_INLINING, INLINING_PER_EXPRESSION};
-use super::{Context, ir::FuncId};
+use super::{Context, Mode, Refusal, call_graph::Group, counting, ir::FuncId};
 
 /// Threading and unboxing each uncover work for the other, but seldom more often than this.
 const ROUNDS: usize = 5;
 
-/// The functions that it calls must be optimised already, unless they can call it back.
-pub fn optimise(cx: &mut Context, id: FuncId) {
+/// Optimises functions that may call each other, once all others that they call are done.
+pub fn optimise(cx: &mut Context, mut group: Group) -> Result<(), Refusal> {
+    let mut next = 0;
+    while let Some(&id) = group.get(next) {
+        let known = cx.tables.funcs.len();
+        function(cx, id);
+        cx.budget.check()?;
+        // Specialised copies may call back into the group.
+        group.extend((known..cx.tables.funcs.len()).map(FuncId::new));
+        next += 1;
+    }
+    counting::infer_borrowing(&mut cx.tables.funcs, &group, &mut cx.budget);
+    cx.budget.check()
+}
+
+fn function(cx: &mut Context, id: FuncId) {
     cx.blame(id);
     let mut body = mem::take(&mut cx.tables.funcs[id].body);
     for round in 1..=ROUNDS {
@@ -32,10 +47,17 @@ pub fn optimise(cx: &mut Context, id: FuncId) {
             break;
         }
     }
-    if body.blocks.len() > 1 && !cx.budget.is_spent() {
-        sink::sink(&mut body);
+    cx.tables.funcs[id].applied = specialise::applied_params(&body, &cx.tables.funcs);
+    cx.tables.funcs[id].body = body;
+    if cx.budget.is_spent() {
+        return;
+    }
+    if cx.tables.mode == Mode::Optimised && specialise::specialise(cx, id) {
+        prune::prune(&mut cx.tables.funcs[id].body, &mut cx.budget);
     }
     let func = &mut cx.tables.funcs[id];
-    func.size = Some(body.size());
-    func.body = body;
+    if func.body.blocks.len() > 1 {
+        sink::sink(&mut func.body);
+    }
+    func.size = Some(func.body.size());
 }
