@@ -222,6 +222,8 @@ instructions! {
     UnlessTag { a: Reg, tag: u32, to: Target }
     /// Branches by the index of `a`'s constructor. The table has a row for each.
     Switch { a: Reg, table: Table<'code> }
+    /// Branches by the row `a - low` of the table, or goes on if there is no such row.
+    Cases { a: Reg, low: i32, table: Table<'code> }
 
     /// Calls a function. `link` becomes the callee's link slot, and the registers after it hold the arguments.
     /// Every call ends in its `dst`, so that a return finds it just before the return address.

@@ -1,8 +1,8 @@
 //! Lays out blocks, and emits the exits that join them.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
-use super::{Emitter, UNLINKED, WORDS_PER_FUEL, constants::small};
+use super::{Emitter, UNLINKED, WORDS_PER_FUEL, cases::find_cases, constants::small};
 use crate::{
     bytecode::{Instr, Table, Target},
     lower::ir::{Atom, Block, BlockId, Exit, Op, Test},
@@ -51,7 +51,10 @@ impl Emitter<'_, '_> {
                 self.shortcuts[id.index()] = self.shortcuts[target.index()];
             }
         }
-        let order: Vec<BlockId> = body.block_ids().filter(|&id| self.shortcuts[id.index()] == id).collect();
+        let replaced;
+        (self.cases, replaced) = find_cases(body);
+        let is_emitted = |id: &BlockId| self.shortcuts[id.index()] == *id && !replaced[id.index()];
+        let order: Vec<BlockId> = body.block_ids().filter(is_emitted).collect();
         for (at, &id) in order.iter().enumerate() {
             self.starts[id.index()] = Some(self.here() as u32);
             if let Some(inner) = self.loops[id.index()].filter(|inner| inner.head == id || inner.head == order[at - 1])
@@ -71,6 +74,11 @@ impl Emitter<'_, '_> {
     fn exit(&mut self, id: BlockId, next: Option<BlockId>) {
         let block = &self.body.blocks[id];
         self.locate(block.place);
+        if let Some(cases) = self.cases.get(&id) {
+            let (a, low, rows, otherwise) = (self.reg(cases.value), cases.low, cases.rows.clone(), cases.otherwise);
+            self.add_table(Instr::Cases { a, low, table: Table(&vec![0; rows.len()]) }, &rows);
+            return self.go_to(otherwise, next);
+        }
         if let Some((condition, targets)) = two_way(&block.exit) {
             return self.branch(condition, targets, next);
         }
@@ -116,6 +124,7 @@ impl Emitter<'_, '_> {
         let block = &self.body.blocks[head];
         if let (Some((condition, targets)), Some(own), true) =
             (two_way(&block.exit), self.loops[head.index()], is_short(block))
+            && !self.cases.contains_key(&head)
             && targets.iter().filter(|&&target| own.contains(target)).count() == 1
         {
             block.stmts.iter().for_each(|stmt| self.statement(stmt));
@@ -192,11 +201,15 @@ impl Emitter<'_, '_> {
                 .for_each(|(&tag, &target)| self.branch_if(Condition::Tag(value, tag), true, target));
             return self.go_to(last, next);
         }
-        let mut table = alloc::vec![last; variants];
+        let mut table = vec![last; variants];
         tags.iter().zip(targets).for_each(|(&tag, &target)| table[tag as usize >> 1] = target);
-        self.add(Instr::Switch { a: self.reg(value), table: Table(&alloc::vec![0; variants]) });
+        self.add_table(Instr::Switch { a: self.reg(value), table: Table(&vec![0; variants]) }, &table);
+    }
+
+    /// Adds an instruction that ends in a [`Table`], and aims its rows at blocks.
+    fn add_table(&mut self, instr: Instr, rows: &[BlockId]) {
+        self.add(instr);
         let end = self.here();
-        self.forward
-            .extend((end - variants..).zip(table).map(|(word, target)| (word, end, self.shortcuts[target.index()])));
+        self.forward.extend((end - rows.len()..).zip(rows).map(|(word, row)| (word, end, self.shortcuts[row.index()])));
     }
 }

@@ -1,6 +1,7 @@
 //! Turns counted IR into bytecode, one function at a time, and links the calls.
 
 mod branch;
+mod cases;
 mod constants;
 mod moves;
 mod registers;
@@ -11,14 +12,17 @@ use alloc::vec::Vec;
 
 use smallvec::smallvec;
 
-use self::registers::Registers;
+use self::{cases::Cases, registers::Registers};
 use super::{
     Context, Refusal, counting,
     ir::{Atom, BlockId, Body, Convention, FuncId, Loop},
     optimise,
     sites::{Exported, Place},
 };
-use crate::bytecode::{self, Callee, FunctionHeader, Instr, Reg};
+use crate::{
+    bytecode::{self, Callee, FunctionHeader, Instr, Reg},
+    collections::HashMap,
+};
 
 /// A function or a loop costs one unit of fuel, and one more for each this many words of it.
 const WORDS_PER_FUEL: u32 = 64;
@@ -40,6 +44,7 @@ struct Emitter<'e, 'a> {
     registers: Registers,
     /// Where a branch to each block really goes, past blocks that have nothing to do.
     shortcuts: Vec<BlockId>,
+    cases: HashMap<BlockId, Cases>,
     /// The code offset of each block that has been emitted.
     starts: Vec<Option<u32>>,
     /// For each forward branch: the word of its distance, the end of its instruction, and its target.
@@ -87,6 +92,7 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
         registers: registers::allocate(&body, &loops),
         starts: alloc::vec![None; body.blocks.len()],
         shortcuts: Vec::new(),
+        cases: HashMap::default(),
         forward: Vec::new(),
         spare_used: false,
         located: Place::NOWHERE,

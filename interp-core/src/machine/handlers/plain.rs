@@ -84,6 +84,14 @@ handlers! { |cpu, path|
     UnlessFLe { a, b, to } => cpu.branch(!f64::le(&cpu.get(a), &cpu.get(b)), to);
     IfTag { a, tag, to } => cpu.branch(cpu.tag(a) == tag, to);
     UnlessTag { a, tag, to } => cpu.branch(cpu.tag(a) != tag, to);
+    Cases { a, low, table } => {
+        let row = cpu.get::<i64>(a).wrapping_sub(low.into()) as u64;
+        if row >= table.0.len() as u64 {
+            return Ok(());
+        }
+        cpu.pc = cpu.pc.offset(table.0[row as usize] as i32);
+        Err(Leave::Branched)
+    };
 
     Call { callee, link } => cpu.call(callee, link);
     CallClosure { count, link } => cpu.call(cpu.closure_callee(link.after(count + 1), count), link);
