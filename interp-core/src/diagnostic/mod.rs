@@ -1,7 +1,10 @@
 //! Errors and warnings about a program's source.
 
 mod code;
+mod excerpt;
 mod render;
+#[cfg(test)]
+mod tests;
 
 use alloc::{string::String, vec::Vec};
 

@@ -3,33 +3,72 @@
 //! A tree that came with errors lacks the parts that could not be read, so it should not be checked.
 
 pub mod ast;
+mod lexer;
+mod literal;
 mod names;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod token;
 
 use alloc::string::String;
 
 pub use names::{Names, Symbol};
+pub use parser::MAX_NESTING;
 
-use crate::{diagnostic::Diagnostics, source::SourceFile};
+use self::{lexer::Lexer, parser::Parser, token::Kind};
+use crate::{
+    diagnostic::Diagnostics,
+    source::{SourceFile, SourceMap},
+};
 
 /// Parses a module.
-pub fn parse(_file: &SourceFile, _names: &mut Names, _diagnostics: &mut Diagnostics) -> ast::File {
-    unimplemented!()
+pub fn parse(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagnostics) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics);
+    parser.module();
+    parser.file
 }
 
 /// Parses one input of a session: declarations, `let`s and expressions in any order. Its `let`s are statements, not
 /// constants.
-pub fn parse_input(_file: &SourceFile, _names: &mut Names, _diagnostics: &mut Diagnostics) -> ast::File {
-    unimplemented!()
+pub fn parse_input(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagnostics) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics);
+    parser.input();
+    parser.file
 }
 
-/// Whether `text` is only the start of an input, so that a prompt should read another line.
-pub fn is_incomplete(_text: &str) -> bool {
-    unimplemented!()
+/// Whether a prompt should read another line: `text` stops in the middle of something, or in an indented body that
+/// no blank line has ended yet. Each line of `text` ends in a line break.
+pub fn is_incomplete(text: &str) -> bool {
+    let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
+    let file = sources.add("", text.as_bytes());
+    let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics);
+    parser.input();
+    let (cut_short, may_go_on) = (parser.cut_short, parser.may_go_on);
+    let ends_in_blank_line = text.lines().next_back().is_none_or(|line| line.trim().is_empty());
+    match diagnostics.error_count() {
+        0 => may_go_on && !ends_in_blank_line,
+        errors => errors == 1 && cut_short,
+    }
 }
 
 /// The name on the `module` line of a file, with `/` between its segments. The rest of the file is not parsed.
-pub fn declared_module(_bytes: &[u8]) -> Option<String> {
-    unimplemented!()
+pub fn declared_module(bytes: &[u8]) -> Option<String> {
+    let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
+    let file = sources.add("", bytes);
+    let mut lexer = Lexer::new(&sources[file], &mut names, &mut diagnostics);
+    if lexer.token().kind != Kind::Module {
+        return None;
+    }
+    let mut path = String::new();
+    loop {
+        let segment = Some(lexer.token()).filter(|token| token.kind.is_any_word())?;
+        path.push_str(sources.text(segment.span));
+        if !matches!(lexer.token().kind, Kind::Slash | Kind::Dot) {
+            return Some(path);
+        }
+        path.push('/');
+    }
 }
 
 /// The text of a run of `///` lines, without the slashes.

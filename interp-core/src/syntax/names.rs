@@ -35,7 +35,7 @@ known_words! {
     UNDERSCORE = "_", OF = "of", END = "end", WITH = "with", AS = "as", LINEAR = "linear", AFFINE = "affine",
     MUT = "mut", INL = "inl", INR = "inr", DROP = "drop", COPY = "copy", FST = "fst", SND = "snd",
     STRING = "String", NEW = "new", MAIN = "main", FFI = "__ffi", PERFORM = "perform", HANDLE = "handle",
-    FOR = "for", WHILE = "while", LOOP = "loop", TEMPORARY = "(temporary)",
+    FOR = "for", WHILE = "while", LOOP = "loop", DO = "do", TEMPORARY = "(temporary)",
 }
 
 /// The words of all the files of a program or a session. It only grows.

@@ -1,0 +1,210 @@
+//! Runs of statements, with and without braces.
+
+use alloc::vec::Vec;
+
+use super::{
+    Parsed, Parser, Stop,
+    layout::{Layout, Role, Separator, Shape},
+};
+use crate::syntax::{
+    Symbol,
+    ast::{ExprId, ExprKind, Statement},
+    token::Kind,
+};
+
+/// A statement, before what follows it is known.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Let(Statement),
+    Expr(ExprId),
+}
+
+/// A body so far. The bodies after its `in`s join it, so that a run of `let … in` stays flat.
+#[derive(Default)]
+struct Run {
+    statements: Vec<Statement>,
+    result: Option<ExprId>,
+    open: Vec<OpenIn>,
+}
+
+/// A `let … in` whose body has not ended.
+struct OpenIn {
+    outer: Layout,
+    /// The position of the `let` among the statements, and in the source.
+    index: usize,
+    start: u32,
+}
+
+impl Parser<'_> {
+    /// A body without braces, after its keyword.
+    pub(super) fn body(&mut self, role: Role) -> Parsed<ExprId> {
+        let outer = self.open_body(role);
+        let body = self.statements()?;
+        self.layout = outer;
+        Ok(body)
+    }
+
+    /// `{ … }` where a block is due. It may also hold `p with x = 1`.
+    pub(super) fn block(&mut self) -> Parsed<ExprId> {
+        let open = self.peek().span;
+        self.expect(Kind::OpenBrace, "`{`")?;
+        let outer = core::mem::replace(&mut self.layout, Layout::BRACES);
+        while self.eat(Kind::Semicolon) {}
+        let inner = match self.is(Kind::CloseBrace) {
+            true => self.add(ExprKind::Block { statements: Vec::new(), result: None }, open.start)?,
+            false => self.statements()?,
+        };
+        self.layout = outer;
+        if self.peek().is_word(Symbol::WITH) {
+            return self.record_fields(open, None, Some(inner));
+        }
+        if !self.eat(Kind::CloseBrace) {
+            return Err(self.unclosed_block(open));
+        }
+        let span = self.since(open.start);
+        let inner_expr = &mut self.file.exprs[inner];
+        if matches!(inner_expr.kind, ExprKind::Block { .. }) {
+            inner_expr.span = span;
+        }
+        Ok(inner)
+    }
+
+    /// The statements that the current layout takes. A lone expression needs no block around it.
+    pub(super) fn statements(&mut self) -> Parsed<ExprId> {
+        let start = self.start();
+        let first = self.step_or_skip()?;
+        match first {
+            Step::Expr(only) if self.layout.shape == Shape::Inline && !self.near_semicolon() => Ok(only),
+            _ => self.statements_after(first, start),
+        }
+    }
+
+    fn near_semicolon(&self) -> bool {
+        self.is(Kind::Semicolon) || self.previous().kind == Kind::Semicolon
+    }
+
+    /// The rest of a body whose first statement began at `start`.
+    #[inline(never)]
+    pub(super) fn statements_after(&mut self, first: Step, start: u32) -> Parsed<ExprId> {
+        let mut run = Run::default();
+        let (mut step, mut step_start) = (first, start);
+        while self.join(&mut run, step, step_start)? {
+            step_start = self.start();
+            step = self.step_or_skip()?;
+        }
+        match run.result {
+            Some(only) if run.statements.is_empty() => Ok(only),
+            result => self.add(ExprKind::Block { statements: run.statements, result }, start),
+        }
+    }
+
+    /// Adds a statement to `run`, takes what separates it from the next, and tells whether there is one.
+    #[inline(never)]
+    fn join(&mut self, run: &mut Run, step: Step, start: u32) -> Parsed<bool> {
+        let mut last = match step {
+            Step::Expr(expr) => Some(expr),
+            Step::Let(binding) => {
+                run.statements.push(binding);
+                if self.eat(Kind::In) {
+                    let outer = self.open_body(Role::In);
+                    run.open.push(OpenIn { outer, index: run.statements.len() - 1, start });
+                    return Ok(true);
+                }
+                // A `let` lacks the expression after it, so the body goes on wherever that stands.
+                while self.eat(Kind::Semicolon) {}
+                if self.is_separated() && self.at_statement() {
+                    return Ok(true);
+                }
+                self.may_go_on |= self.is(Kind::EndOfFile);
+                None
+            }
+        };
+        let mut ended = None;
+        let separator = loop {
+            let separator = self.separator();
+            let Some(open) = run.open.pop_if(|_| !separator.goes_on) else { break separator };
+            self.layout = open.outer;
+            ended = Some(open);
+        };
+        if let (Some(open), true) = (ended, separator.goes_on) {
+            // The names of a `let … in` are not in scope in the statements after it.
+            let statements = run.statements.split_off(open.index);
+            last = Some(self.add(ExprKind::Block { statements, result: last }, open.start)?);
+        }
+        match (last, separator) {
+            (_, Separator { semicolon: false, goes_on: false }) => run.result = last,
+            (Some(expr), Separator { semicolon, .. }) => run.statements.push(Statement::Expr { expr, semicolon }),
+            (None, _) => {}
+        }
+        Ok(separator.goes_on)
+    }
+
+    /// The next statement that has no error. After an error it resumes at a line in the same column.
+    fn step_or_skip(&mut self) -> Parsed<Step> {
+        let (layout, depth) = (self.layout, self.depth);
+        loop {
+            let first = self.at;
+            match self.step() {
+                Ok(step) => return Ok(step),
+                Err(Stop) => (self.layout, self.depth) = (layout, depth),
+            }
+            self.skip_statement(first)?;
+        }
+    }
+
+    pub(super) fn step(&mut self) -> Parsed<Step> {
+        if self.is(Kind::Let) {
+            return self.binding().map(Step::Let);
+        }
+        let expr = self.expression()?;
+        if self.layout.shape != Shape::Inline && self.at_stray_operand() {
+            return Err(self.unexpected("an operator, `;` or a line break"));
+        }
+        Ok(Step::Expr(expr))
+    }
+
+    /// Whether another operand follows a whole expression on its line.
+    fn at_stray_operand(&self) -> bool {
+        let token = self.peek();
+        let is_keyword = token.is_word(Symbol::WITH) || token.is_word(Symbol::OF) || token.is_word(Symbol::END);
+        !self.is_separated() && !is_keyword && !self.layout.in_head && self.at_statement()
+    }
+
+    /// `let p: T = e`, without what follows.
+    #[inline(never)]
+    fn binding(&mut self) -> Parsed<Statement> {
+        self.descend()?;
+        self.advance();
+        let exactly_once = self.eat(Kind::Bang);
+        self.refuse_mutable()?;
+        let pattern = self.pattern()?;
+        let ty = self.annotation()?;
+        self.expect(Kind::Equals, "`=`")?;
+        let value = self.body(Role::LetValue)?;
+        self.depth -= 1;
+        Ok(Statement::Let { exactly_once, pattern, ty, value })
+    }
+
+    #[cold]
+    fn skip_statement(&mut self, first: usize) -> Parsed<()> {
+        let first_token = self.tokens[first];
+        if self.given_up || !first_token.starts_line || self.layout.shape == Shape::Inline {
+            return Err(Stop);
+        }
+        loop {
+            let token = *self.peek();
+            if token.kind == Kind::EndOfFile || token.starts_line && token.indent < first_token.indent {
+                return Err(Stop);
+            }
+            if token.starts_line && token.indent == first_token.indent && self.at > first {
+                if self.at_declaration() {
+                    return Err(Stop);
+                }
+                if self.at_statement() && !token.is_word(Symbol::END) && !token.is_word(Symbol::WITH) {
+                    return Ok(());
+                }
+            }
+            self.advance();
+        }
+    }
+}

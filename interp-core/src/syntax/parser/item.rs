@@ -1,0 +1,230 @@
+//! Files, the inputs of a session, and their declarations.
+
+use alloc::{string::String, vec::Vec};
+
+use super::{
+    Parsed, Parser,
+    body::Step,
+    layout::{Layout, Role, Shape},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    syntax::{
+        Symbol,
+        ast::{Attribute, Function, Import, Item, ItemKind, ModulePath, Name, Statement},
+        token::Kind,
+    },
+};
+
+impl Parser<'_> {
+    pub fn module(&mut self) {
+        self.top_level(|parser| {
+            parser.bound_words = 0;
+            parser.declaration()
+        });
+    }
+
+    pub fn input(&mut self) {
+        self.top_level(|parser| {
+            if let Some(expr) = parser.file.result.take() {
+                parser.file.statements.push(Statement::Expr { expr, semicolon: false });
+            }
+            if parser.at_declaration() { parser.declaration() } else { parser.input_statement() }
+        });
+    }
+
+    /// Parses `part`s until the end. After an error it resumes at a line that starts a declaration.
+    fn top_level(&mut self, part: fn(&mut Self) -> Parsed<()>) {
+        loop {
+            while self.eat(Kind::Semicolon) {}
+            if self.is(Kind::EndOfFile) || self.given_up {
+                return;
+            }
+            let (first, indent) = (self.at, self.peek().indent);
+            (self.layout, self.depth, self.foreign_word) = (Layout::BRACES, 0, None);
+            if part(self).and_then(|()| self.end_of_part()).is_ok() {
+                continue;
+            }
+            self.at = self.at.max(first + 1);
+            while !self.is(Kind::EndOfFile) {
+                let leads = self.peek().starts_line && self.peek().indent <= indent;
+                if leads && (self.at_declaration() || self.is(Kind::Let)) {
+                    break;
+                }
+                self.advance();
+            }
+        }
+    }
+
+    fn end_of_part(&mut self) -> Parsed<()> {
+        let ends = matches!(self.kind(), Kind::Semicolon | Kind::EndOfFile | Kind::Let);
+        if ends || self.is_separated() || self.at_declaration() { Ok(()) } else { Err(self.unexpected("a line break")) }
+    }
+
+    fn input_statement(&mut self) -> Parsed<()> {
+        let start = self.start();
+        let expr = match self.step()? {
+            Step::Expr(expr) => expr,
+            // The name of a `let … in` is not a binding of the session.
+            first if self.is(Kind::In) => {
+                self.layout = Layout { shape: Shape::Inline, semicolon_ends: false, ..Layout::BRACES };
+                self.statements_after(first, start)?
+            }
+            Step::Let(binding) => {
+                self.file.statements.push(binding);
+                return Ok(());
+            }
+        };
+        match self.eat(Kind::Semicolon) {
+            true => self.file.statements.push(Statement::Expr { expr, semicolon: true }),
+            false => self.file.result = Some(expr),
+        }
+        Ok(())
+    }
+
+    fn declaration(&mut self) -> Parsed<()> {
+        if self.is(Kind::Pub) && self.ahead(1).kind == Kind::Extern {
+            self.advance();
+        }
+        match self.kind() {
+            Kind::Module => self.module_line(),
+            Kind::Import => self.import(),
+            Kind::Extern => self.extern_block(),
+            _ => self.item(None),
+        }
+    }
+
+    fn module_line(&mut self) -> Parsed<()> {
+        let is_first = self.at == 0;
+        let keyword = self.advance();
+        self.file.module = Some(self.module_path()?);
+        if !is_first {
+            return Err(self.stop(Diagnostic::new(Code::Syntax, keyword, "the `module` line must come first")));
+        }
+        Ok(())
+    }
+
+    fn module_path(&mut self) -> Parsed<ModulePath> {
+        let start = self.start();
+        let mut text = String::new();
+        loop {
+            let last = self.any_word("the name of a module")?;
+            text.push_str(self.text(last.span));
+            if !self.eat(Kind::Slash) && !self.eat(Kind::Dot) {
+                return Ok(ModulePath { text, last, span: self.since(start) });
+            }
+            text.push('/');
+        }
+    }
+
+    fn import(&mut self) -> Parsed<()> {
+        self.advance();
+        let mut import = Import { path: self.module_path()?, only: None, alias: None };
+        while !self.peek().starts_line {
+            if import.only.is_none() && self.is(Kind::OpenParen) {
+                import.only = Some(self.names_in_parentheses()?);
+            } else if import.alias.is_none() && self.eat_word(Symbol::AS) {
+                import.alias = Some(self.name("a name for the module")?);
+            } else {
+                break;
+            }
+        }
+        self.file.imports.push(import);
+        Ok(())
+    }
+
+    fn names_in_parentheses(&mut self) -> Parsed<Vec<Name>> {
+        self.delimited(Kind::CloseParen, |parser| parser.name("a name"))
+    }
+
+    fn extern_block(&mut self) -> Parsed<()> {
+        self.advance();
+        let namespace = self.string("a namespace in quotes, such as \"host\"")?;
+        let open = self.peek().span;
+        self.expect(Kind::OpenBrace, "`{`")?;
+        while !self.eat(Kind::CloseBrace) {
+            if !self.at_declaration() {
+                return Err(self.unclosed_extern(open));
+            }
+            self.item(Some(&namespace))?;
+            while self.eat(Kind::Semicolon) || self.eat(Kind::Comma) {}
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, namespace: Option<&str>) -> Parsed<()> {
+        let (first, indent) = (self.start(), self.peek().indent);
+        let doc = self.docs.binary_search_by_key(&first, |doc| doc.0).ok().map(|index| self.docs[index].1);
+        let mut attributes = self.attributes()?;
+        let public = self.eat(Kind::Pub);
+        attributes.append(&mut self.attributes()?);
+        let is_builtin = attributes.iter().any(|attribute| self.text(attribute.name.span) == "builtin");
+        let bodiless = is_builtin || namespace.is_some();
+        let start = self.start();
+        self.layout = Layout { semicolon_ends: false, margin: indent.saturating_add(1), ..Layout::BRACES };
+        let (name, kind) = match self.kind() {
+            Kind::Fn => self.function(bodiless)?,
+            Kind::Let if !bodiless => self.constant_declaration()?,
+            Kind::Type | Kind::Data | Kind::Word if self.at_declaration() => {
+                let (name, declaration) = self.type_declaration(bodiless)?;
+                (name, ItemKind::Type(declaration))
+            }
+            _ => return Err(self.not_a_declaration()),
+        };
+        let (namespace, span) = (namespace.map(String::from), self.since(start));
+        self.file.items.push(Item { name, kind, public, namespace, attributes, doc, span });
+        Ok(())
+    }
+
+    fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
+        let mut attributes = Vec::new();
+        while self.eat(Kind::At) {
+            let name = self.any_word("the name of an attribute")?;
+            self.refuse_attribute(name);
+            let arguments = if self.is(Kind::OpenParen) { self.names_in_parentheses()? } else { Vec::new() };
+            attributes.push(Attribute { name, arguments });
+        }
+        Ok(attributes)
+    }
+
+    fn function(&mut self, bodiless: bool) -> Parsed<(Name, ItemKind)> {
+        let start = self.advance().start;
+        let name = self.name("the name of the function")?;
+        let type_params = self.type_params()?;
+        if !self.is(Kind::OpenParen) {
+            return Err(self.unexpected("`(`"));
+        }
+        let params = self.delimited(Kind::CloseParen, Self::parameter)?;
+        if let Some(untyped) = params.iter().find(|param| param.ty.is_none()) {
+            let error =
+                Diagnostic::new(Code::Syntax, self.file.patterns[untyped.pattern].span, "this parameter needs a type");
+            self.diagnostics.push(error.hint("a top-level function states its types, as in `fn double(n: I32): I32`"));
+        }
+        let result = self.result_type()?;
+        let signature = self.since(start);
+        let body = match self.kind() {
+            Kind::Equals | Kind::OpenBrace if bodiless => {
+                let error = Diagnostic::new(Code::Syntax, self.peek().span, "an `extern` function has no body");
+                return Err(self.stop(error.hint("the host supplies it")));
+            }
+            _ if bodiless => None,
+            Kind::OpenBrace => Some(self.block()?),
+            _ if self.eat(Kind::Equals) => Some(self.body(Role::Plain)?),
+            _ => return Err(self.unexpected("`=` or `{` and the body of the function")),
+        };
+        Ok((name, ItemKind::Function(Function { type_params, params, result, signature, body })))
+    }
+
+    fn constant_declaration(&mut self) -> Parsed<(Name, ItemKind)> {
+        let start = self.advance().start;
+        if self.eat(Kind::Bang) {
+            let error = Diagnostic::new(Code::Ownership, self.since(start), "a constant cannot be bound by `let!`");
+            return Err(self.stop(error.hint("a constant is shared by all its uses; `let!` belongs inside a function")));
+        }
+        self.refuse_mutable()?;
+        let name = self.name("the name of the constant")?;
+        let ty = self.annotation()?;
+        self.expect(Kind::Equals, "`=`")?;
+        Ok((name, ItemKind::Constant { ty, value: self.body(Role::LetValue)? }))
+    }
+}
