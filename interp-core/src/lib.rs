@@ -37,3 +37,5 @@ pub mod heap;
 pub mod runtime;
 
 pub mod stdlib;
+
+pub mod values;

@@ -1,9 +1,15 @@
 //! The functions of the standard library that are written in Rust. `table` declares each once.
 
+mod io;
+mod list;
+mod number;
+mod search;
+mod sort;
 mod table;
+mod text;
 
 use crate::{
-    bytecode::ShapeId,
+    bytecode::{Shape, ShapeId},
     runtime::{Context, Stop},
 };
 
@@ -38,6 +44,17 @@ pub fn all() -> &'static [Builtin] {
 
 pub fn find(name: &str) -> Option<u32> {
     all().iter().position(|builtin| builtin.name == name).map(|id| id as u32)
+}
+
+/// A built-in that does the work of `id` on a subject of this shape, with less code and more speed; or else `id`.
+pub fn specialise(id: u32, subject: &Shape) -> u32 {
+    let suffix = match subject {
+        Shape::String => "/text",
+        Shape::I32 | Shape::I64 => "/integer",
+        _ => return id,
+    };
+    let name = get(id).name.trim_start_matches("IO.");
+    all().iter().position(|other| other.name.strip_suffix(suffix) == Some(name)).map_or(id, |other| other as u32)
 }
 
 #[inline(always)]

@@ -164,6 +164,16 @@ impl Memory {
         }
     }
 
+    /// Takes an item into a list with one owner, and drops the old one. The caller checks the index.
+    #[inline(always)]
+    pub(crate) fn replace_item(self, list: u64, index: u32, item: u64) {
+        let storage = self.storage(list);
+        if storage == Storage::Counted {
+            self.drop(self.item(list, storage, index));
+        }
+        self.set_item(list, storage, index, item);
+    }
+
     /// Appends in place if the list has one owner and room, and says whether it did. If not, use `Context::push`.
     #[inline(always)]
     pub(crate) fn try_push(self, list: u64, storage: Storage, item: u64) -> bool {

@@ -13,4 +13,5 @@ mod sweep;
 
 pub use allocator::Heap;
 pub use recount::Miscount;
+pub(crate) use region::Integer;
 pub use region::Memory;

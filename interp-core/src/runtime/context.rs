@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// Long work is paid for this many bytes at a time, so that an interruption is noticed soon.
-pub(super) const CHUNK: u32 = 1 << 16;
+pub(crate) const CHUNK: u32 = 1 << 16;
 /// A heap with less than this fraction free after a sweep is full: going on would be little but sweeping.
 const FULL: u32 = 64;
 

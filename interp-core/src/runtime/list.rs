@@ -2,11 +2,14 @@
 
 use core::ops::Range;
 
-use super::{Context, Fallible, Trap};
+use super::{CHUNK, Context, Fallible, Trap};
 use crate::{
     bytecode::value::{Storage, payload, tagged},
     heap::{Memory, layout::*},
 };
+
+/// An immediate that stands where a counted item was taken out.
+pub(crate) const VACANT: u64 = 1;
 
 /// The fewest bytes of items in a list that has grown.
 const FIRST_GROWTH: u32 = 32;
@@ -26,6 +29,16 @@ fn write_header(memory: Memory, cell: u32, storage: Storage, size: u32, length: 
     tagged(0, cell)
 }
 
+impl Memory {
+    /// Drops a counted item ahead of its replacement, if the list has it and no other owner could see that.
+    #[inline]
+    pub(crate) fn vacate_item(self, list: u64, index: u32) {
+        if self.is_unique(list) && self.storage(list) == Storage::Counted && index < self.length(list) {
+            self.replace_item(list, index, VACANT);
+        }
+    }
+}
+
 impl Context<'_> {
     /// An empty list with room for at least `capacity` items.
     #[inline]
@@ -33,6 +46,34 @@ impl Context<'_> {
         let size = cell_size(storage, capacity);
         let cell = self.allocate(size)?;
         Ok(write_header(self.memory(), cell, storage, size, 0))
+    }
+
+    /// A list of `count` times an item, which it only reads.
+    pub(crate) fn repeat_item(&mut self, storage: Storage, item: u64, count: u32) -> Fallible<u64> {
+        let (list, memory) = (self.new_list(storage, count.into())?, self.memory());
+        let seeded = count.min(16);
+        (0..seeded).for_each(|index| memory.set_item(list, storage, index, item));
+        self.replicate(payload(list) + ITEMS, seeded << item_shift(storage), count << item_shift(storage))?;
+        memory.set_length(list, count);
+        if storage == Storage::Counted {
+            memory.dup_many(item, count);
+        }
+        Ok(list)
+    }
+
+    /// Repeats the `filled` bytes at `start` until there are `total`.
+    pub(crate) fn replicate(&mut self, start: u32, mut filled: u32, total: u32) -> Fallible<()> {
+        let mut pattern = filled;
+        while filled < total {
+            let step = pattern.min(total - filled);
+            self.copy(start, start + filled, step)?;
+            filled += step;
+            // A pattern that stays in the cache is the quickest to copy.
+            if pattern < CHUNK / 4 {
+                pattern = filled;
+            }
+        }
+        Ok(())
     }
 
     /// Takes a list, and gives one with the same items and one owner.

@@ -7,8 +7,10 @@ mod meter;
 mod text;
 mod trap;
 
+pub(crate) use context::CHUNK;
 pub use context::Context;
 pub use input::Input;
+pub(crate) use list::VACANT;
 pub use meter::{Io, Meter, Stream};
 pub(crate) use text::{EMPTY_STRING, TextBuilder, pieces};
 pub use trap::{Fallible, Stop, Trap};

@@ -1,5 +1,7 @@
 //! Making strings. A short one is immediate; any other is a list of bytes.
 
+use alloc::string::String;
+
 use super::{Context, Fallible, context::CHUNK};
 use crate::bytecode::value::{INLINE_STRING_MAX, Storage, is_immediate};
 
@@ -40,6 +42,17 @@ impl Context<'_> {
         let string = self.new_list(Storage::Byte, text.len() as u64)?;
         self.append_bytes(string, text.as_bytes())?;
         Ok(string)
+    }
+
+    /// Copies a string's text for the host.
+    pub fn export_string(&mut self, string: u64) -> Fallible<String> {
+        let text = self.memory().str(&string);
+        let mut copy = String::with_capacity(text.len());
+        for piece in pieces(text) {
+            self.charge(piece.len() as u32 / 8)?;
+            copy.push_str(piece);
+        }
+        Ok(copy)
     }
 
     /// Appends to a cell with one owner and room.
@@ -106,6 +119,14 @@ impl TextBuilder {
     pub(crate) fn push(&mut self, cx: &mut Context, text: &str) -> Fallible<()> {
         self.0 = cx.reserve(self.0, text.len() as u32)?;
         cx.append_bytes(self.0, text.as_bytes())
+    }
+
+    /// Repeats the text until it is `length` bytes, a multiple of its length and within its capacity.
+    pub(crate) fn repeat_until(&mut self, cx: &mut Context, length: u32) -> Fallible<()> {
+        let memory = cx.memory();
+        cx.replicate(memory.item_offset(self.0, Storage::Byte, 0), memory.length(self.0), length)?;
+        memory.set_length(self.0, length);
+        Ok(())
     }
 
     pub(crate) fn finish(self, cx: &mut Context) -> u64 {

@@ -1,0 +1,18 @@
+//! Whole values, seen through their shapes: showing, comparing, hashing and converting them, and maps.
+//!
+//! Every walk is a loop whose stack is on the heap, and pays fuel as it goes. It only reads the values it is given.
+
+mod compare;
+mod handles;
+mod hash;
+pub mod json;
+pub(crate) mod map;
+pub(crate) mod parts;
+mod pen;
+mod show;
+mod stack;
+
+pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
+pub use handles::collect_handles;
+pub(crate) use show::{Manner, print, to_string};
+pub use show::{print_shown, show, show_shortened};
