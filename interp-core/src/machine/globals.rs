@@ -30,6 +30,10 @@ impl Globals {
         self.0.extend(counted[self.0.len()..].iter().map(empty));
     }
 
+    pub fn address(&self) -> usize {
+        self.0.as_ptr().expose_provenance()
+    }
+
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<u64> {
         self.0.get(index as usize).filter(|global| global.filled.get()).map(|global| global.value.get())

@@ -4,6 +4,7 @@
 //! [`Machine::run`] until it gives [`Status::Done`] or [`Status::Trapped`]. If it fails anywhere, or is given up,
 //! take its [`Machine::trace`], and call [`Machine::recover`] before another run.
 
+mod bridge;
 #[cfg(debug_assertions)]
 mod counts;
 mod cpu;
@@ -17,6 +18,7 @@ mod trace;
 
 use alloc::{boxed::Box, vec::Vec};
 
+pub use bridge::{Bridge, DECLINED, Enter, STOPPED, View};
 #[cfg(debug_assertions)]
 pub use counts::Counts;
 pub use frames::{Frame, Local};
@@ -68,6 +70,9 @@ pub enum Status {
 pub struct Machine {
     /// The program's arguments and standard input.
     pub input: Input,
+    /// The compiled form of the loaded image, if there is one. It serves every run that has no slices.
+    pub compiled: Option<Enter>,
+    sliced: bool,
     heap: Heap,
     meter: Meter,
     code: Code,
@@ -112,6 +117,8 @@ impl Machine {
     pub fn new(memory: u64) -> Option<Self> {
         Some(Machine {
             input: Input::default(),
+            compiled: None,
+            sliced: false,
             heap: Heap::new(memory)?,
             meter: Meter::new(None, None),
             code: Code::new(),
@@ -138,6 +145,7 @@ impl Machine {
     /// Opens a run: fuel, output and the peaks count from here, and this is the state that `recover` returns to.
     pub fn begin(&mut self, limits: Limits) {
         self.phase = Phase::Idle;
+        self.sliced = false;
         self.meter = Meter::new(limits.fuel, limits.output);
         self.depth = Depth { peak: 0, limit: limits.depth };
         self.globals.settle();
@@ -158,6 +166,7 @@ impl Machine {
     /// Makes [`run`](Self::run) give [`Status::Slice`] after about this much more fuel, or never. Call it again
     /// after each slice. Nothing that a program can observe depends on it.
     pub fn start_slice(&mut self, fuel: Option<u64>) {
+        self.sliced |= fuel.is_some();
         self.meter.start_slice(fuel);
     }
 

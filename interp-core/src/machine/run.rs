@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use super::{
-    Depth, Link, Machine, Phase, Position, Status,
+    Bridge, Depth, Link, Machine, Phase, Position, Status,
     cpu::{Cpu, Flow, Leave, Shared},
     dispatch::run_fast,
     handlers::step,
@@ -17,8 +17,12 @@ use crate::{
 impl Machine {
     /// Runs until there is something to tell, and hands over all that was printed until then.
     pub fn run(&mut self, image: &Image, io: &mut dyn Io) -> Status {
+        let compiled = self.compiled.filter(|_| !self.sliced);
         let status = match self.prepare(image, io) {
-            Ok(first) => self.with_cpu(image, io, |running| running.run(first)),
+            Ok(called) => self.with_cpu(image, io, |running| match compiled {
+                Some(enter) => Bridge::run(running, enter, called),
+                None => running.run(called),
+            }),
             Err(trap) => Status::Trapped(trap),
         };
         self.phase = match (&status, &self.phase) {
@@ -31,19 +35,17 @@ impl Machine {
         status
     }
 
-    /// Does what is due before the next instruction, and says what is left to do.
-    fn prepare(&mut self, image: &Image, io: &mut dyn Io) -> Fallible<Flow> {
+    /// Does what is due before the next instruction. Gives the function to call, if the run is only starting.
+    fn prepare(&mut self, image: &Image, io: &mut dyn Io) -> Fallible<Option<Callee>> {
         match core::mem::replace(&mut self.phase, Phase::Running) {
-            Phase::Running => Ok(Ok(())),
+            Phase::Running => Ok(None),
             Phase::AtMark => {
                 self.position.pc = self.current().map_or(self.position.pc, |(_, next)| next);
-                Ok(Ok(()))
+                Ok(None)
             }
             Phase::Starting(callee, args) => {
-                let header =
-                    self.push_first_frame(callee, &args, image, io).inspect_err(|_| self.phase = Phase::Idle)?;
-                self.meter.budget -= i64::from(header.cost);
-                Ok(Err(Leave::Entered))
+                self.push_first_frame(callee, &args, image, io).inspect_err(|_| self.phase = Phase::Idle)?;
+                Ok(Some(callee))
             }
             ended @ (Phase::Idle | Phase::Trapped) => {
                 self.phase = ended;
@@ -52,13 +54,7 @@ impl Machine {
         }
     }
 
-    fn push_first_frame(
-        &mut self,
-        callee: Callee,
-        args: &[u64],
-        image: &Image,
-        io: &mut dyn Io,
-    ) -> Fallible<FunctionHeader> {
+    fn push_first_frame(&mut self, callee: Callee, args: &[u64], image: &Image, io: &mut dyn Io) -> Fallible<()> {
         let function = Function::at(self.code.words(), callee)
             .filter(|function| self.code.has_function(callee) && function.header.arity as usize == args.len())
             .ok_or_else(|| Trap::Unreachable.boxed())?;
@@ -68,12 +64,12 @@ impl Machine {
         let fp = self.fp();
         fp.set_link(Link::HALT);
         (0..).zip(args).for_each(|(index, &arg)| fp.set(Dst(Reg::new(index)), arg));
-        Ok(header)
+        Ok(())
     }
 
     /// Turns the position into pointers for the time of `body`.
     #[inline(always)]
-    pub(super) fn with_cpu<T>(&mut self, image: &Image, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
+    fn with_cpu<T>(&mut self, image: &Image, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
         let (code, memory) = (self.code.start(), self.heap.memory());
         let shared = Shared {
             code,
@@ -106,11 +102,17 @@ impl Machine {
 pub(super) struct Running<'m> {
     pub cpu: Cpu<'m>,
     pub cx: Context<'m>,
-    depth: &'m mut Depth,
+    pub depth: &'m mut Depth,
 }
 
 impl Running<'_> {
-    pub fn run(&mut self, mut flow: Flow) -> Status {
+    /// Interprets from `pc`, or from the start of the function that is `called` in the current frame.
+    pub fn run(&mut self, called: Option<Callee>) -> Status {
+        let mut flow = Ok(());
+        if let Some(callee) = called {
+            self.open(callee);
+            flow = Err(Leave::Entered);
+        }
         loop {
             if let Err(status) = self.attend(flow) {
                 return status;
@@ -133,7 +135,7 @@ impl Running<'_> {
                 self.cpu.memory.destroy(cell);
                 Ok(())
             }
-            Err(Leave::Entered) => self.admit_frame().map_err(Status::Trapped).and_then(|()| self.settle()),
+            Err(Leave::Entered) => self.admit(),
             Err(Leave::Spent) => self.settle(),
             Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),
             Err(Leave::NeedInput) => Err(Status::NeedInput),
@@ -143,7 +145,20 @@ impl Running<'_> {
         }
     }
 
-    /// Checks the function that was just entered against the limits on depth and memory, and raises their peaks.
+    /// Moves to the start of a function, and gives the cost that it charged. [`admit`](Self::admit) must follow.
+    pub fn open(&mut self, callee: Callee) -> u32 {
+        self.cpu.pc = self.cpu.shared.code.skip(callee.0);
+        let cost = self.cpu.pc.header().cost;
+        self.cx.meter.budget -= i64::from(cost);
+        cost
+    }
+
+    /// Checks the function that was just entered against the limits, and raises the peaks.
+    pub fn admit(&mut self) -> Result<(), Status> {
+        self.admit_frame().map_err(Status::Trapped)?;
+        self.settle()
+    }
+
     fn admit_frame(&mut self) -> Fallible<()> {
         let cpu = &mut self.cpu;
         if cpu.headroom < 0 {
@@ -159,7 +174,7 @@ impl Running<'_> {
         Ok(())
     }
 
-    fn settle(&mut self) -> Result<(), Status> {
+    pub fn settle(&mut self) -> Result<(), Status> {
         self.cx.charge(0).map_err(Status::Trapped)?;
         if self.cx.meter.slice_is_over() { Err(Status::Slice) } else { Ok(()) }
     }

@@ -1,0 +1,160 @@
+//! The machine's side of the compiled back end: it enters compiled code, and does for it whatever is slow or rare.
+//!
+//! Compiled code keeps registers in wasm locals, but moves a frame pointer and writes link slots as the dispatch
+//! loop does. To trap or pause, it returns [`STOPPED`] through all its calls, each storing its live registers if it
+//! may be resumed. What is left is an ordinary frame stack.
+//!
+//! A `frame` is a call's depth in the high half and the address of its link slot in the low half. A `pc` counts
+//! bytes. A `budget` is the meter's, and every function that takes one gives back what is left of it. Addresses are
+//! 32 bits wide, so all this serves only inside the guest.
+
+use core::mem::offset_of;
+
+use super::{Link, Status, cpu::Leave, raw::Fp, run::Running};
+use crate::bytecode::{Callee, Reg};
+
+/// In place of a budget: the run has trapped or paused.
+pub const STOPPED: i64 = -1;
+/// In place of a budget: that function was not compiled.
+pub const DECLINED: i64 = -2;
+
+/// Runs one frame until it returns, and leaves the result in its link slot.
+/// `pc` is a function's header, to call it, or the place at which it paused.
+pub type Enter = extern "C" fn(bridge: &mut Bridge, pc: u32, frame: u64, budget: i64) -> i64;
+
+/// What compiled code reads at the start of a [`Bridge`].
+#[repr(C)]
+pub struct View {
+    heap: u32,
+    code: u32,
+    globals: u32,
+    floor: u32,
+    peak_depth: u32,
+}
+
+impl View {
+    pub const HEAP: u32 = offset_of!(View, heap) as u32;
+    pub const CODE: u32 = offset_of!(View, code) as u32;
+    pub const GLOBALS: u32 = offset_of!(View, globals) as u32;
+    pub const FLOOR: u32 = offset_of!(View, floor) as u32;
+    pub const PEAK_DEPTH: u32 = offset_of!(View, peak_depth) as u32;
+}
+
+#[repr(C)]
+pub struct Bridge<'r, 'm> {
+    view: View,
+    running: &'r mut Running<'m>,
+    stopped: Option<Status>,
+}
+
+impl<'r, 'm> Bridge<'r, 'm> {
+    /// Runs each live call to its end, innermost first. `called` is the innermost's function, if it has not started.
+    pub(super) fn run(running: &'r mut Running<'m>, enter: Enter, mut called: Option<Callee>) -> Status {
+        let (memory, shared) = (running.cpu.memory, running.cpu.shared);
+        let view = View {
+            heap: memory.base().expose_provenance() as u32,
+            code: shared.code.address() as u32,
+            globals: shared.globals.address() as u32,
+            floor: 0,
+            peak_depth: 0,
+        };
+        let mut bridge = Bridge { view, running, stopped: None };
+        loop {
+            let (cpu, budget) = (bridge.running.cpu, bridge.running.cx.meter.budget);
+            let depth = i64::from(bridge.running.depth.peak) - i64::from(cpu.headroom);
+            let (frame, link) = ((depth as u64) << 32 | cpu.fp.address() as u64, cpu.fp.link());
+            let pc = called.map_or(cpu.pc.bytes_after(shared.code) as u32, |callee| callee.0 * 4);
+            bridge.refresh();
+            let mut budget = enter(&mut bridge, pc, frame, budget);
+            if budget == DECLINED {
+                budget = bridge.evaluate(called);
+            }
+            if let Some(status) = bridge.stopped.take() {
+                return status;
+            }
+            let result = cpu.fp.get(Reg(0));
+            bridge.stand_at(pc, frame, budget);
+            if link == Link::HALT {
+                return Status::Done(result);
+            }
+            cpu.fp.set_link(link);
+            _ = bridge.running.cpu.finish_call(result);
+            called = None;
+        }
+    }
+
+    /// Runs the instruction at `pc`, whose operands are in the frame, and leaves its result there.
+    #[inline]
+    pub fn step(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.stand_at(pc, frame, budget);
+        let outcome = self.running.attend(Err(Leave::Slow));
+        self.budget_after(outcome)
+    }
+
+    /// A branch to `pc` has used up the budget.
+    pub fn settle(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.stand_at(pc, frame, budget);
+        let outcome = self.running.settle();
+        self.budget_after(outcome)
+    }
+
+    /// Checks a call of the function at `pc` against the limits, so that it will pass its own checks when it is
+    /// tried again. That charges its cost, which is therefore refunded here.
+    pub fn admit(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.stand_at(pc, frame, budget);
+        let cost = self.running.open(Callee(pc / 4));
+        let outcome = self.running.admit();
+        self.refresh();
+        self.running.cx.meter.budget += if outcome.is_ok() { i64::from(cost) } else { 0 };
+        self.budget_after(outcome)
+    }
+
+    /// Has the dispatch loop call the function at `pc`, whose arguments are in the frame, as [`Enter`] would.
+    pub fn interpret(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.stand_at(pc, frame, budget);
+        self.evaluate(Some(Callee(pc / 4)))
+    }
+
+    /// Frees a cell whose last reference is gone.
+    #[inline]
+    pub fn destroy(&mut self, cell: u32) {
+        self.running.cpu.memory.destroy(cell);
+    }
+
+    /// Runs the innermost call in the dispatch loop, which halts when that call returns.
+    fn evaluate(&mut self, called: Option<Callee>) -> i64 {
+        let fp = self.running.cpu.fp;
+        let link = fp.link();
+        fp.set_link(Link::HALT);
+        let outcome = match self.running.run(called) {
+            Status::Done(_) => Ok(()),
+            stopped => {
+                fp.set_link(link);
+                Err(stopped)
+            }
+        };
+        self.refresh();
+        self.budget_after(outcome)
+    }
+
+    #[inline(always)]
+    fn stand_at(&mut self, pc: u32, frame: u64, budget: i64) {
+        let Running { cpu, cx, depth } = &mut *self.running;
+        cpu.pc = cpu.shared.code.offset(pc as i32);
+        cpu.fp = Fp::new(cx.heap, frame as u32 - self.view.heap);
+        cpu.headroom = depth.peak as i32 - (frame >> 32) as i32;
+        cx.meter.budget = budget;
+    }
+
+    #[inline(always)]
+    fn budget_after(&mut self, outcome: Result<(), Status>) -> i64 {
+        let Err(status) = outcome else { return self.running.cx.meter.budget };
+        self.stopped = Some(status);
+        STOPPED
+    }
+
+    fn refresh(&mut self) {
+        self.view.floor = self.running.cpu.shared.floor.get() as u32;
+        self.view.peak_depth = self.running.depth.peak;
+    }
+}
