@@ -1,1 +1,115 @@
-fn main() {}
+//! Builds the guest from source and precompiles it, so that a run never waits for Cranelift.
+//!
+//! | variable | |
+//! |---|---|
+//! | `EPHAPAX_SKIP_GUEST=1` | leaves the guest out, for quick native-only builds; the `wasm` backend then says so |
+//! | `EPHAPAX_GUEST_RUSTC` | a `rustc` that has the wasm32 target, if the usual one does not |
+
+#[path = "src/backend/wasm/config.rs"]
+mod config;
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, exit},
+};
+
+use config::{Layout, config};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+/// The front end recurses on source nesting, and its deepest frames live on this stack in the guest's memory.
+const SHADOW_STACK: usize = 4 << 20;
+
+fn main() {
+    if let Err(error) = build() {
+        eprintln!("error: {error}");
+        exit(1);
+    }
+}
+
+fn build() -> Result<(), Box<dyn std::error::Error>> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let release = env::var("PROFILE")? == "release";
+    let wasm = if is_skipped() {
+        Vec::new()
+    } else if package.join("Cargo.toml.orig").exists() {
+        // A packaged crate has no workspace around it, and carries the guest that `scripts/package` built.
+        watch(&package.join("guest.wasm"));
+        fs::read(package.join("guest.wasm")).map_err(|_| "this package lacks guest.wasm: use `scripts/package`")?
+    } else {
+        // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
+        let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("guest");
+        fs::read(build_guest(package.parent().ok_or("no workspace")?, &target_dir, release)?)?
+    };
+    let precompile = !wasm.is_empty() && env::var("HOST")? == env::var("TARGET")?;
+    // A checked build compiles the rarely used layout on demand.
+    for (name, layout, wanted) in [("wide", Layout::Wide, true), ("narrow", Layout::Narrow, release)] {
+        let code = match precompile && wanted {
+            true => wasmtime::Engine::new(&config(layout))?.precompile_module(&wasm)?,
+            false => Vec::new(),
+        };
+        fs::write(out.join(name).with_extension("cwasm"), code)?;
+    }
+    Ok(fs::write(out.join("guest.wasm"), wasm)?)
+}
+
+fn variable(name: &str) -> Option<String> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
+}
+
+/// Clippy and docs.rs run nothing, so they need no guest.
+fn is_skipped() -> bool {
+    variable("EPHAPAX_SKIP_GUEST").is_some_and(|value| value != "0")
+        || variable("DOCS_RS").is_some()
+        || variable("RUSTC_WORKSPACE_WRAPPER").is_some_and(|wrapper| wrapper.contains("clippy-driver"))
+}
+
+/// The first compiler that has the wasm32 target. `scripts/setup` may have put one in the workspace.
+fn guest_rustc(workspace: &Path) -> Result<PathBuf, String> {
+    let candidates = [variable("EPHAPAX_GUEST_RUSTC"), env::var("RUSTC").ok()].into_iter().flatten().map(PathBuf::from);
+    let has_target = |rustc: &PathBuf| {
+        let answer = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+        answer.is_ok_and(|answer| Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_dir())
+    };
+    candidates.chain([workspace.join(".toolchain/bin/rustc")]).find(has_target).ok_or_else(|| {
+        let setup = workspace.join("scripts/setup");
+        format!("the sandbox is built for {TARGET}, which is not installed. This gets it:\n\n    {}\n", setup.display())
+    })
+}
+
+fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<PathBuf, Box<dyn std::error::Error>> {
+    for input in ["interp-core", "guest", "Cargo.toml", "Cargo.lock"] {
+        watch(&workspace.join(input));
+    }
+    let (profile, settings) = match release {
+        true => ("guest", ["opt-level=3", "lto='fat'", "codegen-units=1", "incremental=false"]),
+        false => ("guest-checked", ["opt-level=1", "debug-assertions=true", "overflow-checks=true", "incremental=true"]),
+    };
+    let common = ["inherits='release'", "panic='abort'", "strip='symbols'", "build-override.opt-level=0"];
+
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(workspace).args(["build", "--locked", "--package", "ephapax-guest", "--target", TARGET]);
+    cargo.args(["--profile", profile, "--target-dir"]).arg(target_dir);
+    for setting in common.iter().chain(&settings) {
+        cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));
+    }
+    // Flags meant for the outer build, such as coverage or a target CPU, must not reach the guest.
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PROFILE_") || name.starts_with("CARGO_BUILD_")) {
+            cargo.env_remove(name);
+        }
+    }
+    let flags = [format!("-Clink-arg=-zstack-size={SHADOW_STACK}"), "-Ctarget-feature=+simd128".into()];
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("RUSTC_WORKSPACE_WRAPPER", "");
+    cargo.env("RUSTC", guest_rustc(workspace)?);
+    if !cargo.status()?.success() {
+        return Err("the guest did not build".into());
+    }
+    Ok(target_dir.join(TARGET).join(profile).join("ephapax_guest.wasm"))
+}

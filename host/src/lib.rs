@@ -1,1 +1,52 @@
+//! Runs untrusted programs in Ephapax, a small functional language with linear types, inside a wasmtime sandbox.
+//!
+//! ```
+//! use ephapax::Sandbox;
+//!
+//! fn main() -> ephapax::Result<()> {
+//!     let source = "fn total(prices: [I64]): I64 = List.fold(prices, 0, fn(sum, price) => sum + price)";
+//!     let program = Sandbox::new().compile(source)?;
+//!     // Each call gets a fresh instance, with bounds on its fuel, memory, depth, output and time.
+//!     let total: i64 = program.call("total", ([250, 1000],))?;
+//!     assert_eq!(total, 1250);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | | |
+//! |---|---|
+//! | [`Sandbox`] | the [`Backend`], the [`Limits`] and the [`Host`] functions; it compiles programs |
+//! | [`Program`] | compiled once, and shared between threads |
+//! | [`Instance`] | one request's own memory, with what it was granted; it calls functions, blocking or async |
+//! | [`Session`] | definitions and bindings that accumulate, as in the REPL |
+
+mod arguments;
+pub mod backend;
+mod cancel;
+mod clock;
+mod driver;
+mod error;
+mod externs;
+mod instance;
+mod limits;
+mod program;
 pub mod record;
+mod sandbox;
+mod session;
+mod source;
+
+pub use arguments::Arguments;
+pub use backend::Backend;
+pub use cancel::Canceller;
+pub use error::{Error, Result};
+pub use externs::{Borrowed, Closure, Context, Data, Host, Owned, Param, Resource, Returned, Value};
+pub use instance::Instance;
+pub use interp_core::{
+    session::{Delivery, Failure, FailureKind, Outcome, Problem, Report, Task, Usage},
+    typed::Linearity,
+};
+pub use limits::Limits;
+pub use program::Program;
+pub use sandbox::Sandbox;
+pub use session::Session;
+pub use source::Source;

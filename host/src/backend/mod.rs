@@ -1,0 +1,77 @@
+//! Where programs run. A backend only carries the messages of [`protocol`] to a session of the one evaluator.
+//!
+//! Embedders need only [`Backend`]. The rest is for tools that speak the protocol themselves.
+
+mod native;
+mod surroundings;
+pub mod wasm;
+
+use std::{fmt, str::FromStr};
+
+pub use interp_core::session as protocol;
+use protocol::{Request, Response};
+pub use surroundings::Surroundings;
+pub(crate) use surroundings::Sink;
+
+use crate::{Error, Result};
+
+/// Where a program is compiled and run. All backends give the same results, fuel and memory figures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The evaluator inside wasmtime, with the parser and the checker.
+    #[default]
+    Wasm,
+    /// The same evaluator in this process: faster, with the same limits, but with no wall around it.
+    Native,
+}
+
+impl Backend {
+    pub const ALL: &[Backend] = &[Backend::Wasm, Backend::Native];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Backend::Wasm => "wasm",
+            Backend::Native => "native",
+        }
+    }
+
+    /// Opens a new, empty session.
+    pub fn connect(self) -> Result<Box<dyn Connection>> {
+        Ok(match self {
+            Backend::Wasm => Box::new(wasm::Guest::new()?),
+            Backend::Native => Box::<native::Native>::default(),
+        })
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Backend {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|backend| backend.name() == name);
+        found.copied().ok_or_else(|| format!("there is no backend `{name}`"))
+    }
+}
+
+/// A line to one session.
+pub trait Connection: Send {
+    /// Has the session handle one request. After an error the connection must be dropped.
+    ///
+    /// A request that compiles needs 2 MiB of the calling thread's stack.
+    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response>;
+}
+
+/// The error for a response that the protocol does not allow where it came.
+pub(crate) fn unexpected(response: Response) -> Error {
+    match response {
+        Response::Invalid(reason) => Error::Backend(reason),
+        _ => Error::Backend("the guest gave an answer that does not fit the request".into()),
+    }
+}

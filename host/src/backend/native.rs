@@ -1,0 +1,19 @@
+//! The evaluator in this process.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use interp_core::session::{Request, Response, Session};
+
+use super::{Connection, Surroundings};
+use crate::{Error, Result, error::panic_text};
+
+#[derive(Default)]
+pub struct Native(Session);
+
+impl Connection for Native {
+    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response> {
+        // The session is dropped after an error, so nothing sees it half updated.
+        catch_unwind(AssertUnwindSafe(|| self.0.handle(request, surroundings)))
+            .map_err(|panic| Error::Backend(format!("the evaluator crashed: {}", panic_text(&*panic))))
+    }
+}

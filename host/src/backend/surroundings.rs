@@ -1,0 +1,92 @@
+//! What a session can reach while it handles a request: two output streams, and the reasons to stop.
+
+use std::{
+    io::{self, Write},
+    mem,
+    time::Instant,
+};
+
+use interp_core::session::{Interrupt, Io, Stream};
+
+use crate::Canceller;
+
+/// Streamed output is passed on when this much waits, and else after about a millisecond.
+const BUFFER: usize = 1 << 16;
+
+/// The host's side of a session's [`Io`]. By default it captures the output and never interrupts.
+#[derive(Default)]
+pub struct Surroundings {
+    pub(crate) stdout: Sink,
+    pub(crate) stderr: Sink,
+    /// When the time limit is hit.
+    pub deadline: Option<Instant>,
+    pub(crate) canceller: Option<Canceller>,
+    /// Why a writer failed. That cancels the run.
+    pub(crate) write_error: Option<io::Error>,
+}
+
+#[derive(Default)]
+pub(crate) struct Sink {
+    /// Without one, the output is captured.
+    pub writer: Option<Box<dyn Write + Send>>,
+    bytes: Vec<u8>,
+}
+
+impl Sink {
+    fn flush(&mut self, error: &mut Option<io::Error>) {
+        if let Some(writer) = self.writer.as_mut().filter(|_| !self.bytes.is_empty()) {
+            if error.is_none() {
+                *error = writer.write_all(&self.bytes).and_then(|()| writer.flush()).err();
+            }
+            self.bytes.clear();
+        }
+    }
+}
+
+impl Surroundings {
+    /// Takes what was captured of a stream.
+    pub fn take(&mut self, stream: Stream) -> String {
+        let sink = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
+        // The output limit may cut a character in two.
+        String::from_utf8(mem::take(&mut sink.bytes))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.stdout.flush(&mut self.write_error);
+        self.stderr.flush(&mut self.write_error);
+    }
+
+    pub(crate) fn can_interrupt(&self) -> bool {
+        self.deadline.is_some() || self.canceller.is_some()
+    }
+
+    pub(crate) fn reason_to_stop(&self) -> Option<Interrupt> {
+        if self.write_error.is_some() || self.canceller.as_ref().is_some_and(Canceller::is_cancelled) {
+            return Some(Interrupt::Cancelled);
+        }
+        self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Interrupt::TimeLimit)
+    }
+}
+
+impl Io for Surroundings {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        let (sink, other) = match stream {
+            Stream::Stdout => (&mut self.stdout, &mut self.stderr),
+            Stream::Stderr => (&mut self.stderr, &mut self.stdout),
+        };
+        // Both may go to one terminal, where their order shows.
+        other.flush(&mut self.write_error);
+        for piece in bytes.chunks(BUFFER) {
+            sink.bytes.extend_from_slice(piece);
+            if sink.bytes.len() >= BUFFER {
+                sink.flush(&mut self.write_error);
+            }
+        }
+    }
+
+    fn interrupted(&mut self) -> Option<Interrupt> {
+        self.flush();
+        self.reason_to_stop()
+    }
+}

@@ -1,0 +1,92 @@
+//! The embedded guest, loaded into wasmtime once for the process.
+
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+
+use wasmtime::{Enabled, Engine, InstancePre, Module, PoolingAllocationConfig};
+
+use super::{
+    State,
+    config::{Layout, config},
+    imports,
+};
+use crate::{Error, Result};
+
+/// The guest module. The browser loads these same bytes. It is empty in a build with `EPHAPAX_SKIP_GUEST`.
+pub static GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm"));
+static WIDE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm"));
+static NARROW: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/narrow.cwasm"));
+
+/// How many instances the pool holds. Each takes 4 GiB of address space, and no memory until it is used.
+const POOL_SIZE: u32 = 256;
+/// How much of a finished instance's memory is wiped in place, which is cheaper than faulting it in again.
+const KEEP_RESIDENT: usize = 1 << 20;
+
+/// One way to make instances.
+struct Tier {
+    layout: Layout,
+    pooled: bool,
+    loaded: OnceLock<Result<InstancePre<State>, String>>,
+}
+
+/// Best first. The pool may be full, and a small address space has room only for the last.
+static TIERS: [Tier; 3] =
+    [Tier::new(Layout::Wide, true), Tier::new(Layout::Wide, false), Tier::new(Layout::Narrow, false)];
+
+impl Tier {
+    const fn new(layout: Layout, pooled: bool) -> Self {
+        Tier { layout, pooled, loaded: OnceLock::new() }
+    }
+
+    fn load(&self) -> wasmtime::Result<InstancePre<State>> {
+        let mut config = config(self.layout);
+        if self.pooled {
+            let mut pool = PoolingAllocationConfig::new();
+            pool.total_memories(POOL_SIZE).total_tables(POOL_SIZE).total_core_instances(POOL_SIZE);
+            pool.linear_memory_keep_resident(KEEP_RESIDENT).table_keep_resident(1 << 16).pagemap_scan(Enabled::Auto);
+            config.allocation_strategy(pool);
+        }
+        let engine = Engine::new(&config)?;
+        let code = if self.layout == Layout::Wide { WIDE } else { NARROW };
+        // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of this binary.
+        let precompiled = unsafe { Module::deserialize(&engine, code) };
+        // That fails on a CPU that lacks a feature of the one that built it.
+        let module = precompiled.or_else(|_| Module::new(&engine, GUEST))?;
+        imports::linker(&engine)?.instantiate_pre(&module)
+    }
+}
+
+/// Calls `make` with each way to instantiate the guest, best first, until it succeeds.
+pub fn with_guest<T>(make: impl Fn(&InstancePre<State>) -> wasmtime::Result<T>) -> Result<T> {
+    if GUEST.is_empty() {
+        let reason = "this build has no sandbox, as EPHAPAX_SKIP_GUEST was set: use the native backend or build again";
+        return Err(Error::Backend(reason.into()));
+    }
+    let mut reason = String::new();
+    for tier in &TIERS {
+        match tier.loaded.get_or_init(|| tier.load().map_err(|error| format!("{error:#}"))) {
+            Ok(guest) => match make(guest) {
+                Ok(made) => return Ok(made),
+                Err(error) => reason = format!("{error:#}"),
+            },
+            Err(error) => reason.clone_from(error),
+        }
+    }
+    Err(Error::Backend(format!("no sandbox could be made: {reason}")))
+}
+
+/// The engine of modules other than the embedded guest.
+static OTHERS: OnceLock<Engine> = OnceLock::new();
+
+pub fn load_other(wasm: &[u8]) -> wasmtime::Result<InstancePre<State>> {
+    let engine = Engine::new(&config(Layout::Wide))?;
+    let engine = OTHERS.get_or_init(|| engine);
+    imports::linker(engine)?.instantiate_pre(&Module::new(engine, wasm)?)
+}
+
+/// Makes every running guest call its store's epoch callback.
+pub fn advance_epochs() {
+    let guests = TIERS.iter().filter_map(|tier| tier.loaded.get()?.as_ref().ok());
+    guests.map(|guest| guest.module().engine()).chain(OTHERS.get()).for_each(Engine::increment_epoch);
+}

@@ -1,0 +1,36 @@
+//! The two functions that a guest may call.
+
+use interp_core::session::{Io, Stream};
+use wasmtime::{Caller, Engine, Linker, format_err};
+
+use super::{State, guest_bytes};
+
+/// How much is kept of what a crashing guest says.
+const CRASH_TEXT_MAX: usize = 2000;
+
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+    let mut linker = Linker::new(engine);
+    linker.func_wrap("ephapax", "write", write)?;
+    linker.func_wrap("ephapax", "interrupted", |mut caller: Caller<'_, State>| {
+        caller.data_mut().surroundings.interrupted().map_or(0, |reason| reason as u32)
+    })?;
+    Ok(linker)
+}
+
+fn write(mut caller: Caller<'_, State>, stream: u32, address: u32, length: u32) -> wasmtime::Result<()> {
+    let memory = caller.data().memory.ok_or_else(|| format_err!("the guest wrote before it was asked to run"))?;
+    let (memory, state) = memory.data_and_store_mut(&mut caller);
+    let bytes = guest_bytes(memory, address, length)?;
+    let stream = match stream {
+        1 => Stream::Stdout,
+        2 => Stream::Stderr,
+        3 => {
+            state.crash = String::from_utf8_lossy(&bytes[..bytes.len().min(CRASH_TEXT_MAX)]).into_owned();
+            return Ok(());
+        }
+        _ => return Err(format_err!("the guest wrote to stream {stream}, which does not exist")),
+    };
+    state.walls.charge_output(length)?;
+    state.surroundings.write(stream, bytes);
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! The evaluator inside wasmtime. No pointer, length or message from the guest is trusted.
+
+mod config;
+mod engine;
+mod imports;
+mod walls;
+
+use std::mem;
+
+pub use engine::GUEST;
+pub(crate) use engine::advance_epochs;
+use interp_core::session::{Request, Response};
+use walls::Walls;
+use wasmtime::{InstancePre, Memory, Store, TypedFunc, format_err};
+
+use super::{Connection, Surroundings};
+use crate::{Error, Result, clock};
+
+/// An instance of the guest, with a store of its own.
+pub struct Guest {
+    store: Store<State>,
+    memory: Memory,
+    reserve: TypedFunc<u32, u32>,
+    handle: TypedFunc<(), u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// The caller's, for the length of an exchange.
+    surroundings: Surroundings,
+    memory: Option<Memory>,
+    walls: Walls,
+    crash: String,
+}
+
+impl Guest {
+    /// Instantiates the embedded guest.
+    pub fn new() -> Result<Self> {
+        engine::with_guest(Self::instantiate)
+    }
+
+    /// Instantiates another module with the guest's interface, behind the same walls.
+    pub fn from_wasm(wasm: &[u8]) -> Result<Self> {
+        let guest = engine::load_other(wasm).and_then(|module| Self::instantiate(&module));
+        guest.map_err(|error| Error::Backend(format!("this is not a guest: {error:#}")))
+    }
+
+    fn instantiate(module: &InstancePre<State>) -> wasmtime::Result<Self> {
+        let mut store = Store::new(module.module().engine(), State::default());
+        store.limiter(|state| &mut state.walls);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|mut store| {
+            let state = store.data_mut();
+            state.walls.tick(state.surroundings.reason_to_stop())
+        });
+        let instance = module.instantiate(&mut store)?;
+        let memory = instance.get_memory(&mut store, "memory").ok_or_else(|| format_err!("it exports no memory"))?;
+        store.data_mut().memory = Some(memory);
+        let reserve = instance.get_typed_func(&mut store, "reserve")?;
+        let handle = instance.get_typed_func(&mut store, "handle")?;
+        Ok(Guest { store, memory, reserve, handle })
+    }
+
+    fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
+        let bytes = postcard::to_stdvec(&request)?;
+        self.store.data_mut().walls.admit(&request, bytes.len());
+        drop(request);
+        let address = self.reserve.call(&mut self.store, bytes.len().try_into()?)?;
+        self.memory
+            .write(&mut self.store, address as usize, &bytes)
+            .map_err(|_| format_err!("the guest gave an address outside its memory"))?;
+        drop(bytes);
+        let address = self.handle.call(&mut self.store, ())?;
+        let memory = self.memory.data(&self.store);
+        let length = u32::from_le_bytes(guest_bytes(memory, address, 4)?.try_into()?);
+        let response = guest_bytes(&memory[4..], address, length)?;
+        match postcard::take_from_bytes(response) {
+            Ok((response, [])) => Ok(response),
+            _ => Err(format_err!("the guest's response is damaged")),
+        }
+    }
+}
+
+impl Connection for Guest {
+    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response> {
+        let _ticking = surroundings.can_interrupt().then(clock::keep_ticking);
+        mem::swap(surroundings, &mut self.store.data_mut().surroundings);
+        let response = self.call(request);
+        let state = self.store.data_mut();
+        mem::swap(surroundings, &mut state.surroundings);
+        response.map_err(|error| match state.walls.hit.take() {
+            Some(limit) => limit.into(),
+            None if state.crash.is_empty() => Error::Backend(format!("{error:#}")),
+            None => Error::Backend(format!("the evaluator crashed: {}", state.crash)),
+        })
+    }
+}
+
+fn guest_bytes(memory: &[u8], address: u32, length: u32) -> wasmtime::Result<&[u8]> {
+    let bytes = memory.get(address as usize..).and_then(|rest| rest.get(..length as usize));
+    bytes.ok_or_else(|| format_err!("the guest gave a range outside its memory"))
+}

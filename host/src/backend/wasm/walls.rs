@@ -1,0 +1,96 @@
+//! The second wall. The evaluator keeps the limits itself; these hold even if it does not.
+
+use interp_core::session::{Failure, FailureKind, Goal, Interrupt, Request};
+use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
+
+/// What a guest may hold beyond its program's memory limit: its own stack, the code, and messages.
+const OVERHEAD: u64 = 128 << 20;
+/// What compiling may take for each byte of source.
+const BYTES_PER_SOURCE_BYTE: u64 = 200;
+/// A message is held as it came, decoded, and perhaps as an error's text.
+const COPIES_OF_A_MESSAGE: u64 = 8;
+const MAX_TABLE_ELEMENTS: usize = 20_000;
+/// How many clock ticks a guest gets to stop by itself.
+const GRACE: u32 = 3;
+/// Longer for an interactive session, whose bindings are lost with the guest.
+const INTERACTIVE_GRACE: u32 = 500;
+
+#[derive(Default)]
+pub struct Walls {
+    program_memory: u64,
+    compiler_memory: u64,
+    message_memory: u64,
+    output_left: u64,
+    interactive: bool,
+    ticks_overdue: u32,
+    /// The limit that stopped the guest.
+    pub hit: Option<Failure>,
+}
+
+impl Walls {
+    /// Makes room for what a request, which is `length` bytes long, entitles the guest to.
+    pub fn admit(&mut self, request: &Request, length: usize) {
+        self.ticks_overdue = 0;
+        self.hit = None;
+        self.message_memory = self.message_memory.max(length as u64 * COPIES_OF_A_MESSAGE);
+        match request {
+            Request::Compile(compile) => self.interactive = compile.goal == Goal::Interactive,
+            Request::Run(run) => {
+                // The value's text and JSON are copied out of the program's memory, and then into the response.
+                self.program_memory = self.program_memory.max(run.limits.memory.saturating_mul(5));
+                self.output_left = run.limits.output.unwrap_or(u64::MAX);
+            }
+            _ => {}
+        }
+        if request.compiles() {
+            self.compiler_memory += length as u64 * BYTES_PER_SOURCE_BYTE;
+        }
+    }
+
+    pub fn charge_output(&mut self, length: u32) -> wasmtime::Result<()> {
+        self.output_left = self.output_left.checked_sub(length.into()).ok_or_else(|| self.stop(FailureKind::Output))?;
+        Ok(())
+    }
+
+    /// Called at each tick of the clock while the guest runs. Ticks are counted, not timed, so that a guest whose
+    /// thread had no CPU still gets its turn to stop.
+    pub fn tick(&mut self, reason_to_stop: Option<Interrupt>) -> wasmtime::Result<UpdateDeadline> {
+        if let Some(reason) = reason_to_stop {
+            self.ticks_overdue += 1;
+            if self.ticks_overdue > if self.interactive { INTERACTIVE_GRACE } else { GRACE } {
+                return Err(self.stop(reason.into()));
+            }
+        }
+        Ok(UpdateDeadline::Continue(1))
+    }
+
+    fn stop(&mut self, limit: FailureKind) -> wasmtime::Error {
+        self.hit = Some(Failure::limit(limit));
+        format_err!("the guest passed a limit")
+    }
+}
+
+impl ResourceLimiter for Walls {
+    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        let ceiling = self.program_memory.saturating_add(OVERHEAD + self.compiler_memory + self.message_memory);
+        if desired as u64 > ceiling { Err(self.stop(FailureKind::Memory)) } else { Ok(true) }
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        // The guest may cope with this. If it crashes instead, this was the cause.
+        self.hit = Some(Failure::limit(FailureKind::Memory));
+        Ok(())
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ELEMENTS)
+    }
+
+    fn memories(&self) -> usize {
+        1
+    }
+
+    fn tables(&self) -> usize {
+        1
+    }
+}

@@ -1,0 +1,24 @@
+//! `ephapax eval`.
+
+use anyhow::Result;
+use ephapax::{Source, Task};
+
+use crate::{options::Options, run::run_once, terminal::Status};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+    /// Print one JSON report in place of the usual output
+    #[arg(long)]
+    json: bool,
+    /// The expression. Declarations and `let`s may come before it
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    expression: String,
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let source = Source::new("<eval>", args.expression).folder("");
+    let argv = vec![source.name().into()];
+    run_once(&args.options, args.json, Task::Main, argv, |sandbox| sandbox.prepare_expression(source))
+}

@@ -1,0 +1,88 @@
+//! The options that choose a backend and the limits.
+
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ephapax::{Backend, Limits, Sandbox};
+
+use crate::terminal::wants_colour;
+
+/// A report is held in memory, so its output is bounded by a quarter of the memory limit, or by this if it is more.
+const REPORT_OUTPUT: u64 = 16 << 20;
+
+#[derive(Clone, clap::Args)]
+pub struct Options {
+    /// Where programs run: in wasmtime, or in this process with no sandbox
+    #[arg(long, default_value_t, value_parser = backend_parser())]
+    backend: Backend,
+    /// The same as `--backend native`
+    #[arg(long, conflicts_with = "backend")]
+    interp: bool,
+    /// Accepted for scripts written for the original implementation
+    #[arg(long, hide = true)]
+    unstable_core: bool,
+    #[command(flatten)]
+    pub limits: LimitOptions,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct LimitOptions {
+    /// Live calls [default: 1000000]
+    #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
+    depth: Option<u64>,
+    /// Heap and frames together, such as 64MiB, 64M or a number of bytes [default: 512MiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
+    memory: Option<u64>,
+    /// Steps of work
+    #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
+    fuel: Option<u64>,
+    /// Bytes printed
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
+    output: Option<u64>,
+    /// Wall time, such as 2s or 500ms
+    #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Limits")]
+    timeout: Option<Duration>,
+}
+
+impl Options {
+    pub fn backend(&self) -> Backend {
+        if self.interp { Backend::Native } else { self.backend }
+    }
+
+    /// `json` tells whether runs end in reports.
+    pub fn sandbox(&self, json: bool) -> Sandbox {
+        Sandbox::new().backend(self.backend()).limits(self.limits.get(json)).colour(!json && wants_colour())
+    }
+}
+
+impl LimitOptions {
+    pub fn get(&self, json: bool) -> Limits {
+        let defaults = Limits::generous();
+        let memory = self.memory.unwrap_or(defaults.memory).min(Limits::MAX_MEMORY);
+        Limits {
+            depth: self.depth.map_or(defaults.depth, |depth| depth.try_into().unwrap_or(u32::MAX)),
+            memory,
+            fuel: self.fuel,
+            output: self.output.or(json.then_some(REPORT_OUTPUT.max(memory / 4))),
+            time: self.timeout,
+        }
+    }
+}
+
+fn backend_parser() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(Backend::ALL.iter().map(|backend| backend.name())).try_map(|name| name.parse())
+}
+
+fn parse_count(text: &str) -> Result<u64, &'static str> {
+    text.replace('_', "").parse().map_err(|_| "expected a whole number, such as 1000000 or 1_000_000")
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    size.map_err(|_| "expected a size, such as 64MiB, 64M or a number of bytes")
+}
+
+fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(|| humantime::parse_duration(text).ok()).ok_or("expected a time, such as 2s or 500ms")
+}

@@ -1,0 +1,187 @@
+//! Holds the host's end of a conversation with a session: sends a request, and answers its pauses until it is done.
+//!
+//! It is written once, as a future. Blocking calls wait for it on their own thread.
+
+mod input;
+mod wait;
+
+use std::sync::Arc;
+
+pub use input::Input;
+use interp_core::session::{
+    Compile, Compiled, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
+};
+pub use wait::block_on;
+use wait::{on_large_stack, unless_interrupted, yield_now};
+
+use crate::{
+    Error, Result, Sandbox, Source,
+    backend::{Connection, Surroundings, unexpected},
+    externs::Resources,
+    source::Modules,
+};
+
+pub struct Driver {
+    pub sandbox: Sandbox,
+    /// None until a session is needed, and after one was lost.
+    connection: Option<Box<dyn Connection>>,
+    pub surroundings: Surroundings,
+    pub input: Input,
+    pub resources: Resources,
+    pub modules: Modules,
+    /// The program that was loaded, if it was not compiled in this session.
+    loaded: Option<Arc<Exported>>,
+}
+
+impl Driver {
+    pub fn new(sandbox: Sandbox) -> Self {
+        Driver {
+            resources: Resources::new(sandbox.host.max_handles),
+            sandbox,
+            connection: None,
+            surroundings: Surroundings::default(),
+            input: Input::default(),
+            modules: Modules::default(),
+            loaded: None,
+        }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connection.is_some()
+    }
+
+    /// Forgets the session, and takes back all its handles.
+    pub fn disconnect(&mut self) {
+        self.connection = None;
+        self.resources.take_back(|_| true);
+    }
+
+    /// Opens a session, and compiles a program in it.
+    pub fn compile(&mut self, source: &Source, goal: Goal) -> Result<Compiled> {
+        self.surroundings.deadline = self.sandbox.limits.deadline();
+        self.modules = source.modules();
+        self.connection = Some(self.sandbox.backend.connect()?);
+        let environment = self.sandbox.host.environment(self.sandbox.colour);
+        let request = Request::Compile(Compile { file: source.file().clone(), goal, environment });
+        let compiled = block_on(self.converse(request, true)).and_then(|response| match response {
+            Response::Compiled(compiled) => Ok(compiled),
+            Response::Done(Outcome { error: Some(failure), .. }) => Err(failure.into()),
+            other => Err(unexpected(other)),
+        });
+        compiled.inspect_err(|_| self.disconnect())
+    }
+
+    pub fn export(&mut self) -> Result<Exported> {
+        match self.exchange(Request::Export)? {
+            Response::Exported(exported) => Ok(exported),
+            other => Err(unexpected(other)),
+        }
+    }
+
+    pub fn completions(&mut self, prefix: &str) -> Result<Vec<String>> {
+        self.surroundings.deadline = self.sandbox.limits.deadline();
+        match self.exchange(Request::Complete(prefix.into()))? {
+            Response::Completions(names) => Ok(names),
+            other => Err(unexpected(other)),
+        }
+    }
+
+    /// Opens a session, and loads an exported program into it.
+    pub fn load(&mut self, program: &Arc<Exported>) -> Result<()> {
+        self.surroundings.deadline = self.sandbox.limits.deadline();
+        self.connection = Some(self.sandbox.backend.connect()?);
+        self.loaded = Some(Arc::clone(program));
+        match self.exchange(Request::Load(program.code.clone()))? {
+            Response::Ready => Ok(()),
+            other => Err(unexpected(other)).inspect_err(|_| self.disconnect()),
+        }
+    }
+
+    /// Runs a task to its end. A run with slices of fuel is asynchronous, and never blocks on its input.
+    pub async fn run(&mut self, run: Run) -> Result<Report> {
+        self.surroundings.deadline = self.sandbox.limits.deadline();
+        let may_block = run.slice.is_none();
+        let mut unfinished = Unfinished(Some(self));
+        let driver = unfinished.0.as_mut().expect("it was just set");
+        let outcome = match driver.converse(Request::Run(run), may_block).await {
+            Ok(Response::Done(outcome)) => {
+                unfinished.0 = None;
+                Ok(outcome)
+            }
+            Ok(other) => Err(unexpected(other)),
+            Err(error) => Err(error),
+        };
+        drop(unfinished);
+        self.report(outcome)
+    }
+
+    /// Joins how a run ended with what it printed.
+    pub fn report(&mut self, outcome: Result<Outcome>) -> Result<Report> {
+        let surroundings = &mut self.surroundings;
+        surroundings.flush();
+        surroundings.canceller.iter().for_each(|canceller| canceller.reset());
+        let (stdout, stderr) = (surroundings.take(Stream::Stdout), surroundings.take(Stream::Stderr));
+        if let Some(error) = surroundings.write_error.take() {
+            return Err(Error::Write(error));
+        }
+        let outcome = outcome.or_else(|error| error.into_failure().map(Outcome::from))?;
+        Ok(Report { outcome, stdout, stderr })
+    }
+
+    async fn converse(&mut self, mut request: Request, may_block: bool) -> Result<Response> {
+        loop {
+            match self.exchange(request)? {
+                Response::Paused(pause) => request = Request::Reply(self.answer(pause, may_block).await?),
+                response => return Ok(response),
+            }
+        }
+    }
+
+    fn exchange(&mut self, request: Request) -> Result<Response> {
+        let mut connection = self.connection.take().ok_or_else(|| Error::Backend("the session was lost".into()))?;
+        let compiles = request.compiles();
+        let exchange = || connection.exchange(request, &mut self.surroundings);
+        let response = if compiles { on_large_stack(exchange) } else { exchange() }?;
+        self.connection = Some(connection);
+        Ok(response)
+    }
+
+    async fn answer(&mut self, pause: Pause, may_block: bool) -> Result<Reply> {
+        if let Pause::Debug = pause {
+            let program = self.loaded.as_ref().ok_or_else(|| unexpected(Response::Ready))?;
+            return Ok(Reply::Debug(program.debug.clone()));
+        }
+        Ok(match pause {
+            // A host function gets the handles that the program gave up for it, even if the run is about to stop.
+            Pause::HostCall { function, args } => self.call_host(function, &args).await?,
+            _ if let Some(reason) = self.surroundings.reason_to_stop() => Reply::Interrupt(reason),
+            Pause::Modules(names) => Reply::Modules(self.modules.find(&names)?),
+            Pause::Input => self.input.next(&mut self.surroundings, may_block).await,
+            _ => {
+                self.surroundings.flush();
+                yield_now().await;
+                Reply::Continue
+            }
+        })
+    }
+
+    async fn call_host(&mut self, function: u32, args: &str) -> Result<Reply> {
+        // The function may print too, or take long.
+        self.surroundings.flush();
+        let call = self.sandbox.host.call(function, args, &mut self.resources)?;
+        let reply = unless_interrupted(&mut self.surroundings, call).await;
+        // Host calls use little fuel for their time, so the machine's own polls would come late.
+        Ok(self.surroundings.reason_to_stop().map_or(reply, Err).unwrap_or_else(Reply::Interrupt))
+    }
+}
+
+/// Ends the session of a run that failed or whose future was dropped, so that its handles come back at once.
+struct Unfinished<'a>(Option<&'a mut Driver>);
+
+impl Drop for Unfinished<'_> {
+    fn drop(&mut self) {
+        if let Some(driver) = &mut self.0 {
+            driver.disconnect();
+        }
+    }
+}

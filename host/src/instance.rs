@@ -1,0 +1,184 @@
+//! One isolated instance of a program.
+
+use std::{
+    fmt,
+    io::{Read, Write},
+    mem,
+    sync::Arc,
+};
+
+use interp_core::{
+    session::{Compiled, Delivery, Exported, Goal, Problem, Report, Run, Task},
+    typed::Linearity,
+};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Arguments, Canceller, Error, Limits, Result, Sandbox, Source,
+    driver::{Driver, Input, block_on},
+};
+
+/// The fuel that an asynchronous run uses before it lets other tasks run: about a millisecond's worth.
+const SLICE: u64 = 500_000;
+
+/// A program with a memory of its own. It has no input and no arguments until they are granted, and its output is
+/// captured unless it is streamed.
+///
+/// It can run many times, and keeps only its constants from one run to the next. The limits apply to each run.
+pub struct Instance {
+    driver: Driver,
+    origin: Origin,
+    compiled: Arc<Compiled>,
+    argv: Vec<String>,
+    last: Report,
+}
+
+/// How an instance gets its session, at first and after it lost one.
+enum Origin {
+    Exported(Arc<Exported>),
+    Source(Source, Goal),
+}
+
+impl Instance {
+    pub(crate) fn load(sandbox: &Sandbox, program: Arc<Exported>, compiled: Arc<Compiled>) -> Self {
+        Self::new(Driver::new(sandbox.clone()), Origin::Exported(program), compiled)
+    }
+
+    pub(crate) fn compile(sandbox: &Sandbox, source: Source, goal: Goal) -> Result<Self> {
+        let mut driver = Driver::new(sandbox.clone());
+        let compiled = driver.compile(&source, goal.clone())?.into();
+        Ok(Self::new(driver, Origin::Source(source, goal), compiled))
+    }
+
+    fn new(driver: Driver, origin: Origin, compiled: Arc<Compiled>) -> Self {
+        Instance { driver, origin, compiled, argv: Vec::new(), last: Report::default() }
+    }
+
+    /// Replaces the sandbox's limits for this instance.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.driver.sandbox.limits = limits;
+        self
+    }
+
+    /// Grants what `Argv` sees: the program's path, and then its arguments.
+    #[must_use]
+    pub fn argv(mut self, argv: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.argv = argv.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Grants standard input. A reader that blocks does not defeat the time limit.
+    #[must_use]
+    pub fn stdin(mut self, reader: impl Read + Send + 'static) -> Self {
+        self.driver.input = Input(Some(Box::new(reader)));
+        self
+    }
+
+    /// Streams standard output. The writer is called on the run's thread, and no limit can stop it while it blocks.
+    #[must_use]
+    pub fn stdout(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.driver.surroundings.stdout.writer = Some(Box::new(writer));
+        self
+    }
+
+    /// Streams standard error, as [`Instance::stdout`] does.
+    #[must_use]
+    pub fn stderr(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.driver.surroundings.stderr.writer = Some(Box::new(writer));
+        self
+    }
+
+    /// Gives host functions a value, which they take as a [`Context`](crate::Context) parameter.
+    #[must_use]
+    pub fn context(mut self, context: impl Send + Sync + 'static) -> Self {
+        self.driver.resources.context = Some(Arc::new(context));
+        self
+    }
+
+    pub fn canceller(&mut self) -> Canceller {
+        self.driver.surroundings.canceller.get_or_insert_default().clone()
+    }
+
+    pub fn warnings(&self) -> &[Problem] {
+        &self.compiled.warnings
+    }
+
+    /// Calls a function. Arguments and result follow its types as serde's JSON does.
+    pub fn call<R: DeserializeOwned>(&mut self, name: &str, args: impl Arguments) -> Result<R> {
+        block_on(self.call_in_slices(name, args.to_json(), None))
+    }
+
+    /// Like [`Instance::call`], on any executor. It yields at asynchronous host functions, and after each
+    /// millisecond or so of work. Dropping the future ends the run, and drops the resources that it held.
+    pub fn call_async<R: DeserializeOwned>(
+        &mut self,
+        name: &str,
+        args: impl Arguments,
+    ) -> impl Future<Output = Result<R>> + Send {
+        self.call_in_slices(name, args.to_json(), Some(SLICE))
+    }
+
+    /// The captured output and the usage of the last `call` or `call_async`, whether or not it failed.
+    pub fn last_call(&self) -> &Report {
+        &self.last
+    }
+
+    /// Runs `main`. A runtime error is part of the report.
+    pub fn run(&mut self) -> Result<Report> {
+        self.execute(Task::Main, Delivery::Report)
+    }
+
+    /// Calls a function on arguments that are JSON text. A runtime error or a bad argument is part of the report.
+    pub fn call_json(&mut self, name: &str, args: Vec<String>) -> Result<Report> {
+        self.execute(Task::Call { name: name.into(), args }, Delivery::Report)
+    }
+
+    /// The general form of [`Instance::run`] and [`Instance::call_json`].
+    pub fn execute(&mut self, task: Task, delivery: Delivery) -> Result<Report> {
+        block_on(self.execute_in_slices(task, delivery, None))
+    }
+
+    async fn call_in_slices<R: DeserializeOwned>(
+        &mut self,
+        name: &str,
+        args: serde_json::Result<Vec<String>>,
+        slice: Option<u64>,
+    ) -> Result<R> {
+        self.last = Report::default();
+        let task = Task::Call { name: name.into(), args: args.map_err(Error::Conversion)? };
+        self.last = self.execute_in_slices(task, Delivery::Omit, slice).await?;
+        if let Some(failure) = &self.last.outcome.error {
+            return Err(failure.clone().into());
+        }
+        serde_json::from_str(&mem::take(&mut self.last.outcome.result).unwrap_or_default()).map_err(Error::Conversion)
+    }
+
+    async fn execute_in_slices(&mut self, task: Task, delivery: Delivery, slice: Option<u64>) -> Result<Report> {
+        if let Err(error) = self.connect() {
+            return self.driver.report(Err(error));
+        }
+        let run = Run { task, limits: self.driver.sandbox.limits.into(), argv: self.argv.clone(), delivery, slice };
+        let report = self.driver.run(run).await;
+        self.driver.resources.take_back(|handle| handle.linearity != Linearity::Unrestricted);
+        if !self.driver.resources.is_empty() {
+            // A constant may hold one of the rest, so the constants go with them.
+            self.driver.disconnect();
+        }
+        report
+    }
+
+    fn connect(&mut self) -> Result<()> {
+        match &self.origin {
+            _ if self.driver.is_connected() => Ok(()),
+            Origin::Exported(program) => self.driver.load(program),
+            Origin::Source(source, goal) => self.driver.compile(source, goal.clone()).map(drop),
+        }
+    }
+}
+
+impl fmt::Debug for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Instance").field("functions", &self.compiled.functions).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! The settings under which programs are compiled and run.
+
+use std::sync::Arc;
+
+use interp_core::session::{Goal, Problem};
+
+use crate::{Backend, Host, Instance, Limits, Program, Result, Session, Source, driver::Driver};
+
+/// A backend, limits and host functions. It is cheap to clone.
+#[derive(Clone, Default)]
+pub struct Sandbox {
+    pub(crate) backend: Backend,
+    pub(crate) limits: Limits,
+    pub(crate) host: Arc<Host>,
+    pub(crate) colour: bool,
+}
+
+impl Sandbox {
+    /// Wasmtime, the default [`Limits`], and no host functions.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[must_use]
+    pub fn backend(self, backend: Backend) -> Self {
+        Sandbox { backend, ..self }
+    }
+
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Sandbox { limits, ..self }
+    }
+
+    #[must_use]
+    pub fn host(self, host: Host) -> Self {
+        Sandbox { host: host.into(), ..self }
+    }
+
+    /// Whether the text of diagnostics has terminal colours.
+    #[must_use]
+    pub fn colour(self, colour: bool) -> Self {
+        Sandbox { colour, ..self }
+    }
+
+    /// Checks a program, and gives its warnings.
+    pub fn check(&self, source: impl Into<Source>) -> Result<Vec<Problem>> {
+        Ok(Driver::new(self.clone()).compile(&source.into(), Goal::Check)?.warnings)
+    }
+
+    /// Compiles every function of the entry file that is not generic, to be called any number of times.
+    pub fn compile(&self, source: impl Into<Source>) -> Result<Program> {
+        Program::compile(self, &source.into(), Goal::Library)
+    }
+
+    /// Compiles only one function, such as `main`, and what it reaches.
+    pub fn compile_function(&self, source: impl Into<Source>, name: &str) -> Result<Program> {
+        Program::compile(self, &source.into(), Goal::Function(name.into()))
+    }
+
+    /// Compiles one function, such as `main`, in the very instance that will run it: the quickest way to one run.
+    pub fn prepare(&self, source: impl Into<Source>, name: &str) -> Result<Instance> {
+        Instance::compile(self, source.into(), Goal::Function(name.into()))
+    }
+
+    /// Like [`Sandbox::prepare`], for a source that is one expression, which becomes `main`.
+    pub fn prepare_expression(&self, source: impl Into<Source>) -> Result<Instance> {
+        Instance::compile(self, source.into(), Goal::Expression)
+    }
+
+    /// Opens an interactive session.
+    pub fn session(&self) -> Result<Session> {
+        Session::open(self)
+    }
+}
