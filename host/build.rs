@@ -89,7 +89,9 @@ fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<Pat
     }
     let (profile, settings) = match release {
         true => ("guest", ["opt-level=3", "lto='fat'", "codegen-units=1", "incremental=false"]),
-        false => ("guest-checked", ["opt-level=1", "debug-assertions=true", "overflow-checks=true", "incremental=true"]),
+        false => {
+            ("guest-checked", ["opt-level=1", "debug-assertions=true", "overflow-checks=true", "incremental=true"])
+        }
     };
     let common = ["inherits='release'", "panic='abort'", "strip='symbols'", "build-override.opt-level=0"];
 

@@ -32,7 +32,7 @@ struct Imports;
 
 impl Io for Imports {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
-        write(stream as u32, bytes.as_ptr(), bytes.len());
+        write(if stream == Stream::Stdout { 1 } else { 2 }, bytes.as_ptr(), bytes.len());
     }
 
     fn interrupted(&mut self) -> Option<Interrupt> {

@@ -11,7 +11,6 @@ use std::{fmt, str::FromStr};
 pub use interp_core::session as protocol;
 use protocol::{Request, Response};
 pub use surroundings::Surroundings;
-pub(crate) use surroundings::Sink;
 
 use crate::{Error, Result};
 

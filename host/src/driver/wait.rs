@@ -89,7 +89,8 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Resul
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("ephapax-compiler".into()).stack_size(COMPILER_STACK);
         let spawned = builder.spawn_scoped(scope, work);
-        let handle = spawned.map_err(|error| Error::Backend(format!("cannot start a thread to compile on: {error}")))?;
+        let handle =
+            spawned.map_err(|error| Error::Backend(format!("cannot start a thread to compile on: {error}")))?;
         handle.join().unwrap_or_else(|panic| resume_unwind(panic))
     })
 }

@@ -46,13 +46,11 @@ data! {
     bool: "Bool",
     i32: "I32",
     i64: "I64",
-    f32: "F32",
-    f64: "F64",
     String: "String",
     serde_json::Value: "Json",
 }
 
-/// What a host function takes or gives: [`Data`], a handle ([`Owned`](crate::Owned), [`Borrowed`](crate::Borrowed)),
+/// What a host function takes or gives: [`Data`], a float, a handle ([`Owned`](crate::Owned), [`Borrowed`](crate::Borrowed)),
 /// or a `Vec`, `Option`, `Result`, tuple or `BTreeMap` with string keys of these.
 pub trait Value: Sized + 'static {
     #[doc(hidden)]
@@ -76,6 +74,27 @@ impl<T: Data> Value for T {
         Ok(serde_json::to_writer(json, &self)?)
     }
 }
+
+/// JSON has no numbers that are not finite, so those cross as the strings `"NaN"`, `"inf"` and `"-inf"`.
+macro_rules! floats {
+    ($($rust:ty: $name:literal),*) => {$(
+        impl Value for $rust {
+            fn describe(signature: &mut Signature) {
+                signature.text += $name;
+            }
+
+            fn read(json: &RawValue, _: &mut Resources) -> Result<Self> {
+                Ok(json.get().trim_matches('"').parse()?)
+            }
+
+            fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
+                if self.is_finite() { Ok(serde_json::to_writer(json, &self)?) } else { self.to_string().write(json, resources) }
+            }
+        }
+    )*};
+}
+
+floats!(f32: "F32", f64: "F64");
 
 /// Describes `open`, the parts with commas between them, and `close`.
 fn describe_all(signature: &mut Signature, open: &str, parts: &[fn(&mut Signature)], close: &str) {

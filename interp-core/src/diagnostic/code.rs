@@ -47,6 +47,8 @@ codes! {
 
     // The whole program: 500 to 599.
     TooComplex = 500: "A type, a match or a program is too complex.",
+    MissingExtern = 501: "The program can reach an `extern` function that its host lacks.",
+    ExternMismatch = 502: "The host declares an `extern` function or type differently.",
 
     // Warnings.
     CommentTouchesOperand = 900: "`--` touches an operand, but starts a comment.",

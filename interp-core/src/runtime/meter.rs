@@ -64,6 +64,10 @@ impl Meter {
         self.spent().min(self.fuel_limit)
     }
 
+    pub fn output_left(&self) -> u64 {
+        self.output_left
+    }
+
     /// Makes [`slice_is_over`](Self::slice_is_over) true after this much more fuel, or never.
     pub fn start_slice(&mut self, fuel: Option<u64>) {
         self.slice_end = self.spent().saturating_add(fuel.unwrap_or(u64::MAX));

@@ -1,8 +1,15 @@
 //! How a run ended.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
 
 use serde::{Deserialize, Serialize};
+
+use super::Interrupt;
+use crate::runtime::Trap;
 
 /// The end of a run, or of a refused compilation. It is the same on every backend, unless the run was interrupted.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,7 +36,7 @@ pub struct Usage {
 pub struct Interactive {
     /// The type of the value.
     pub ty: Option<String>,
-    /// The names that the input added.
+    /// The bindings that the input added, each as `name : Type`.
     pub defined: Vec<String>,
     pub warnings: Vec<Problem>,
     /// Bytes that the session's bindings and constants now hold.
@@ -113,13 +120,51 @@ impl Outcome {
     pub fn status(&self) -> &'static str {
         match self.error.as_ref().map(|error| error.kind) {
             None => "ok",
-            Some(FailureKind::Refused | FailureKind::Arguments) => "refused",
+            Some(kind) if kind.is_refusal() => "refused",
             Some(_) => "trap",
         }
     }
 
+    /// 0 for success, 1 if the program is at fault, and 2 if its caller is.
     pub fn exit_status(&self) -> u8 {
-        self.error.is_some().into()
+        self.error.as_ref().map_or(0, |error| if error.kind == FailureKind::Arguments { 2 } else { 1 })
+    }
+}
+
+impl Failure {
+    /// A failure that has no place in the source.
+    pub fn new(kind: FailureKind, message: String) -> Self {
+        let text = format!("{}: {message}\n", if kind.is_refusal() { "error" } else { "Runtime error" });
+        Failure { kind, message, text, diagnostics: Vec::new(), trace: Vec::new() }
+    }
+
+    /// The failure of hitting a limit, or of being cancelled.
+    pub fn limit(kind: FailureKind) -> Self {
+        let message = match kind {
+            FailureKind::Depth => Trap::StackExhausted.to_string(),
+            FailureKind::Memory => Trap::MemoryLimit.to_string(),
+            FailureKind::Fuel => Trap::FuelExhausted.to_string(),
+            FailureKind::Output => Trap::OutputLimit.to_string(),
+            FailureKind::Time => Trap::TimeLimit.to_string(),
+            _ => "interrupted".into(),
+        };
+        Failure::new(kind, message)
+    }
+}
+
+impl FailureKind {
+    /// Whether nothing ran.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, FailureKind::Refused | FailureKind::Arguments)
+    }
+}
+
+impl From<Interrupt> for FailureKind {
+    fn from(reason: Interrupt) -> Self {
+        match reason {
+            Interrupt::TimeLimit => FailureKind::Time,
+            Interrupt::Cancelled => FailureKind::Cancelled,
+        }
     }
 }
 

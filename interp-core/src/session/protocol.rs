@@ -8,6 +8,7 @@ use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
+pub use crate::runtime::Stream;
 use crate::typed::Linearity;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,20 @@ pub enum Request {
     Run(Run),
     /// Answers the last [`Pause`].
     Reply(Reply),
+    /// Gives the names in an interactive session that start with this text, as [`Response::Completions`].
+    Complete(String),
+}
+
+impl Request {
+    /// Whether it runs the front end, which recurses as deep as the source nests.
+    pub fn compiles(&self) -> bool {
+        match self {
+            Request::Run(run) => !matches!(run.task, Task::Main | Task::Call { .. }),
+            request => {
+                matches!(request, Request::Compile(_) | Request::Reply(Reply::Modules(_)) | Request::Complete(_))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,8 +46,9 @@ pub enum Response {
     Exported(Exported),
     Paused(Pause),
     Done(Outcome),
-    /// The request was damaged, or makes no sense now. This is the host's fault, never the program's.
+    /// The request was damaged or makes no sense now, or the system has no memory for it. No program is at fault.
     Invalid(String),
+    Completions(Vec<String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +144,8 @@ pub enum Task {
     Input(File),
     /// Gives the type of an expression in an interactive session, and runs nothing.
     TypeOf(File),
+    /// Adds the declarations of a program to an interactive session.
+    Declarations(File),
 }
 
 /// What becomes of the shown text of a run's value. It counts as output.
@@ -148,7 +166,7 @@ pub enum Delivery {
 pub struct Limits {
     /// Live calls.
     pub depth: u32,
-    /// Bytes of heap and frames together, at most [`Limits::MAX_MEMORY`]. A session keeps that of its first run.
+    /// Bytes of heap and frames together, at most [`Limits::MAX_MEMORY`]. An interactive session keeps its first.
     pub memory: u64,
     pub fuel: Option<u64>,
     /// Bytes printed, on both streams together.
@@ -206,15 +224,9 @@ pub enum Interrupt {
     Cancelled = 2,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Stream {
-    Stdout = 1,
-    Stderr = 2,
-}
-
 /// All that a session can do to its surroundings while it handles a request. These are the guest's two imports.
 pub trait Io {
-    /// A character may be split between two writes.
+    /// Takes printed text, which is UTF-8 and ends between characters.
     fn write(&mut self, stream: Stream, bytes: &[u8]);
 
     /// Asked after about each millisecond of work.

@@ -5,7 +5,7 @@ use alloc::string::String;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::value::RawValue;
 
-use super::Outcome;
+use super::{Failure, Outcome};
 
 /// An outcome with the output that the host captured. It serialises as the report of `--json`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,6 +13,12 @@ pub struct Report {
     pub outcome: Outcome,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<Failure> for Report {
+    fn from(failure: Failure) -> Self {
+        Report { outcome: failure.into(), ..Report::default() }
+    }
 }
 
 impl Serialize for Report {

@@ -24,15 +24,17 @@ pub enum Flaw {
     TooLarge,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
     /// Without a byte-order mark, and with every CRLF turned into LF.
     pub text: Cow<'static, str>,
     /// The offset of the first byte of `text`.
     pub start: u32,
+    #[serde(skip)]
     pub flaw: Option<Flaw>,
     /// Where each line starts in `text`. Most runs never ask.
+    #[serde(skip)]
     line_starts: OnceCell<Vec<u32>>,
 }
 
@@ -69,7 +71,7 @@ impl SourceFile {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
 }

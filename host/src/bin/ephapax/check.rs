@@ -23,7 +23,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let sandbox = args.options.sandbox(args.json);
-    let statuses = args.files.iter().map(|file| check(&sandbox, file, args.json).unwrap_or_else(|error| explain(&error)));
+    let statuses =
+        args.files.iter().map(|file| check(&sandbox, file, args.json).unwrap_or_else(|error| explain(&error)));
     Ok(statuses.fold(Status::Success, Status::max))
 }
 

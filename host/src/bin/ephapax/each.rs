@@ -30,7 +30,13 @@ type Line = Result<String, Failure>;
 /// A report as a line of JSON, and whether the call succeeded.
 type Answer = Result<(Vec<u8>, bool), Error>;
 
-pub fn run(options: &Options, source: Source, function: &str, lines: &Path, jobs: Option<NonZeroUsize>) -> Result<Status> {
+pub fn run(
+    options: &Options,
+    source: Source,
+    function: &str,
+    lines: &Path,
+    jobs: Option<NonZeroUsize>,
+) -> Result<Status> {
     let name = lines.display().to_string();
     let input: Box<dyn Read + Send> = match name.as_str() {
         "-" => Box::new(io::stdin()),
@@ -46,7 +52,8 @@ pub fn run(options: &Options, source: Source, function: &str, lines: &Path, jobs
     let (expect, answers) = bounded(jobs * AHEAD);
     for _ in 0..jobs {
         let (queue, caller) = (queue.clone(), Arc::clone(&caller));
-        thread::Builder::new().spawn(move || queue.iter().all(|(line, reply)| reply.send(caller.answer(line)).is_ok()))?;
+        thread::Builder::new()
+            .spawn(move || queue.iter().all(|(line, reply)| reply.send(caller.answer(line)).is_ok()))?;
     }
     let longest = options.limits.get(true).memory;
     let reader = thread::Builder::new().spawn(move || {

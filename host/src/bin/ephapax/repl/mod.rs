@@ -51,7 +51,8 @@ struct Repl {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let mut session = args.options.sandbox(false).session()?.folder("").shorten(SHOWN).stream(io::stdout(), io::stderr());
+    let mut session =
+        args.options.sandbox(false).session()?.folder("").shorten(SHOWN).stream(io::stdout(), io::stderr());
     let repl = Repl { canceller: session.canceller(), session: session.into(), interactive: io::stdin().is_terminal() };
     let (canceller, interactive) = (repl.canceller.clone(), repl.interactive);
     ctrlc::set_handler(move || match interactive || EVALUATING.load(SeqCst) {
@@ -97,7 +98,9 @@ impl Repl {
             (":type" | ":t", expression) if !expression.is_empty() => {
                 terminal::print(format!("{}\n", session.type_of(expression)?).as_bytes())
             }
-            (":load" | ":l", path) if !path.is_empty() => self.show(session.load(Source::read(path.trim_matches('"'))?)?),
+            (":load" | ":l", path) if !path.is_empty() => {
+                self.show(session.load(Source::read(path.trim_matches('"'))?)?)
+            }
             _ if command.starts_with(':') => {
                 terminal::eprint("error: the commands are :type EXPR, :load FILE, :reset, :help and :quit\n");
                 Ok(())

@@ -1,0 +1,157 @@
+//! Takes a file through the checker, the lowerer and the linker, pausing for the modules that it imports.
+
+use alloc::{boxed::Box, format, vec, vec::Vec};
+
+use super::{
+    Compile, Compiled, Environment, Failure, File, Goal, Origin, Pause, Program, Reply, Response, Served, Session,
+    State, Watch, explain,
+    interactive::{Binding, PendingInput},
+    link,
+};
+use crate::{
+    bytecode::Entry,
+    check::{self, Checked, Checker, Kind, Unit},
+    diagnostic::{Code, Diagnostic, Diagnostics, Style},
+    lower::{Lowerer, Refusal},
+    typed::FunctionId,
+};
+
+#[derive(Default)]
+pub struct Compiler {
+    pub checker: Checker,
+    pub lowerer: Lowerer,
+    environment: Environment,
+    /// The bindings of an interactive session that hold handles.
+    pub holders: Vec<Binding>,
+}
+
+/// A file that is parsed, and waits for its modules.
+pub struct Importing {
+    unit: Unit,
+    purpose: Purpose,
+}
+
+pub enum Purpose {
+    Program(Goal),
+    Input(PendingInput),
+}
+
+impl Session {
+    pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
+        let compiler = Compiler { environment, ..Compiler::default() };
+        let program = Program { style: compiler.style(), ..Program::default() };
+        *self = Session { program, origin: Origin::Compiled(compiler.into()), ..Session::default() };
+        let kind = match goal {
+            Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
+            Goal::Expression => Kind::Expression,
+            _ => Kind::Program,
+        };
+        self.begin(&file, kind, Purpose::Program(goal), io)
+    }
+
+    pub(super) fn begin(&mut self, file: &File, kind: Kind, purpose: Purpose, io: &mut Watch) -> Served {
+        let unit = self.origin.compiler()?.checker.begin(&file.name, &file.bytes, kind);
+        self.check(Importing { unit, purpose }, io)
+    }
+
+    pub(super) fn supply(&mut self, mut importing: Importing, reply: Reply, io: &mut Watch) -> Served {
+        match reply {
+            Reply::Modules(files) if files.len() == importing.unit.wanted().len() => {
+                let files = files.iter().map(|file| file.as_ref().map(|file| (&*file.name, &*file.bytes)));
+                self.origin.compiler()?.checker.supply(&mut importing.unit, &files.collect::<Vec<_>>());
+                self.check(importing, io)
+            }
+            Reply::Interrupt(reason) => self.conclude(importing.purpose, Err(Failure::limit(reason.into())), io),
+            _ => {
+                self.state = State::Importing(importing.into());
+                Err("the session waits for its modules".into())
+            }
+        }
+    }
+
+    fn check(&mut self, importing: Importing, io: &mut Watch) -> Served {
+        if !importing.unit.wanted().is_empty() {
+            let pause = Pause::Modules(importing.unit.wanted().into());
+            self.state = State::Importing(Box::new(importing));
+            return Ok(Response::Paused(pause));
+        }
+        let compiler = self.origin.compiler()?;
+        let checked = match compiler.checker.finish(importing.unit, &mut || io.should_stop()) {
+            Ok(checked) => Ok(checked),
+            Err(check::Failure::Refused(diagnostics)) => Err(compiler.refusal(&diagnostics)),
+            Err(check::Failure::Interrupted) => Err(io.interruption()),
+        };
+        self.conclude(importing.purpose, checked, io)
+    }
+
+    fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut Watch) -> Served {
+        let goal = match purpose {
+            Purpose::Input(input) => return self.run_input(input, checked, io),
+            Purpose::Program(goal) => goal,
+        };
+        let compiler = self.origin.compiler()?;
+        Ok(match checked.and_then(|checked| compiler.reach(&goal, &checked, &mut self.program, io)) {
+            Ok(compiled) => Response::Compiled(compiled),
+            Err(failure) => Response::Done(failure.into()),
+        })
+    }
+}
+
+impl Compiler {
+    fn reach(
+        &mut self,
+        goal: &Goal,
+        checked: &Checked,
+        program: &mut Program,
+        io: &mut Watch,
+    ) -> Result<Compiled, Failure> {
+        let roots = match goal {
+            Goal::Check | Goal::Interactive => Ok(Vec::new()),
+            Goal::Function(name) if name != "main" => self.checker.callable(name).map(|root| vec![root]),
+            Goal::Library => Ok(self.checker.callables()),
+            Goal::Expression if let Some(run) = checked.run => Ok(vec![run]),
+            Goal::Function(_) | Goal::Expression => self.checker.main().map(|root| vec![root]),
+        };
+        let roots = roots.map_err(|diagnostic| self.refusal_for([diagnostic]))?;
+        program.entries = self.lower(&roots, program, io)?;
+        match (goal, &mut program.entries[..]) {
+            (Goal::Expression, [entry]) => entry.name = "main".into(),
+            (Goal::Function(name), [entry]) => entry.name.clone_from(name),
+            _ => {}
+        }
+        let functions = program.entries.iter().map(|entry| entry.name.clone()).collect();
+        Ok(Compiled { functions, warnings: explain::problems(&checked.warnings, &self.checker.sources, self.style()) })
+    }
+
+    /// Adds the roots to the program, and links the externs that they reach.
+    pub fn lower(
+        &mut self,
+        roots: &[FunctionId],
+        program: &mut Program,
+        io: &mut Watch,
+    ) -> Result<Vec<Entry>, Failure> {
+        let lowered = self.lowerer.lower(&self.checker.program, roots, &mut program.image, &mut || io.should_stop());
+        let entries = lowered.map_err(|refusal| match refusal {
+            Refusal::Interrupted => io.interruption(),
+            Refusal::TooComplex { span, what } => {
+                self.refusal_for([Diagnostic::new(Code::TooComplex, span, format!("{what} is too complex"))])
+            }
+        })?;
+        let faults = link::link(program, &entries, &self.environment);
+        if faults.is_empty() { Ok(entries) } else { Err(self.refusal_for(faults)) }
+    }
+
+    fn style(&self) -> Style {
+        if self.environment.colour { Style::Coloured } else { Style::Plain }
+    }
+
+    fn refusal(&self, diagnostics: &Diagnostics) -> Failure {
+        explain::refusal(diagnostics, &self.checker.sources, self.style())
+    }
+
+    fn refusal_for(&self, faults: impl IntoIterator<Item = Diagnostic>) -> Failure {
+        let mut diagnostics = Diagnostics::default();
+        faults.into_iter().for_each(|fault| diagnostics.push(fault));
+        self.refusal(&diagnostics)
+    }
+}

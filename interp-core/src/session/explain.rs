@@ -1,0 +1,91 @@
+//! Turns diagnostics and traps into the failures that a host sees.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::fmt::Write;
+
+use super::{Failure, FailureKind, Interrupt, Label, Place, Problem, TraceLine};
+use crate::{
+    diagnostic::{self, Diagnostic, Diagnostics, Severity, Style},
+    machine::Trace,
+    runtime::Trap,
+    source::{SourceMap, Span},
+};
+
+/// A program chooses the text of a panic, and this much of it is kept.
+pub const MESSAGE_MAX: usize = 4000;
+
+pub fn place(span: Span, sources: &SourceMap) -> Option<Place> {
+    let start = sources.location(span)?;
+    let end = sources.location(Span::new(span.end, span.end)).filter(|end| end.file == start.file);
+    let (end_line, end_column) = end.map_or((start.line, start.column), |end| (end.line, end.column));
+    Some(Place { file: start.file, line: start.line, column: start.column, end_line, end_column })
+}
+
+pub fn problems(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Vec<Problem> {
+    let label =
+        |label: &diagnostic::Label| Some(Label { message: label.text.clone(), place: place(label.span, sources)? });
+    let problem = |diagnostic: &Diagnostic| Problem {
+        code: diagnostic.code.to_string(),
+        warning: diagnostic.severity() == Severity::Warning,
+        message: diagnostic.title.clone(),
+        labels: diagnostic.labels.iter().filter_map(label).collect(),
+        hint: diagnostic.hint.clone(),
+        text: diagnostic::render(diagnostic, sources, style),
+    };
+    diagnostics.sorted().into_iter().map(problem).collect()
+}
+
+pub fn refusal(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Failure {
+    let problems = problems(diagnostics, sources, style);
+    Failure {
+        kind: FailureKind::Refused,
+        message: problems.first().map(|first| first.message.clone()).unwrap_or_default(),
+        text: diagnostic::render_all(diagnostics, sources, style),
+        diagnostics: problems,
+        trace: Vec::new(),
+    }
+}
+
+pub fn trap(trap: &Trap, interrupt: Interrupt) -> Failure {
+    let kind = match trap {
+        Trap::TimeLimit => return Failure::limit(interrupt.into()),
+        Trap::StackExhausted => FailureKind::Depth,
+        Trap::MemoryLimit => FailureKind::Memory,
+        Trap::FuelExhausted => FailureKind::Fuel,
+        Trap::OutputLimit => FailureKind::Output,
+        Trap::Host(_) | Trap::InvalidInput { .. } => FailureKind::Host,
+        _ => FailureKind::Runtime,
+    };
+    Failure::new(kind, shortened(&trap.to_string(), MESSAGE_MAX))
+}
+
+fn shortened(text: &str, most: usize) -> String {
+    if text.len() <= most { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+}
+
+/// Adds the place of a runtime error, and the calls that led there.
+pub fn add_trace(failure: &mut Failure, trace: Trace, sources: &SourceMap, style: Style) {
+    if let Some(span) = trace.place {
+        failure.text += &diagnostic::render_place(span, sources, style);
+    }
+    for line in trace.lines {
+        let Some(place) = place(line.span, sources) else { continue };
+        let text = &mut failure.text;
+        let _ = write!(text, "  in {}", line.function);
+        if !line.standard {
+            let _ = write!(text, " at {}:{}:{}", place.file, place.line, place.column);
+        }
+        if line.count > 1 {
+            let _ = write!(text, " ({} times)", line.count);
+        }
+        text.push('\n');
+        if line.omitted > 0 {
+            let _ = writeln!(text, "  … {} more", line.omitted);
+        }
+        failure.trace.push(TraceLine { function: line.function, place, count: line.count });
+    }
+}
