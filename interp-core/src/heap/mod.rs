@@ -10,6 +10,8 @@ pub mod layout;
 mod recount;
 mod region;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 pub use allocator::Heap;
 pub use recount::Miscount;

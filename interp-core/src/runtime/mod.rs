@@ -1,9 +1,13 @@
 //! What a running program has around it: limits, input and output, runtime errors, and metered access to the heap.
 
 mod context;
+#[cfg(test)]
+pub(crate) mod fixture;
 mod input;
 mod list;
 mod meter;
+#[cfg(test)]
+mod tests;
 mod text;
 mod trap;
 

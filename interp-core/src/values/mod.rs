@@ -11,6 +11,8 @@ pub(crate) mod parts;
 mod pen;
 mod show;
 mod stack;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
 pub use handles::collect_handles;

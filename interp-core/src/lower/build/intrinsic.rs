@@ -92,6 +92,7 @@ impl Builder<'_, '_> {
             _ => subject,
         };
         let shape = self.cx.shape(subject);
+        let id = builtins::specialise(id, &self.cx.image.shapes[shape]);
         self.emit(Op::Builtin(id, shape), args.into(), counted, span)
     }
 }
