@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use interp_core::session::{Goal, Problem};
 
-use crate::{Backend, Host, Instance, Limits, Program, Result, Session, Source, driver::Driver};
+use crate::{
+    Backend, Host, Instance, Limits, Program, Result, Session, Source, backend::Connection, driver::Driver,
+    record::Recorder,
+};
 
 /// A backend, limits and host functions. It is cheap to clone.
 #[derive(Clone, Default)]
@@ -13,6 +16,7 @@ pub struct Sandbox {
     pub(crate) limits: Limits,
     pub(crate) host: Arc<Host>,
     pub(crate) colour: bool,
+    recorder: Option<Recorder>,
 }
 
 impl Sandbox {
@@ -40,6 +44,16 @@ impl Sandbox {
     #[must_use]
     pub fn colour(self, colour: bool) -> Self {
         Sandbox { colour, ..self }
+    }
+
+    /// Has the recorder listen to the next program that is prepared, and to its first run.
+    #[must_use]
+    pub fn recorder(self, recorder: &Recorder) -> Self {
+        Sandbox { recorder: Some(recorder.clone()), ..self }
+    }
+
+    pub(crate) fn connect(&self) -> Result<Box<dyn Connection>> {
+        Ok(self.recorder.iter().fold(self.backend.connect()?, |connection, recorder| recorder.listen_to(connection)))
     }
 
     /// Checks a program, and gives its warnings.

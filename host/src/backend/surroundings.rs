@@ -23,6 +23,8 @@ pub struct Surroundings {
     pub(crate) canceller: Option<Canceller>,
     /// Why a writer failed. That cancels the run.
     pub(crate) write_error: Option<io::Error>,
+    /// For a recorder: standard output and standard error, byte for byte.
+    pub(crate) copy: Option<[Vec<u8>; 2]>,
 }
 
 #[derive(Default)]
@@ -71,6 +73,9 @@ impl Surroundings {
 
 impl Io for Surroundings {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        if let Some(copy) = &mut self.copy {
+            copy[usize::from(stream == Stream::Stderr)].extend_from_slice(bytes);
+        }
         let (sink, other) = match stream {
             Stream::Stdout => (&mut self.stdout, &mut self.stderr),
             Stream::Stderr => (&mut self.stderr, &mut self.stdout),

@@ -11,8 +11,8 @@ pub use input::Input;
 use interp_core::session::{
     Compile, Compiled, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
 };
-pub use wait::block_on;
-use wait::{on_large_stack, unless_interrupted, yield_now};
+pub use wait::{block_on, on_large_stack};
+use wait::{unless_interrupted, yield_now};
 
 use crate::{
     Error, Result, Sandbox, Source,
@@ -60,7 +60,7 @@ impl Driver {
     pub fn compile(&mut self, source: &Source, goal: Goal) -> Result<Compiled> {
         self.surroundings.deadline = self.sandbox.limits.deadline();
         self.modules = source.modules();
-        self.connection = Some(self.sandbox.backend.connect()?);
+        self.connection = Some(self.sandbox.connect()?);
         let environment = self.sandbox.host.environment(self.sandbox.colour);
         let request = Request::Compile(Compile { file: source.file().clone(), goal, environment });
         let compiled = block_on(self.converse(request, true)).and_then(|response| match response {
@@ -89,7 +89,7 @@ impl Driver {
     /// Opens a session, and loads an exported program into it.
     pub fn load(&mut self, program: &Arc<Exported>) -> Result<()> {
         self.surroundings.deadline = self.sandbox.limits.deadline();
-        self.connection = Some(self.sandbox.backend.connect()?);
+        self.connection = Some(self.sandbox.connect()?);
         self.loaded = Some(Arc::clone(program));
         match self.exchange(Request::Load(program.code.clone()))? {
             Response::Ready => Ok(()),

@@ -179,6 +179,11 @@ impl Ending {
             peak_depth: outcome.usage.peak_depth,
         }
     }
+
+    /// Whether the clock or another thread ended the run, at a step that no replay can find again.
+    pub fn was_interrupted(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| matches!(error.kind, FailureKind::Time | FailureKind::Cancelled))
+    }
 }
 
 impl From<File> for Source {

@@ -84,6 +84,7 @@ impl Session {
                 State::Importing(importing) => self.supply(*importing, reply, io),
                 State::Running(active, awaited) => self.resume(active, awaited, reply, io),
             },
+            Request::Digest => self.machine().map(Machine::digest).map(Response::Digest).ok_or(run::NO_MACHINE.into()),
             _ if !matches!(self.state, State::Idle) => Err("the session waits for a reply".into()),
             Request::Export => {
                 let Origin::Compiled(compiler) = &self.origin else { return Err(NOT_COMPILED.into()) };

@@ -25,6 +25,8 @@ pub enum Request {
     Reply(Reply),
     /// Gives the names in an interactive session that start with this text, as [`Response::Completions`].
     Complete(String),
+    /// During a pause, gives a hash of the machine's frames and cells as [`Response::Digest`].
+    Digest,
 }
 
 impl Request {
@@ -49,6 +51,7 @@ pub enum Response {
     /// The request was damaged or makes no sense now, or the system has no memory for it. No program is at fault.
     Invalid(String),
     Completions(Vec<String>),
+    Digest(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

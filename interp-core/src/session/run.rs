@@ -33,7 +33,7 @@ pub enum Awaited {
     Debug(Failure),
 }
 
-const NO_MACHINE: &str = "nothing has run";
+pub(super) const NO_MACHINE: &str = "nothing has run";
 
 impl Session {
     /// Serves [`Task::Main`] and [`Task::Call`].
@@ -189,6 +189,9 @@ impl Session {
         let machine::Usage { fuel, peak_memory, peak_depth } = engine.machine.usage();
         outcome.usage = Usage { fuel, peak_memory, peak_depth };
         engine.needs_recovery = outcome.error.is_some();
+        if cfg!(debug_assertions) {
+            engine.ready_for(&self.program)?.audit(&[]).map_err(|fault| format!("the heap check failed: {fault}"))?;
+        }
         match active.input {
             Some(input) => self.finish_input(input, outcome, io),
             None => Ok(Response::Done(outcome)),

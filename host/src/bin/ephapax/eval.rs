@@ -1,9 +1,11 @@
 //! `ephapax eval`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use ephapax::{Source, Task};
 
-use crate::{options::Options, run::run_once, terminal::Status};
+use crate::{options::Options, replay, run::run_once, terminal::Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,6 +14,9 @@ pub struct Args {
     /// Print one JSON report in place of the usual output
     #[arg(long)]
     json: bool,
+    /// Save the run's source, limits, input and outcome in FILE, for --replay
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
     /// The expression. Declarations and `let`s may come before it
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     expression: String,
@@ -20,5 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let source = Source::new("<eval>", args.expression).folder("");
     let argv = vec![source.name().into()];
-    run_once(&args.options, args.json, Task::Main, argv, |sandbox| sandbox.prepare_expression(source))
+    replay::recording(args.record.as_deref(), |attach| {
+        run_once(&args.options, args.json, Task::Main, argv, |sandbox| attach(sandbox).prepare_expression(source))
+    })
 }

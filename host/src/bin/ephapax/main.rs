@@ -5,7 +5,9 @@ mod check;
 mod each;
 mod eval;
 mod options;
+mod parity;
 mod repl;
+mod replay;
 mod run;
 mod terminal;
 
@@ -44,6 +46,8 @@ enum Command {
     Eval(eval::Args),
     /// Report errors and warnings, and run nothing
     Check(check::Args),
+    /// Run programs on every backend, and compare all that they do
+    Parity(parity::Args),
     /// Evaluate inputs one by one
     Repl(repl::Args),
     /// Print a completion script for a shell
@@ -58,6 +62,7 @@ fn main() -> ExitCode {
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Eval(args)) => eval::run(args),
         Some(Command::Check(args)) => check::run(args),
+        Some(Command::Parity(args)) => parity::run(args),
         Some(Command::Repl(args)) => repl::run(args),
         Some(Command::Completions { shell }) => completions(shell),
     };

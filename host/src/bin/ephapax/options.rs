@@ -69,7 +69,7 @@ impl LimitOptions {
     }
 }
 
-fn backend_parser() -> impl TypedValueParser<Value = Backend> {
+pub fn backend_parser() -> impl TypedValueParser<Value = Backend> {
     PossibleValuesParser::new(Backend::ALL.iter().map(|backend| backend.name())).try_map(|name| name.parse())
 }
 

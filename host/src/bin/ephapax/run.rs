@@ -14,6 +14,7 @@ use crate::{
     backstop::Backstop,
     each,
     options::Options,
+    replay,
     terminal::{Status, conclude, warn},
 };
 
@@ -33,6 +34,13 @@ pub struct Args {
     /// Print one JSON report in place of the usual output
     #[arg(long)]
     json: bool,
+    /// Save the run's sources, limits, input and outcome in FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "each")]
+    record: Option<PathBuf>,
+    /// Run a saved run again, under its own limits, and say whether it ends the same way
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["argv", "call", "record", "depth", "memory", "fuel", "output"])]
+    replay: Option<PathBuf>,
     /// The program, and then its arguments. Options go before it
     #[arg(value_names = ["FILE", "ARG"], trailing_var_arg = true, num_args = 1.., value_hint = clap::ValueHint::FilePath)]
     argv: Vec<String>,
@@ -41,12 +49,15 @@ pub struct Args {
 impl Args {
     /// Whether there is nothing to run.
     pub fn is_empty(&self) -> bool {
-        self.argv.is_empty() && self.call.is_none() && !self.json
+        self.argv.is_empty() && self.call.is_none() && !self.json && self.record.is_none() && self.replay.is_none()
     }
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let Args { options, call, each, jobs, json, mut argv } = args;
+    let Args { options, call, each, jobs, json, record, replay, mut argv } = args;
+    if let Some(path) = replay {
+        return replay::replay(&path, &options, json);
+    }
     let source = Source::read(argv.first().context("name the program to run: ephapax run [OPTIONS] FILE [ARG]...")?)?;
     let function = call.clone().unwrap_or_else(|| "main".into());
     if let Some(lines) = each {
@@ -54,7 +65,9 @@ pub fn run(args: Args) -> Result<Status> {
         return each::run(&options, source, &function, &lines, jobs);
     }
     let task = call.map_or(Task::Main, |name| Task::Call { name, args: argv.split_off(1) });
-    run_once(&options, json, task, argv, |sandbox| sandbox.prepare(source, &function))
+    replay::recording(record.as_deref(), |attach| {
+        run_once(&options, json, task, argv, |sandbox| attach(sandbox).prepare(source, &function))
+    })
 }
 
 /// Compiles a program and runs it, under one time limit.

@@ -1,0 +1,118 @@
+//! Plays the host's part of a run from a script.
+
+use std::{
+    slice::{Chunks, Iter},
+    time::{Duration, Instant},
+};
+
+use interp_core::session::{
+    Compile, Delivery, Environment, File, Goal, Interrupt, Pause, Reply, Request, Response, Run, Task,
+};
+
+use super::{HostCall, HostReply, Record, Recorder, Recording, Script, Start};
+use crate::{
+    Backend, Result,
+    backend::{Connection, Surroundings, unexpected},
+    driver::on_large_stack,
+};
+
+const INPUT_CHUNK: usize = 1 << 16;
+
+impl Record {
+    /// Runs it again. One that was interrupted is stopped when it has used the fuel that it had used then.
+    pub fn replay(&self, backend: Backend, time: Option<Duration>) -> Result<Recording> {
+        let mut script = self.script.clone();
+        if self.outcome.was_interrupted() {
+            script.limits.fuel = Some(self.outcome.fuel);
+        }
+        script.replay(backend, time)
+    }
+}
+
+impl Script {
+    /// Runs it on a backend. A host call other than the one that the script has next is a runtime error.
+    pub fn replay(&self, backend: Backend, time: Option<Duration>) -> Result<Recording> {
+        let recorder = Recorder::default();
+        let ended = Player::new(self, recorder.listen_to(backend.connect()?), time).play(None);
+        recorder.finish().ok_or_else(|| ended.map_or_else(|error| error, unexpected))
+    }
+
+    /// A hash of the machine's frames and cells once the run has used `fuel`, if it gets that far and the backend
+    /// can tell.
+    pub(crate) fn digest_at(&self, fuel: u64, backend: Backend, time: Option<Duration>) -> Result<Option<u64>> {
+        let mut player = Player::new(self, backend.connect()?, time);
+        let Response::Paused(_) = player.play(Some(fuel))? else { return Ok(None) };
+        Ok(match player.converse(Request::Digest)? {
+            Response::Digest(digest) => Some(digest),
+            _ => None,
+        })
+    }
+}
+
+struct Player<'script> {
+    script: &'script Script,
+    connection: Box<dyn Connection>,
+    surroundings: Surroundings,
+    input: Chunks<'script, u8>,
+    calls: Iter<'script, HostCall>,
+}
+
+impl<'script> Player<'script> {
+    fn new(script: &'script Script, connection: Box<dyn Connection>, time: Option<Duration>) -> Self {
+        let deadline = time.and_then(|time| Instant::now().checked_add(time));
+        let surroundings = Surroundings { deadline, ..Surroundings::default() };
+        let (input, calls) = (script.input.0.chunks(INPUT_CHUNK), script.host.calls.iter());
+        Player { script, connection, surroundings, input, calls }
+    }
+
+    /// Compiles the program, and runs it to its end or to that of its first slice.
+    fn play(&mut self, slice: Option<u64>) -> Result<Response> {
+        let Script { source, start, prints_value, limits, argv, host, .. } = self.script;
+        let (goal, task) = match start.clone() {
+            Start::Main => (Goal::Function("main".into()), Task::Main),
+            Start::Expression => (Goal::Expression, Task::Main),
+            Start::Call { name, args } => (Goal::Function(name.clone()), Task::Call { name, args }),
+        };
+        let environment = Environment { functions: host.functions.clone(), types: host.types.clone(), colour: false };
+        let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
+        let compile = Request::Compile(Compile { file: source.into(), goal, environment });
+        match on_large_stack(|| self.converse(compile))? {
+            Response::Compiled(_) => {
+                self.converse(Request::Run(Run { task, limits: *limits, argv: argv.clone(), delivery, slice }))
+            }
+            refusal => Ok(refusal),
+        }
+    }
+
+    fn converse(&mut self, mut request: Request) -> Result<Response> {
+        loop {
+            request = Request::Reply(match self.connection.exchange(request, &mut self.surroundings)? {
+                Response::Paused(Pause::Modules(names)) => {
+                    Reply::Modules(names.iter().map(|name| self.script.modules.get(name).map(File::from)).collect())
+                }
+                Response::Paused(Pause::Input | Pause::HostCall { .. }) if self.is_late() => {
+                    Reply::Interrupt(Interrupt::TimeLimit)
+                }
+                Response::Paused(Pause::Input) => match (self.input.next(), &self.script.input_error) {
+                    (None, Some(error)) => Reply::Fail(error.clone()),
+                    (chunk, _) => Reply::Input(chunk.unwrap_or_default().to_vec()),
+                },
+                Response::Paused(Pause::HostCall { function, args }) => self.answer(function, &args),
+                response => return Ok(response),
+            });
+        }
+    }
+
+    fn is_late(&self) -> bool {
+        self.surroundings.reason_to_stop().is_some()
+    }
+
+    fn answer(&mut self, function: u32, args: &str) -> Reply {
+        let name = self.script.host.functions.get(function as usize).map_or("", |function| &function.name);
+        match self.calls.next().filter(|call| call.function == name && call.args == args).map(|call| &call.reply) {
+            Some(HostReply::Result(json)) => Reply::Return(json.clone()),
+            Some(HostReply::Error(why)) => Reply::Fail(why.clone()),
+            None => Reply::Fail(format!("the recorded run made no such call here: `{name}` with {args}")),
+        }
+    }
+}
