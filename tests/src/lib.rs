@@ -1,1 +1,6 @@
+//! What the end-to-end tests share.
 
+pub mod direct;
+pub mod oracle;
+pub mod reference;
+pub mod sample;

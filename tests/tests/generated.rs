@@ -1,0 +1,81 @@
+//! Generated programs, held against the reference evaluator and run on every backend.
+
+use ephapax::{
+    Sandbox, Task,
+    generate::Generated,
+    parity::{Parity, Verdict},
+};
+use ephapax_tests::{
+    direct::{Direct, Fault},
+    oracle::{contradiction, hit_a_limit, is_decided},
+    sample::{self, Complaint, reference_run},
+};
+use interp_core::session::Limits;
+
+const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// Far more than any program needs that the reference follows to its end.
+const AMPLE: Limits = Limits { depth: 100_000, memory: 64 << 20, fuel: Some(50_000_000), output: None };
+
+#[test]
+fn the_machine_agrees_with_the_reference() {
+    let (mut programs, mut decided) = (0, 0);
+    sample::check_each(3000, FAILURES, |program, source| {
+        let mut machine = Direct::compile(source)?;
+        let reference = reference_run(source).expect("the checker has accepted it");
+        let mut report = machine.run(Task::Main, program.limits(None).into(), None)?;
+        if hit_a_limit(&report) && is_decided(&reference) && contradiction(&reference, &report).is_none() {
+            report = Direct::compile(source)?.run(Task::Main, AMPLE, None)?;
+            if hit_a_limit(&report) {
+                return Err(Complaint::new("does not end", format!("{:?}", report.outcome.error)));
+            }
+        }
+        (programs, decided) = (programs + 1, decided + u64::from(is_decided(&reference)));
+        contradiction(&reference, &report).map_or(Ok(()), |how| Err(Complaint::new("contradicts the reference", how)))
+    });
+    println!("the reference followed {decided} of {programs} programs to their end");
+    assert!(decided * 10 > programs * 9);
+}
+
+#[test]
+fn the_backends_agree() {
+    let parity = Parity::new(Sandbox::new()).bisects(false);
+    sample::check_each(300, FAILURES, |program, source| {
+        match parity.clone().limits(program.limits(None)).check(Generated::trial(source)) {
+            Ok(Verdict::Agree(_)) => Ok(()),
+            Ok(verdict) => Err(Complaint::new("the backends differ", verdict.to_string())),
+            Err(error) => Err(Complaint::new("a backend failed", error.to_string())),
+        }
+    });
+}
+
+#[test]
+fn each_breach_of_ownership_is_refused() {
+    let mut breaches = 0;
+    for (name, program) in sample::programs(1000) {
+        for source in program.breaches() {
+            let fault = Direct::compile(&source).err();
+            let refused = matches!(&fault, Some(Fault::Refused { text, .. }) if text.contains("error[E00"));
+            assert!(refused, "a change to {name} gave {fault:?}:\n{source}");
+            breaches += 1;
+        }
+    }
+    assert!(breaches > 100, "only {breaches} breaches were tried");
+}
+
+#[test]
+fn a_seed_and_an_index_decide_the_program() {
+    let source = |seed, index| Generated::new(seed, index).source();
+    assert_eq!(source(3, 4), source(3, 4));
+    assert_ne!(source(3, 4), source(4, 3));
+    assert_ne!(source(3, 4), source(3, 5));
+}
+
+#[test]
+fn shrinking_keeps_the_failure_and_little_else() {
+    let fails = |source: &str| source.contains("List.push") && Direct::compile(source).is_ok();
+    let mut programs = (0..).map(|index| Generated::new(1, index));
+    let large = programs.find(|program| program.source().len() > 4000 && fails(&program.source())).expect("one does");
+    let small = large.shrink(fails).source();
+    assert!(fails(&small) && small.len() < 1000, "{small}");
+}
