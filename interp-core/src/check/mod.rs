@@ -1,21 +1,49 @@
 //! From syntax trees to the typed tree: modules, names and type inference.
 //!
 //! The checker does no I/O. [`Checker::begin`] parses a file, the caller answers [`Unit::wanted`] with
-//! [`Checker::supply`] until nothing is wanted, and [`Checker::finish`] checks it all.
+//! [`Checker::supply`] until nothing is wanted, and [`Checker::finish`] checks it all in one pass:
+//!
+//! 1. `declare` fills each module's scope, imports first;
+//! 2. `infer` checks each body with the `solver`, and those of the standard library as they are reached;
+//! 3. `whole` checks what needs every body, and then coverage and ownership have their turn.
 
-use alloc::{string::String, vec::Vec};
+mod declare;
+mod environment;
+mod graph;
+mod infer;
+mod lookup;
+mod pass;
+mod queries;
+mod show;
+mod solver;
+mod suggest;
+mod unit;
+mod whole;
+mod written;
+
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
+
+pub use environment::Checkpoint;
+use environment::{Change, DataInfo, Environment, SUM};
+use pass::{POLL_INTERVAL, Pass, Stop};
+pub use unit::Unit;
 
 use crate::{
-    diagnostic::{Diagnostic, Diagnostics},
+    coverage,
+    diagnostic::Diagnostics,
+    ownership,
     source::{SourceMap, Span},
-    typed::{FunctionId, GlobalId, Program, TypeId},
+    stdlib,
+    syntax::{Names, Symbol},
+    typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Variant},
 };
 
 /// All that has been checked so far: a program, or the inputs of a session.
-#[derive(Default)]
 pub struct Checker {
     pub program: Program,
     pub sources: SourceMap,
+    names: Names,
+    env: Box<Environment>,
 }
 
 /// How a file is read.
@@ -27,18 +55,6 @@ pub enum Kind {
     Input,
     /// Like an input, but the last: a `let!` must be consumed within it.
     Expression,
-}
-
-/// A file, with the modules that it needs, between parsing and checking.
-pub struct Unit {
-    wanted: Vec<String>,
-}
-
-impl Unit {
-    /// The modules, named as in `a/b`, whose files [`Checker::supply`] needs next.
-    pub fn wanted(&self) -> &[String] {
-        &self.wanted
-    }
 }
 
 /// A unit that was accepted.
@@ -63,72 +79,109 @@ pub enum Failure {
     Interrupted,
 }
 
-/// A state to which [`Checker::rollback`] can return.
-#[derive(Clone, Copy, Debug)]
-pub struct Checkpoint {}
+impl Default for Checker {
+    /// It knows only `A + B`. Even the prelude is loaded when it is first needed.
+    fn default() -> Self {
+        let (mut program, mut env) = (Program::default(), Box::new(Environment::new()));
+        let sides = [0, 1].map(|index| program.types.compose(Head::Param(index), &[]));
+        let sum = program.types.compose(Head::Named(SUM), &sides);
+        let variant =
+            |(name, side): (&str, _)| Variant { name: name.into(), fields: vec![side], field_names: Vec::new() };
+        program.data.push(Data {
+            name: "Sum".into(),
+            span: Span::default(),
+            kind: DataKind::Sum,
+            linearity: Linearity::Unrestricted,
+            type_params: ["A", "B"].map(String::from).into(),
+            variants: ["inl", "inr"].into_iter().zip(sides).map(variant).collect(),
+        });
+        env.data.push(DataInfo {
+            constructors: sides.map(|side| program.types.compose(Head::Function, &[side, sum])).into(),
+            members: [Symbol::INL, Symbol::INR].into_iter().zip(0..).collect(),
+            holds: vec![true; 2],
+            ..DataInfo::default()
+        });
+        Self { program, sources: SourceMap::default(), names: Names::default(), env }
+    }
+}
 
 impl Checker {
-    /// Parses the entry file of a program, or one input of a session.
-    pub fn begin(&mut self, _name: &str, _bytes: &[u8], _kind: Kind) -> Unit {
-        unimplemented!()
-    }
-
-    /// Answers [`Unit::wanted`], in its order, with the name and bytes of each module's file. A module that has no
-    /// file may still be a standard one. Two answers with the same name are the same file.
-    pub fn supply(&mut self, _unit: &mut Unit, _files: &[Option<(&str, &[u8])>]) {
-        unimplemented!()
-    }
-
-    pub fn finish(&mut self, _unit: Unit, _interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
-        unimplemented!()
+    pub fn finish(&mut self, mut unit: Unit, interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
+        let order = if unit.diagnostics.has_errors() { Vec::new() } else { unit.import_order() };
+        let diagnostics = core::mem::take(&mut unit.diagnostics);
+        if diagnostics.has_errors() {
+            return Err(Failure::Refused(diagnostics));
+        }
+        let source_bytes = unit.files.iter().map(|file| self.sources[file.id].text.len()).sum();
+        self.run_pass(source_bytes, diagnostics, interrupted, &mut |pass| pass.check_unit(&mut unit, &order))
     }
 
     /// Checks a file that imports only standard modules.
-    pub fn check(&mut self, _name: &str, _text: &str, _kind: Kind) -> Result<Checked, Failure> {
-        unimplemented!()
+    pub fn check(&mut self, name: &str, text: &str, kind: Kind) -> Result<Checked, Failure> {
+        let unit = self.begin(name, text.as_bytes(), kind);
+        self.finish(unit, &mut || false)
     }
 
-    /// The function that a run starts from. It takes `()`.
-    pub fn main(&self) -> Result<FunctionId, Diagnostic> {
-        unimplemented!()
+    /// Checks every body of the standard library, where a program checks only those that it reaches.
+    pub fn check_library(&mut self) -> Result<Checked, Failure> {
+        self.run_pass(0, Diagnostics::default(), &mut || false, &mut |pass| {
+            (0..stdlib::MODULES.len()).for_each(|index| _ = pass.load_standard(index));
+            pass.queue.extend((0..pass.functions.len()).map(FunctionId::new));
+            pass.check_bodies();
+            pass.check_whole(&Checked::default());
+            Checked::default()
+        })
     }
 
-    /// The function of this name in the entry file, if a host can call it: it has a body and is not generic.
-    pub fn callable(&self, _name: &str) -> Result<FunctionId, Diagnostic> {
-        unimplemented!()
-    }
-
-    /// Every function that [`Checker::callable`] finds, in source order. `Function::name` is its name.
-    pub fn callables(&self) -> Vec<FunctionId> {
-        unimplemented!()
-    }
-
-    /// A type as a program would write it, shortened if it is huge.
-    pub fn show_type(&self, _ty: TypeId) -> String {
-        unimplemented!()
-    }
-
-    /// The type of the generic function that `expression` names, with its type parameters left open.
-    pub fn show_generic(&mut self, _expression: &str) -> Option<String> {
-        unimplemented!()
-    }
-
-    /// The names in scope that start with `prefix`, which may be qualified (`List.fo`), in order.
-    pub fn completions(&mut self, _prefix: &str) -> Vec<String> {
-        unimplemented!()
+    fn run_pass(
+        &mut self,
+        source_bytes: usize,
+        mut diagnostics: Diagnostics,
+        interrupted: &mut dyn FnMut() -> bool,
+        work: &mut dyn FnMut(&mut Pass) -> Checked,
+    ) -> Result<Checked, Failure> {
+        let mut pass = Pass::new(self, source_bytes, interrupted);
+        let mut checked = work(&mut pass);
+        let Pass { reports, mut finished, first_function, stop, .. } = pass;
+        reports.list.into_iter().for_each(|report| diagnostics.push(report));
+        match stop {
+            Some(Stop::Interrupted) => return Err(Failure::Interrupted),
+            Some(_) => return Err(Failure::Refused(diagnostics)),
+            None => {}
+        }
+        let well_typed = !diagnostics.has_errors();
+        let mut since_poll = 0;
+        for &function in &finished {
+            let Definition::Body(body) = &self.program.functions[function].definition else { continue };
+            coverage::check(&self.program, body, &mut diagnostics);
+            since_poll += body.exprs.len();
+            if since_poll > POLL_INTERVAL as usize {
+                since_poll = 0;
+                if interrupted() {
+                    return Err(Failure::Interrupted);
+                }
+            }
+        }
+        if well_typed {
+            let functions = &self.program.functions;
+            let bodiless =
+                |&id: &FunctionId| matches!(functions[id].definition, Definition::Builtin | Definition::Extern { .. });
+            finished.extend((first_function..functions.len()).map(FunctionId::new).filter(bodiless));
+            checked.consumed = ownership::check(&mut self.program, &finished, &mut diagnostics);
+        }
+        if diagnostics.has_errors() {
+            Err(Failure::Refused(diagnostics))
+        } else {
+            Ok(Checked { warnings: diagnostics, ..checked })
+        }
     }
 
     /// Records that a binding of a session is gone. After a failed run, call it after the rollback.
-    pub fn consume(&mut self, _binding: GlobalId, _place: Span) {
-        unimplemented!()
-    }
-
-    pub fn checkpoint(&self) -> Checkpoint {
-        unimplemented!()
-    }
-
-    /// Forgets everything since the checkpoint: names, types, functions and sources.
-    pub fn rollback(&mut self, _checkpoint: Checkpoint) {
-        unimplemented!()
+    pub fn consume(&mut self, binding: GlobalId, place: Span) {
+        if let Some(global) = self.program.globals.get_mut(binding.index()) {
+            // The input may have been rolled back, and a later one will take its offsets.
+            let place = if self.sources.file_of(place).is_some() { place } else { Span::default() };
+            self.env.journal.push(Change::Consumed(binding, global.consumed.replace(place)));
+        }
     }
 }

@@ -37,13 +37,31 @@ codes! {
     Imperative = 104: "A loop or an assignment.",
     PastLimit = 105: "The source is too large, or nests too deeply.",
 
-    // Names and modules: 200 to 299.
+    // Names and modules.
+    UnknownName = 200: "A name, a type, a constructor or a region is not in scope.",
+    Duplicate = 201: "A name is declared, bound or given twice.",
+    Private = 202: "A module does not export a name.",
+    UnknownModule = 203: "No file and no standard module answers an import.",
+    ImportCycle = 204: "Modules import each other.",
+    BadDeclaration = 205: "A declaration or an attribute is not allowed where it stands.",
+    NoEntry = 206: "The function to run is missing, or cannot be run.",
+    SelfDependent = 207: "A constant or an alias depends on itself.",
 
-    // Types: 300 to 399.
+    // Types.
+    Mismatch = 300: "A value does not have the type that its place needs.",
+    ArgumentCount = 301: "A function, a constructor or a type is given the wrong number of arguments.",
+    Field = 302: "A field or an item does not exist, or is missing.",
+    BadOperand = 303: "An operator does not work on a type.",
+    Undecided = 304: "A type cannot be inferred.",
+    UnusedValue = 305: "A statement has a value that nothing uses.",
+    NotComparable = 306: "A type cannot be compared or ordered.",
+    MisplacedExit = 307: "`return` or `?` has no function to leave.",
+    NotTailRecursive = 308: "A `@tail_recursive` function makes a recursive call that is not a tail call.",
 
     // Patterns.
     MissingCase = 400: "A `match` misses a value.",
     RefutablePattern = 401: "The pattern of a `let` or a parameter can fail.",
+    UnevenAlternatives = 402: "The alternatives of a pattern bind different names.",
 
     // The whole program: 500 to 599.
     TooComplex = 500: "A type, a match or a program is too complex.",
@@ -54,6 +72,7 @@ codes! {
     CommentTouchesOperand = 900: "`--` touches an operand, but starts a comment.",
     ElseTakesSemicolon = 901: "A one-line `else` branch takes what follows a `;`.",
     UnreachableArm = 902: "No value reaches an arm.",
+    DiscardedValue = 903: "A `;` throws a value away.",
 }
 
 impl Code {

@@ -38,7 +38,7 @@ known_words! {
     FOR = "for", WHILE = "while", LOOP = "loop", DO = "do", TEMPORARY = "(temporary)",
 }
 
-/// The words of all the files of a program or a session. It only grows.
+/// The words of all the files of a program or a session.
 #[derive(Clone, Debug)]
 pub struct Names {
     text: String,
@@ -76,6 +76,18 @@ impl Names {
 
     pub fn count(&self) -> usize {
         self.bounds.len() - 1
+    }
+
+    /// Forgets the words that were interned since there were `count`.
+    pub fn truncate(&mut self, count: usize) {
+        while self.count() > count {
+            let symbol = Symbol::new(self.count() - 1);
+            if let Ok(entry) = self.symbols.find_entry(hash(&self[symbol]), |&other| other == symbol) {
+                entry.remove();
+            }
+            self.bounds.pop();
+            self.text.truncate(self.bounds[symbol.index()] as usize);
+        }
     }
 
     pub fn is_capitalised(&self, symbol: Symbol) -> bool {

@@ -1,0 +1,275 @@
+//! What a name means: first in a module's scope, then among the built-in names. The library is loaded as it is named.
+
+use alloc::{format, string::String, sync::Arc, vec::Vec};
+
+use super::{
+    environment::{Meaning, Module, ModuleId, Origin, SUM, Space},
+    pass::Pass,
+    suggest,
+};
+use crate::{
+    diagnostic::{Code, Diagnostic, Diagnostics},
+    stdlib,
+    syntax::{self, Symbol, ast::Name},
+    typed::{DataId, DataKind, Head},
+};
+
+pub const PRELUDE: &str = "prelude";
+
+/// The place in `stdlib::MODULES` of a module that programs can name.
+pub fn standard_index(name: &str) -> Option<usize> {
+    stdlib::MODULES.iter().position(|&module| module == name).filter(|_| name != PRELUDE)
+}
+
+/// What stands before a dot.
+#[derive(Clone, Copy)]
+pub enum Qualifier {
+    Module(ModuleId),
+    /// A type, as in `Shape.Circle`.
+    Data(DataId),
+}
+
+impl Pass<'_> {
+    pub fn standard_module(&mut self, name: &str) -> Option<ModuleId> {
+        standard_index(name).map(|index| self.load_standard(index))
+    }
+
+    pub fn prelude(&mut self) -> ModuleId {
+        self.load_standard(stdlib::MODULES.iter().position(|&module| module == PRELUDE).unwrap_or_default())
+    }
+
+    pub fn load_standard(&mut self, index: usize) -> ModuleId {
+        if let Some(loaded) = self.env.standard[index] {
+            return loaded;
+        }
+        let name = stdlib::MODULES[index];
+        let file = self.sources.add_static(&format!("std/{name}.eph"), stdlib::source(name).unwrap_or_default());
+        let mut diagnostics = Diagnostics::default();
+        let tree = syntax::parse(&self.sources[file], self.names, &mut diagnostics);
+        diagnostics.sorted().into_iter().for_each(|diagnostic| self.report(diagnostic.clone()));
+        let id = ModuleId::new(self.env.modules.len());
+        self.env.standard[index] = Some(id);
+        self.env.modules.push(Module { path: name.into(), standard: true, file, ..Module::default() });
+        let imports = tree.imports.iter().filter_map(|import| self.standard_module(&import.path.text)).collect();
+        self.env.modules[id].imports = imports;
+        self.declare(id, Arc::new(tree));
+        id
+    }
+
+    /// What `module` itself declares, as far as code in `from` may see it.
+    pub fn member(&self, from: ModuleId, module: ModuleId, space: Space, name: Symbol) -> Option<Meaning> {
+        let entry = self.env.entry(module, space, name)?;
+        let in_library = self.env.modules[from].standard && self.env.modules[module].standard;
+        (entry.origin == Origin::Exported || (entry.origin == Origin::Private && in_library)).then_some(entry.meaning)
+    }
+
+    /// A bare name, which may be in any of `spaces`. The first of them wins.
+    pub fn lookup(&mut self, from: ModuleId, spaces: &[Space], name: Symbol) -> Option<Meaning> {
+        if let Some(entry) = spaces.iter().find_map(|&space| self.env.entry(from, space, name)) {
+            return Some(entry.meaning);
+        }
+        if spaces[0] == Space::Constructor && (name == Symbol::INL || name == Symbol::INR) {
+            return Some(Meaning::Constructor(SUM, u32::from(name == Symbol::INR)));
+        }
+        if spaces == [Space::Constructor] && !self.names.is_capitalised(name) {
+            return None;
+        }
+        let prelude = self.prelude();
+        if let Some(meaning) = spaces.iter().find_map(|&space| self.member(from, prelude, space, name)) {
+            return Some(meaning);
+        }
+        // A standard module's type of the same name, such as `Json`, needs no qualifier.
+        let module = standard_index(&self.names[name]).filter(|_| spaces == [Space::Type])?;
+        let module = self.load_standard(module);
+        self.member(from, module, Space::Type, name)
+    }
+
+    /// An imported module, or else a standard one.
+    pub fn module_named(&mut self, from: ModuleId, name: Symbol) -> Option<ModuleId> {
+        match self.env.entry(from, Space::Module, name).map(|entry| entry.meaning) {
+            Some(Meaning::Module(module)) => Some(module),
+            _ => standard_index(&self.names[name]).map(|index| self.load_standard(index)),
+        }
+    }
+
+    /// The sum that a type's name, or an alias of it, stands for.
+    pub fn sum_of(&self, meaning: Meaning) -> Option<DataId> {
+        let head = match meaning {
+            Meaning::Data(data) => Head::Named(data),
+            Meaning::Alias(alias) => self.solver.types.facts(self.env.aliases[alias].ty).head,
+            _ => return None,
+        };
+        let Head::Named(data) = head else { return None };
+        (self.data[data].kind != DataKind::Record).then_some(data)
+    }
+
+    /// What `first` is in `first.next`. A type wins over a module only if `next` is one of its constructors.
+    pub fn qualifier(&mut self, from: ModuleId, first: Symbol, next: Symbol) -> Option<Qualifier> {
+        let own = self.env.entry(from, Space::Type, first).and_then(|entry| self.sum_of(entry.meaning));
+        if let Some(data) = own.filter(|data| self.env.data[data.index()].members.contains_key(&next)) {
+            return Some(Qualifier::Data(data));
+        }
+        let module = self.module_named(from, first);
+        let declared =
+            |module| [Space::Value, Space::Constructor, Space::Type].map(|s| self.env.entry(module, s, next));
+        if let Some(module) = module.filter(|&module| declared(module).iter().any(Option::is_some)) {
+            return Some(Qualifier::Module(module));
+        }
+        if !self.names.is_capitalised(first) {
+            return module.map(Qualifier::Module);
+        }
+        match (self.lookup(from, &[Space::Type], first).and_then(|meaning| self.sum_of(meaning)), module) {
+            (Some(data), None) => Some(Qualifier::Data(data)),
+            (Some(data), _) if self.names.is_capitalised(next) => Some(Qualifier::Data(data)),
+            _ => module.map(Qualifier::Module),
+        }
+    }
+
+    /// `qualifier.name`. It reports a failure.
+    pub fn qualified(&mut self, from: ModuleId, qualifier: Qualifier, spaces: &[Space], name: Name) -> Meaning {
+        let found = match qualifier {
+            Qualifier::Module(module) => spaces.iter().find_map(|&space| self.member(from, module, space, name.symbol)),
+            Qualifier::Data(data) => {
+                let variant = self.env.data[data.index()].members.get(&name.symbol);
+                variant.filter(|_| spaces[0] == Space::Constructor).map(|&variant| Meaning::Constructor(data, variant))
+            }
+        };
+        found.unwrap_or_else(|| {
+            let report = match qualifier {
+                Qualifier::Module(module) => self.no_member(module, spaces, name),
+                Qualifier::Data(data) => self.no_constructor(data, name),
+            };
+            self.report(report);
+            Meaning::Broken
+        })
+    }
+
+    /// `a.b.name` in a type or a pattern. It reports a failure.
+    pub fn path(&mut self, from: ModuleId, space: Space, qualifiers: &[Name], name: Name) -> Meaning {
+        let Some((&first, rest)) = qualifiers.split_first() else {
+            return self.lookup(from, &[space], name.symbol).unwrap_or_else(|| self.unknown(from, &[space], name, &[]));
+        };
+        let qualifier = match space {
+            Space::Type => self.module_named(from, first.symbol).map(Qualifier::Module),
+            _ => self.qualifier(from, first.symbol, rest.first().unwrap_or(&name).symbol),
+        };
+        let Some(mut qualifier) = qualifier else { return self.unknown(from, &[Space::Module], first, &[]) };
+        for &inner in rest {
+            let meaning = self.qualified(from, qualifier, &[Space::Type], inner);
+            match self.sum_of(meaning) {
+                Some(data) => qualifier = Qualifier::Data(data),
+                None if meaning == Meaning::Broken => return meaning,
+                None => return self.unknown(from, &[Space::Module], inner, &[]),
+            }
+        }
+        self.qualified(from, qualifier, &[space], name)
+    }
+
+    /// The names of `module` in these spaces, in no order.
+    pub fn names_in(&self, module: ModuleId, spaces: &[Space], exported_only: bool) -> Vec<&str> {
+        let visible = |origin| origin == Origin::Exported || !exported_only;
+        let scope = self.env.modules[module].scope.iter();
+        let found = scope.filter(|((space, _), entry)| spaces.contains(space) && visible(entry.origin));
+        found.map(|(&(_, name), _)| &self.names[name]).collect()
+    }
+
+    pub fn no_member(&self, module: ModuleId, spaces: &[Space], name: Name) -> Diagnostic {
+        let (path, word) = (&self.env.modules[module].path, self.word(name.symbol));
+        let declared = spaces.iter().find_map(|&space| self.env.entry(module, space, name.symbol));
+        if let Some(entry) = declared.filter(|entry| entry.origin == Origin::Private) {
+            let report = Diagnostic::new(Code::Private, name.span, format!("`{word}` is private to `{path}`"));
+            return report.also(entry.span, "declared here, without `pub`");
+        }
+        let exports = self.names_in(module, spaces, true);
+        let synonym = suggest::synonym(word).filter(|other| exports.contains(other));
+        let mut report = Diagnostic::new(Code::UnknownName, name.span, format!("the module `{path}` has no `{word}`"));
+        report.hint = synonym
+            .map(|other| format!("did you mean `{other}`?"))
+            .or_else(|| suggest::did_you_mean(word, &mut exports.into_iter()));
+        report
+    }
+
+    fn no_constructor(&self, data: DataId, name: Name) -> Diagnostic {
+        let (data, word) = (&self.data[data], self.word(name.symbol));
+        let variants = || data.variants.iter().map(|variant| variant.name.as_str());
+        let hint = suggest::did_you_mean(word, &mut variants());
+        Diagnostic::new(Code::UnknownName, name.span, format!("the type `{}` has no constructor `{word}`", data.name))
+            .hint(hint.unwrap_or_else(|| format!("it has {}", suggest::listing(&mut variants()))))
+    }
+
+    /// Reports that `name` is in none of `spaces`, nor among the `nearby` locals or type parameters.
+    #[cold]
+    pub fn unknown(&mut self, from: ModuleId, spaces: &[Space], name: Name, nearby: &[Symbol]) -> Meaning {
+        if self.stop.is_some() {
+            return Meaning::Broken;
+        }
+        let space = match spaces {
+            &[only] => only,
+            _ if self.names.is_capitalised(name.symbol) && self.names[name.symbol].contains(char::is_lowercase) => {
+                Space::Constructor
+            }
+            _ => Space::Value,
+        };
+        let title = format!("unknown {} `{}`", space.noun(), self.word(name.symbol));
+        let mut report = Diagnostic::new(Code::UnknownName, name.span, title).label("not in scope");
+        report.hint = self.guess(from, spaces, name.symbol, nearby);
+        self.report(report);
+        Meaning::Broken
+    }
+
+    fn guess(&mut self, from: ModuleId, spaces: &[Space], name: Symbol, nearby: &[Symbol]) -> Option<String> {
+        let (prelude, word) = (self.prelude(), &String::from(self.word(name)));
+        let foreign = if spaces == [Space::Type] { suggest::for_foreign_type } else { suggest::for_foreign_value };
+        let declaring = |pass: &Self, module: ModuleId| {
+            let entry = spaces.iter().find_map(|&space| pass.env.entry(module, space, name))?;
+            Some(entry.origin).filter(|&origin| origin != Origin::Imported)
+        };
+        for &module in &self.env.modules[from].imports {
+            let path = &self.env.modules[module].path;
+            match declaring(self, module) {
+                Some(Origin::Private) => return Some(format!("`{path}` declares it, but without `pub`")),
+                Some(_) => return Some(format!("`{path}` exports it: add it to the list of the import")),
+                None => {}
+            }
+        }
+        if let Some(hint) = foreign(word) {
+            return Some(hint.into());
+        }
+        if spaces[0] == Space::Constructor
+            && let Some(Meaning::Data(data)) = self.lookup(from, &[Space::Type], name)
+        {
+            let data = &self.data[data];
+            return Some(match data.kind {
+                DataKind::Record => format!("`{word}` is a record: write its fields in braces, as in `{{ x = 1 }}`"),
+                DataKind::Handle => format!("`{word}` is an extern type: only an extern function can make one"),
+                _ => {
+                    let variants = suggest::listing(&mut data.variants.iter().map(|variant| variant.name.as_str()));
+                    format!("`{word}` is a type, with {variants}")
+                }
+            });
+        }
+        let mut candidates = self.names_in(from, spaces, false);
+        candidates.extend(self.names_in(prelude, spaces, true));
+        candidates.extend(nearby.iter().map(|&symbol| &self.names[symbol]));
+        match spaces {
+            [Space::Module] => candidates.extend(stdlib::MODULES),
+            [Space::Type] => candidates.extend(["Bool", "I32", "I64", "F32", "F64", "String", "List", "Map", "Json"]),
+            _ => {}
+        }
+        if let Some(hint) = suggest::did_you_mean(word, &mut candidates.into_iter()) {
+            return Some(hint);
+        }
+        if spaces == [Space::Module] {
+            return Some(format!("if it is a file of yours, write `import {word}`"));
+        }
+        if spaces == [Space::Type] && word.chars().count() == 1 {
+            return Some(format!("declare a type parameter after the name, as in `fn name<{word}>(…)`"));
+        }
+        let mut homes = Vec::new();
+        for (index, module) in stdlib::MODULES.iter().enumerate() {
+            let id = self.load_standard(index);
+            homes.extend((declaring(self, id) == Some(Origin::Exported)).then(|| format!("`{module}.{word}`")));
+        }
+        (!homes.is_empty()).then(|| format!("did you mean {}?", homes.join(" or ")))
+    }
+}

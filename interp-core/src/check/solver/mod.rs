@@ -1,0 +1,317 @@
+//! Types while they are being inferred.
+//!
+//! A type without unknowns is simply its interned id, so most of inference compares two numbers. The rest are nodes of
+//! a union-find table. All work on types is paid for from one budget, which grows with the size of the source.
+
+mod resolve;
+mod unify;
+
+use alloc::vec::Vec;
+
+use smallvec::SmallVec;
+pub use unify::{Mistake, StandIn};
+
+use crate::typed::{Head, MAX_TYPE_DEPTH, MAX_TYPE_SIZE, TypeId, Types};
+
+/// An interned type, or a node of the [`Solver`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ty(u32);
+
+pub type Tys = SmallVec<[Ty; 4]>;
+
+impl Ty {
+    const NODE: u32 = 1 << 31;
+
+    pub const UNIT: Self = Self(TypeId::UNIT.0);
+    pub const BOOL: Self = Self(TypeId::BOOL.0);
+    pub const I32: Self = Self(TypeId::I32.0);
+    pub const I64: Self = Self(TypeId::I64.0);
+    pub const F32: Self = Self(TypeId::F32.0);
+    pub const F64: Self = Self(TypeId::F64.0);
+    pub const STRING: Self = Self(TypeId::STRING.0);
+    pub const ERROR: Self = Self(TypeId::ERROR.0);
+
+    /// The id, unless this is a node.
+    pub fn interned(self) -> Option<TypeId> {
+        (self.0 & Self::NODE == 0).then_some(TypeId(self.0))
+    }
+
+    /// Whether it is one of the constants above.
+    pub fn is_base(self) -> bool {
+        self.0 <= Self::ERROR.0
+    }
+
+    fn node(self) -> Option<usize> {
+        (self.0 & Self::NODE != 0).then_some((self.0 & !Self::NODE) as usize)
+    }
+}
+
+impl From<TypeId> for Ty {
+    fn from(id: TypeId) -> Self {
+        Self(id.0)
+    }
+}
+
+/// The kinds of type that an unknown may still become.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Class(u16);
+
+impl Class {
+    const I32: Self = Self(1);
+    const I64: Self = Self(2);
+    const F32: Self = Self(4);
+    const F64: Self = Self(8);
+    const STRING: Self = Self(16);
+    const LIST: Self = Self(32);
+    const OTHER: Self = Self(64);
+    const BORROW: Self = Self(128);
+
+    pub const REGION: Self = Self(256);
+    pub const INTEGER: Self = Self::I32.or(Self::I64);
+    pub const FLOAT: Self = Self::F32.or(Self::F64);
+    pub const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
+    /// What `++` joins.
+    pub const SEQUENCE: Self = Self::STRING.or(Self::LIST);
+    /// What can be stored, returned or be a type argument: anything but a borrow.
+    pub const OWNED: Self = Self::NUMBER.or(Self::SEQUENCE).or(Self::OTHER);
+    pub const ANY: Self = Self::OWNED.or(Self::BORROW);
+
+    const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    fn meet(self, other: Self) -> Option<Self> {
+        Some(Self(self.0 & other.0)).filter(|both| both.0 != 0)
+    }
+
+    /// Whether nothing is known yet, except perhaps that it is no borrow.
+    pub fn is_free(self) -> bool {
+        self.meet(Self::OTHER).is_some()
+    }
+
+    fn of(head: Head) -> Self {
+        match head {
+            Head::I32 => Self::I32,
+            Head::I64 => Self::I64,
+            Head::F32 => Self::F32,
+            Head::F64 => Self::F64,
+            Head::String | Head::RegionString => Self::STRING,
+            Head::List => Self::LIST,
+            Head::Borrow { .. } => Self::BORROW,
+            Head::Region(_) => Self::REGION,
+            Head::Error => Self::ANY.or(Self::REGION),
+            _ => Self::OTHER,
+        }
+    }
+}
+
+/// The outermost layer of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Open(Class),
+    Known(Head),
+}
+
+#[derive(Clone, Copy)]
+enum Node {
+    Open(Class),
+    Same(Ty),
+    Compound { head: Head, first_part: u32, part_count: u32 },
+}
+
+/// Why the solver gave up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excess {
+    Depth,
+    Size,
+    Work,
+}
+
+pub struct Solver<'a> {
+    pub types: &'a mut Types,
+    nodes: Vec<Node>,
+    parts: Vec<Ty>,
+    /// What the current unification overwrote, so that a failure leaves no trace.
+    trail: Vec<(Ty, Node)>,
+    pairs: Vec<(Ty, Ty)>,
+    /// The nodes that [`Solver::resolve`] is inside of.
+    ancestors: Vec<Ty>,
+    /// The borrows that stood for their targets, or the reverse, since the caller last took them.
+    pub stand_ins: Vec<StandIn>,
+    /// If present, it collects the nodes that unification changes.
+    pub changed: Option<Vec<Ty>>,
+    budget: u64,
+    pub excess: Option<Excess>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(types: &'a mut Types, source_bytes: usize) -> Self {
+        Self {
+            types,
+            nodes: Vec::new(),
+            parts: Vec::new(),
+            trail: Vec::new(),
+            pairs: Vec::new(),
+            ancestors: Vec::new(),
+            stand_ins: Vec::new(),
+            changed: None,
+            budget: 4_000_000 + 16 * source_bytes as u64,
+            excess: None,
+        }
+    }
+
+    /// Forgets all nodes. Interned types stay valid.
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.parts.clear();
+        self.trail.clear();
+        self.stand_ins.clear();
+        self.changed = None;
+    }
+
+    /// Pays for work that the size of the source does not bound. Gives `false` once the solver has given up.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.budget = self.budget.saturating_sub(steps as u64);
+        if self.budget == 0 {
+            self.excess.get_or_insert(Excess::Work);
+        }
+        self.excess.is_none()
+    }
+
+    fn add(&mut self, node: Node) -> Ty {
+        self.spend(2);
+        self.nodes.push(node);
+        Ty(Ty::NODE | (self.nodes.len() - 1) as u32)
+    }
+
+    pub fn fresh(&mut self, class: Class) -> Ty {
+        self.add(Node::Open(class))
+    }
+
+    pub fn fresh_parts(&mut self, count: usize) -> Tys {
+        (0..count).map(|_| self.fresh(Class::OWNED)).collect()
+    }
+
+    pub fn make(&mut self, head: Head, parts: &[Ty]) -> Ty {
+        let interned: Option<SmallVec<[TypeId; 4]>> = parts.iter().map(|&part| self.find(part).interned()).collect();
+        if let Some(parts) = interned {
+            return self.intern(head, &parts).into();
+        }
+        let first_part = self.parts.len() as u32;
+        self.parts.extend_from_slice(parts);
+        self.add(Node::Compound { head, first_part, part_count: parts.len() as u32 })
+    }
+
+    fn intern(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
+        let id = self.types.compose(head, parts);
+        let facts = self.types.facts(id);
+        if facts.depth <= MAX_TYPE_DEPTH && facts.size <= MAX_TYPE_SIZE {
+            return id;
+        }
+        self.excess.get_or_insert(if facts.depth > MAX_TYPE_DEPTH { Excess::Depth } else { Excess::Size });
+        TypeId::ERROR
+    }
+
+    pub fn function(&mut self, params: &[Ty], result: Ty) -> Ty {
+        params.iter().rev().fold(result, |result, &param| self.make(Head::Function, &[param, result]))
+    }
+
+    /// A borrow of a borrow is a borrow of its target.
+    pub fn borrow(&mut self, mutable: bool, ty: Ty) -> Ty {
+        let target = self.peel(ty).1;
+        self.restrict(target, Class::OWNED);
+        self.make(Head::Borrow { mutable }, &[target])
+    }
+
+    /// The type that `ty` has become.
+    #[inline]
+    pub fn find(&mut self, ty: Ty) -> Ty {
+        if ty.node().is_none() { ty } else { self.find_and_shorten(ty) }
+    }
+
+    fn find_and_shorten(&mut self, mut ty: Ty) -> Ty {
+        let root = self.root(ty);
+        while let Some(Node::Same(next)) = self.node(ty)
+            && next != root
+        {
+            self.set(ty, Node::Same(root));
+            ty = next;
+        }
+        root
+    }
+
+    fn root(&self, mut ty: Ty) -> Ty {
+        while let Some(Node::Same(next)) = self.node(ty) {
+            ty = next;
+        }
+        ty
+    }
+
+    fn node(&self, ty: Ty) -> Option<Node> {
+        ty.node().map(|index| self.nodes[index])
+    }
+
+    fn set(&mut self, ty: Ty, node: Node) {
+        if let Some(index) = ty.node() {
+            self.trail.push((ty, core::mem::replace(&mut self.nodes[index], node)));
+        }
+    }
+
+    /// [`Solver::shape`] for those who may not shorten paths.
+    pub fn view(&self, ty: Ty) -> Shape {
+        let ty = self.root(ty);
+        match self.node(ty) {
+            Some(Node::Open(class)) => Shape::Open(class),
+            Some(Node::Compound { head, .. }) => Shape::Known(head),
+            _ => Shape::Known(self.types.facts(TypeId(ty.0)).head),
+        }
+    }
+
+    pub fn shape(&mut self, ty: Ty) -> Shape {
+        let ty = self.find(ty);
+        self.view(ty)
+    }
+
+    pub fn is(&mut self, ty: Ty, head: Head) -> bool {
+        self.shape(ty) == Shape::Known(head)
+    }
+
+    pub fn part_count(&self, ty: Ty) -> usize {
+        let ty = self.root(ty);
+        match self.node(ty) {
+            None => self.types.parts(TypeId(ty.0)).len(),
+            Some(Node::Compound { part_count, .. }) => part_count as usize,
+            Some(_) => 0,
+        }
+    }
+
+    pub fn part(&self, ty: Ty, index: usize) -> Ty {
+        let ty = self.root(ty);
+        match self.node(ty) {
+            Some(Node::Compound { first_part, .. }) => self.parts[first_part as usize + index],
+            _ => self.types.parts(TypeId(ty.0))[index].into(),
+        }
+    }
+
+    pub fn parts(&self, ty: Ty) -> Tys {
+        (0..self.part_count(ty)).map(|index| self.part(ty, index)).collect()
+    }
+
+    /// Whether `ty` is a borrow and a mutable one, and what is under it.
+    pub fn peel(&mut self, ty: Ty) -> (Option<bool>, Ty) {
+        match self.shape(ty) {
+            Shape::Known(Head::Borrow { mutable }) => (Some(mutable), self.find(self.part(ty, 0))),
+            _ => (None, self.find(ty)),
+        }
+    }
+
+    /// Narrows `ty` to a class, if it can belong to it.
+    pub fn restrict(&mut self, ty: Ty, class: Class) -> bool {
+        let ty = self.find(ty);
+        match self.view(ty) {
+            Shape::Known(head) => Class::of(head).meet(class).is_some(),
+            Shape::Open(current) if current.meet(class) == Some(current) => true,
+            Shape::Open(current) => current.meet(class).map(|both| self.set(ty, Node::Open(both))).is_some(),
+        }
+    }
+}
