@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use interp_core::session::{Failure, FailureKind, File, HostFunction, HostType, Limits, Outcome};
+use interp_core::session::{
+    Compile, Delivery, Environment, Failure, FailureKind, File, Goal, HostFunction, HostType, Limits, Outcome, Run,
+    Task,
+};
 use serde::{Deserialize, Serialize};
 
 const FORMAT: &str = "ephapax-record";
@@ -162,6 +165,22 @@ impl Record {
             return Err(RecordError::Damaged(format!("its memory limit is above {} bytes", Limits::MAX_MEMORY)));
         }
         Ok(record)
+    }
+}
+
+impl Script {
+    /// What a session is asked first, and then if it accepts the program.
+    pub fn requests(&self) -> (Compile, Run) {
+        let Script { source, start, prints_value, limits, argv, host, .. } = self;
+        let (goal, task) = match start.clone() {
+            Start::Main => (Goal::Function("main".into()), Task::Main),
+            Start::Expression => (Goal::Expression, Task::Main),
+            Start::Call { name, args } => (Goal::Function(name.clone()), Task::Call { name, args }),
+        };
+        let environment = Environment { functions: host.functions.clone(), types: host.types.clone(), colour: false };
+        let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
+        let run = Run { task, limits: *limits, argv: argv.clone(), delivery, slice: None };
+        (Compile { file: source.into(), goal, environment }, run)
     }
 }
 

@@ -5,11 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use interp_core::session::{
-    Compile, Delivery, Environment, File, Goal, Interrupt, Pause, Reply, Request, Response, Run, Task,
-};
+use interp_core::session::{File, Interrupt, Pause, Reply, Request, Response, Run};
 
-use super::{HostCall, HostReply, Record, Recorder, Recording, Script, Start};
+use super::{HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{
     Backend, Result,
     backend::{Connection, Surroundings, unexpected},
@@ -67,19 +65,9 @@ impl<'script> Player<'script> {
 
     /// Compiles the program, and runs it to its end or to that of its first slice.
     fn play(&mut self, slice: Option<u64>) -> Result<Response> {
-        let Script { source, start, prints_value, limits, argv, host, .. } = self.script;
-        let (goal, task) = match start.clone() {
-            Start::Main => (Goal::Function("main".into()), Task::Main),
-            Start::Expression => (Goal::Expression, Task::Main),
-            Start::Call { name, args } => (Goal::Function(name.clone()), Task::Call { name, args }),
-        };
-        let environment = Environment { functions: host.functions.clone(), types: host.types.clone(), colour: false };
-        let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
-        let compile = Request::Compile(Compile { file: source.into(), goal, environment });
-        match on_large_stack(|| self.converse(compile))? {
-            Response::Compiled(_) => {
-                self.converse(Request::Run(Run { task, limits: *limits, argv: argv.clone(), delivery, slice }))
-            }
+        let (compile, run) = self.script.requests();
+        match on_large_stack(|| self.converse(Request::Compile(compile)))? {
+            Response::Compiled(_) => self.converse(Request::Run(Run { slice, ..run })),
             refusal => Ok(refusal),
         }
     }

@@ -3,7 +3,7 @@
 use interp_core::session::{Io, Stream};
 use wasmtime::{Caller, Engine, Linker, format_err};
 
-use super::{State, guest_bytes};
+use super::{State, message::guest_bytes};
 
 /// How much is kept of what a crashing guest says.
 const CRASH_TEXT_MAX: usize = 2000;
@@ -20,7 +20,7 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
 fn write(mut caller: Caller<'_, State>, stream: u32, address: u32, length: u32) -> wasmtime::Result<()> {
     let memory = caller.data().memory.ok_or_else(|| format_err!("the guest wrote before it was asked to run"))?;
     let (memory, state) = memory.data_and_store_mut(&mut caller);
-    let bytes = guest_bytes(memory, address, length)?;
+    let bytes = guest_bytes(memory, address, length).map_err(wasmtime::Error::msg)?;
     let stream = match stream {
         1 => Stream::Stdout,
         2 => Stream::Stderr,

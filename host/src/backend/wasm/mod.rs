@@ -3,6 +3,7 @@
 mod config;
 mod engine;
 mod imports;
+mod message;
 mod walls;
 
 use std::mem;
@@ -71,13 +72,7 @@ impl Guest {
             .map_err(|_| format_err!("the guest gave an address outside its memory"))?;
         drop(bytes);
         let address = self.handle.call(&mut self.store, ())?;
-        let memory = self.memory.data(&self.store);
-        let length = u32::from_le_bytes(guest_bytes(memory, address, 4)?.try_into()?);
-        let response = guest_bytes(&memory[4..], address, length)?;
-        match postcard::take_from_bytes(response) {
-            Ok((response, [])) => Ok(response),
-            _ => Err(format_err!("the guest's response is damaged")),
-        }
+        message::read_response(self.memory.data(&self.store), address).map_err(wasmtime::Error::msg)
     }
 }
 
@@ -94,9 +89,4 @@ impl Connection for Guest {
             None => Error::Backend(format!("the evaluator crashed: {}", state.crash)),
         })
     }
-}
-
-fn guest_bytes(memory: &[u8], address: u32, length: u32) -> wasmtime::Result<&[u8]> {
-    let bytes = memory.get(address as usize..).and_then(|rest| rest.get(..length as usize));
-    bytes.ok_or_else(|| format_err!("the guest gave a range outside its memory"))
 }
