@@ -5,7 +5,7 @@ use alloc::format;
 use crate::{
     bytecode::{Shape, ShapeId},
     runtime::{Context, Fallible, Trap},
-    values::parts::new_option,
+    values::{LONGEST_NUMBER, parts::new_option},
 };
 
 /// No `F64` has more digits after its point.
@@ -27,7 +27,7 @@ pub(super) fn paid(cx: &mut Context, result: f64) -> Fallible<f64> {
 }
 
 pub(super) fn remainder(cx: &mut Context, a: f64, b: f64) -> Fallible<f64> {
-    // The work grows with the distance between the exponents. The bits of a NaN's are the same everywhere.
+    // The work grows with the distance between the exponents. Every NaN has the same exponent.
     let exponent = |x: f64| (x.to_bits() >> 52) as u32 & 0x7ff;
     cx.charge(8 + exponent(a).saturating_sub(exponent(b)) / 8)?;
     Ok(libm::fmod(a, b))
@@ -42,6 +42,9 @@ pub(super) fn fixed(cx: &mut Context, x: f64, digits: i32) -> Fallible<u64> {
 #[inline(always)]
 pub(super) fn parse(cx: &mut Context, option: ShapeId, text: u64, read: impl Fn(&str) -> Option<u64>) -> Fallible<u64> {
     let text = cx.memory().str(&text);
+    if text.len() > LONGEST_NUMBER {
+        return new_option(cx, option, None);
+    }
     cx.charge(8 + text.len() as u32)?;
     new_option(cx, option, read(text))
 }

@@ -20,7 +20,7 @@ impl Memory {
     #[inline(never)]
     pub(crate) fn destroy(self, mut cell: u32) {
         let mut waiting = 0;
-        while cell != 0 {
+        loop {
             for slot in self.counted_slots(cell) {
                 let part: u64 = self.load(slot);
                 if !self.drop_if_shared(part) {
@@ -29,6 +29,9 @@ impl Memory {
                 }
             }
             self.free_cell(cell);
+            if waiting == 0 {
+                return;
+            }
             cell = waiting;
             waiting = self.load(cell + COUNT);
         }

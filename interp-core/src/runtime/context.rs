@@ -84,7 +84,7 @@ impl<'a> Context<'a> {
         Ok(self.heap.stack_floor())
     }
 
-    /// Copies bytes to an offset that is lower, or in another block.
+    /// Copies bytes between ranges that do not overlap.
     #[inline]
     pub(crate) fn copy(&mut self, from: u32, to: u32, length: u32) -> Fallible<()> {
         let mut done = 0;

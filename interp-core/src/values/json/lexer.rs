@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, format, string::String};
 
-use crate::runtime::{CHUNK, Context, TextBuilder, Trap};
+use crate::{runtime::{CHUNK, Context, TextBuilder, Trap}, values::LONGEST_NUMBER};
 
 pub(super) enum Fault {
     Trap(Box<Trap>),
@@ -170,6 +170,9 @@ impl<'text> Lexer<'text> {
         if self.eat(b'e') || self.eat(b'E') {
             let _ = self.eat(b'+') || self.eat(b'-');
             self.digits(cx)?;
+        }
+        if self.at - start > LONGEST_NUMBER {
+            return Err(Fault::Syntax("a number is too long"));
         }
         Ok(Token::Number(&self.text[start..self.at], self.at == whole))
     }
