@@ -2,7 +2,10 @@
 
 use alloc::{boxed::Box, format, string::String};
 
-use crate::{runtime::{CHUNK, Context, TextBuilder, Trap}, values::LONGEST_NUMBER};
+use crate::{
+    runtime::{CHUNK, Context, TextBuilder, Trap},
+    values::LONGEST_NUMBER,
+};
 
 pub(super) enum Fault {
     Trap(Box<Trap>),
