@@ -1,17 +1,31 @@
 //! Proves that linear values are used exactly once, that borrows do not outlive their owners, and that nothing
-//! escapes its region. It reports all of E001 to E006.
+//! escapes its region.
 //!
-//! It relies on the checker for these:
-//! - A pattern on a borrow has a borrow type, and so have the names that it binds, unless they are unrestricted.
-//! - A field or an item of a borrowed value has the type of that part, with or without a borrow around it.
-//! - Each `region` block has a `RegionId` of its own, and types keep their regions.
+//! Each body is walked once, in the order of evaluation. What it does to values of its type parameters becomes its
+//! [`needs`], which are then passed up the call graph and judged where the type arguments are known.
+
+mod bindings;
+mod borrows;
+mod breach;
+mod calls;
+mod flow;
+mod holdings;
+mod needs;
+mod walk;
 
 use alloc::vec::Vec;
 
+use self::{
+    breach::{Breach, some_value},
+    holdings::{Kinds, Table},
+    needs::{Needs, Solver},
+    walk::Walk,
+};
 use crate::{
-    diagnostic::Diagnostics,
+    collections::{HashMap, HashSet},
+    diagnostic::{Code, Diagnostic, Diagnostics},
     source::Span,
-    typed::{FunctionId, GlobalId, Program},
+    typed::{Definition, FunctionId, GlobalId, Program},
 };
 
 /// What a function promises about ownership. The checker fills in what attributes declare.
@@ -19,19 +33,75 @@ use crate::{
 pub struct Contract {
     /// `@linear`: the type parameters that take linear types on trust. Without arguments it lists them all.
     pub trusted: Option<Vec<u32>>,
-    /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`.
+    /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`. Any other
+    /// argument is dropped.
     pub borrows: bool,
+    /// Of a generic function, once they are known.
+    needs: Option<Needs>,
 }
 
-/// Checks the functions that were declared or given a body since the last call, constants' initializers and a
-/// session's input among them. None of them may have type errors, or mention a function that is still pending.
+/// Checks the functions that were given a body since the last call, constants' initializers among them. None of them
+/// may have type errors. `input` is the one that runs the statements of a session's input.
 ///
-/// Returns the bindings of the session that they consume, each with the place. The caller records those in
+/// Returns the bindings of the session that `input` consumes, each with the place. The caller records those in
 /// `Global::consumed` once the input has run.
 pub fn check(
-    _program: &mut Program,
-    _functions: &[FunctionId],
-    _diagnostics: &mut Diagnostics,
+    program: &mut Program,
+    functions: &[FunctionId],
+    input: Option<FunctionId>,
+    diagnostics: &mut Diagnostics,
 ) -> Vec<(GlobalId, Span)> {
-    Vec::new()
+    let table = Table::new(program);
+    check_declarations(program, functions, &table, diagnostics);
+    let mut solver = Solver { program, table: &table, needs: HashMap::default() };
+    let mut instances = Vec::new();
+    let mut consumed = Vec::new();
+    for &id in functions {
+        let function = &program.functions[id];
+        let needs = match &function.definition {
+            Definition::Body(body) if function.contract.trusted.is_none() && !diagnostics.is_full() => {
+                let mut walk = Walk::new(program, &table, id, body, input == Some(id), &mut instances, diagnostics);
+                walk.function();
+                consumed.append(&mut walk.consumed_globals());
+                walk.needs
+            }
+            _ => Needs::declared(function, program, &table),
+        };
+        if !function.type_params.is_empty() {
+            solver.needs.insert(id, needs);
+        }
+    }
+    solver.settle(&instances, diagnostics);
+    let mut needs = solver.needs;
+    for id in functions {
+        program.functions[*id].contract.needs = needs.remove(id);
+    }
+    consumed
+}
+
+/// Checks the types of constants, of fields and of extern results.
+fn check_declarations(program: &Program, functions: &[FunctionId], table: &Table, diagnostics: &mut Diagnostics) {
+    let functions: HashSet<FunctionId> = functions.iter().copied().collect();
+    for constant in program.globals.iter().filter(|global| global.initializer.is_some_and(|id| functions.contains(&id)))
+    {
+        let kinds = table[constant.ty].owned & Kinds::RESTRICTED;
+        if !kinds.is_empty() {
+            let title = alloc::format!("a constant cannot hold {}", some_value(kinds));
+            let hint = "all its uses share it; write a function that makes a new value each time";
+            diagnostics.push(Diagnostic::new(Code::Ownership, constant.span, title).hint(hint));
+        }
+    }
+    let mut refuse = |kinds: Kinds, breach: Breach, span| {
+        if kinds.meets(Kinds::RESTRICTED) {
+            diagnostics.push(breach.error(span, some_value(kinds)));
+        }
+    };
+    for data in &program.data {
+        let fields = data.variants.iter().flat_map(|variant| &variant.fields);
+        refuse(fields.fold(Kinds::NONE, |lent, &field| lent | table[field].lent), Breach::BorrowStored, data.span);
+    }
+    for function in program.functions.iter().filter(|function| matches!(function.definition, Definition::Extern { .. }))
+    {
+        refuse(table[function.result].lent, Breach::BorrowReturned, function.span);
+    }
 }

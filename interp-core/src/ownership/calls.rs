@@ -1,0 +1,177 @@
+//! Calls and operators: what they hold while their operands are evaluated, and what a partial application keeps.
+
+use alloc::{format, vec::Vec};
+
+use super::{
+    breach::Breach,
+    holdings::Kinds,
+    needs::Instance,
+    walk::{Value, Walk},
+};
+use crate::typed::{Binder, ExprId, ExprKind, Link, Operator, Type};
+
+impl Walk<'_, '_> {
+    /// Evaluates an operand that waits for the others. The caller restores `frame.pending` after the last.
+    pub fn operand(&mut self, expr: ExprId) -> Value {
+        let value = self.value(expr);
+        let owned = self.owned(expr);
+        let (pending, place) = &mut self.frame.pending;
+        if owned.meets(Kinds::LINEAR) {
+            *place = self.body.exprs[expr].span;
+        }
+        *pending |= owned;
+        value
+    }
+
+    /// A function or a constructor by its name. `is_called` if its first argument is there to be judged.
+    #[inline(never)]
+    pub fn mention(&mut self, id: ExprId, is_called: bool) {
+        let expr = &self.body.exprs[id];
+        let ExprKind::Function(callee, arguments) = &expr.kind else {
+            let mut ty = self.ty(id);
+            while let Type::Function(field, rest) = *ty {
+                if !is_called {
+                    self.allow(self.table[field].lent, Breach::BorrowStored, expr.span);
+                }
+                ty = &self.program.types[rest];
+            }
+            return;
+        };
+        for &argument in arguments {
+            self.allow(self.table[argument].lent, Breach::BorrowAsTypeArgument, expr.span);
+            if self.program.functions[*callee].contract.borrows && !is_called {
+                self.allow(self.table[argument].owned, Breach::Dropped, expr.span);
+            }
+        }
+        if !arguments.is_empty() {
+            self.instances.push(Instance { caller: self.id, callee: *callee, arguments, span: expr.span });
+        }
+    }
+
+    /// How many arguments the function that `expr` gives takes before it runs, or 0 if that is not known.
+    pub fn arity(&self, expr: ExprId) -> usize {
+        match &self.body.exprs[expr].kind {
+            ExprKind::Function(id, _) => self.program.functions[*id].params.len(),
+            ExprKind::Constructor(data, index) => self.program.data[*data].variants[*index as usize].fields.len(),
+            ExprKind::Lambda { params, .. } => params.len(),
+            ExprKind::Local(local) => self.bindings[local.index()].arity,
+            _ => 0,
+        }
+    }
+
+    #[inline(never)]
+    pub fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) {
+        let is_partial = arguments.len() < self.arity(callee);
+        match self.body.exprs[callee].kind {
+            ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(callee, !is_partial),
+            _ => _ = self.value(callee),
+        }
+        let pending = self.frame.pending;
+        let mut borrowed = Vec::new();
+        for &argument in arguments {
+            let value = self.operand(argument);
+            if !value.loans.is_empty() {
+                borrowed.push((argument, value));
+            }
+        }
+        self.frame.pending = pending;
+        self.apply(id, callee, arguments, &borrowed);
+    }
+
+    /// The call itself, once the arguments are there.
+    #[inline(never)]
+    fn apply(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], borrowed: &[(ExprId, Value)]) {
+        self.clock += 1;
+        for &(argument, value) in borrowed {
+            self.check_passed(value.loans, self.clock, self.span(argument));
+        }
+        let arity = self.arity(callee);
+        if arguments.len() < arity {
+            return arguments.iter().for_each(|&argument| self.hold(argument));
+        }
+        let (taken, extra) = arguments.split_at(arity);
+        match self.body.exprs[callee].kind {
+            ExprKind::Constructor(..) => {
+                taken
+                    .iter()
+                    .for_each(|&field| _ = self.allow(self.lent(field), Breach::BorrowStored, self.span(field)));
+            }
+            ExprKind::Function(function, _) => {
+                let function = &self.program.functions[function];
+                if function.contract.borrows {
+                    taken
+                        .iter()
+                        .for_each(|&shown| _ = self.allow(self.owned(shown), Breach::Dropped, self.span(shown)));
+                }
+                // After a panic the host takes its handles back, so nothing more is owed.
+                self.frame.diverged |= function.standard && function.name == "panic";
+            }
+            _ => {}
+        }
+        // The extra arguments go to a function of unknown arity. If a function comes back, it may hold them.
+        for &argument in extra {
+            let held = self.owned(argument) | self.lent(argument);
+            match *self.ty(id) {
+                Type::Function(..) => _ = self.allow(held, Breach::HeldByPartialCall, self.span(argument)),
+                Type::Param(result) => _ = self.needs.open_call(result, held, self.span(id)),
+                _ => {}
+            }
+        }
+    }
+
+    /// An argument of what is known to be a partial application.
+    fn hold(&mut self, argument: ExprId) {
+        let span = self.span(argument);
+        if self.allow(self.owned(argument) | self.lent(argument), Breach::HeldByPartialCall, span)
+            && let ExprKind::Local(local) = self.body.exprs[argument].kind
+            && self.body.locals[local].binder == Binder::ExactlyOnce
+        {
+            let binding = &self.bindings[local.index()];
+            let error = Breach::HeldByPartialCall.error(span, &format!("`{}`", binding.name));
+            self.report(local.index(), error.also(binding.span, binding.rule()));
+        }
+    }
+
+    #[inline(never)]
+    pub fn chain(&mut self, first: ExprId, links: &[Link]) {
+        let pending = self.frame.pending;
+        let mut left = Some((first, self.operand(first)));
+        for link in links {
+            match link.operator {
+                Operator::And | Operator::Or => self.perhaps(link),
+                // Joining keeps both sides, so they stay pending.
+                Operator::Concat => {
+                    let right = self.operand(link.operand);
+                    for (side, _) in left.into_iter().chain([(link.operand, right)]) {
+                        self.joined(side);
+                    }
+                }
+                _ => {
+                    let right = self.value(link.operand);
+                    self.compared(left, link.operand, right);
+                    self.frame.pending = pending;
+                }
+            }
+            left = None;
+        }
+        self.frame.pending = pending;
+    }
+
+    /// A borrowed string can be joined, since that copies only its text.
+    fn joined(&mut self, side: ExprId) {
+        if let Type::Borrow { target, .. } = *self.ty(side)
+            && matches!(self.program.types[target], Type::List(_))
+        {
+            self.allow(self.lent(side), Breach::MovedOutOfBorrow, self.span(side));
+        }
+    }
+
+    /// A comparison reads what it is lent, and drops what it is given. Arithmetic has nothing restricted to drop.
+    #[inline(never)]
+    fn compared(&mut self, left: Option<(ExprId, Value)>, right: ExprId, right_value: Value) {
+        for (side, value) in left.into_iter().chain([(right, right_value)]) {
+            self.check_loans(value.loans, self.span(side));
+            self.allow(self.owned(side), Breach::Dropped, self.span(side));
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! The walk over one body, in the order of evaluation.
+
+use alloc::vec::Vec;
+
+use super::{
+    bindings::Binding,
+    borrows::{Loan, Loans},
+    breach::{Breach, some_value},
+    flow::Frame,
+    holdings::{Kinds, Table},
+    needs::{Instance, Needs},
+};
+use crate::{
+    collections::HashMap,
+    diagnostic::{Code, Diagnostic, Diagnostics},
+    source::Span,
+    typed::{Body, ExprId, ExprKind, FunctionId, GlobalId, Program, RegionId, Statement, Type, TypeId},
+};
+
+/// What is known of the value of an expression, beyond its type.
+#[derive(Clone, Copy, Default)]
+pub struct Value {
+    pub loans: Loans,
+    /// The innermost open region that it lives in, counted from 1; or 0.
+    pub region: u16,
+}
+
+pub struct Walk<'a, 'w> {
+    pub program: &'a Program,
+    pub table: &'w Table,
+    pub id: FunctionId,
+    pub body: &'a Body,
+    /// Whether the body is the input of a session, which alone may consume the session's bindings.
+    pub is_input: bool,
+    pub instances: &'w mut Vec<Instance<'a>>,
+    pub diagnostics: &'w mut Diagnostics,
+    pub needs: Needs,
+    /// One for each local, and then one for each binding of the session that is mentioned.
+    pub bindings: Vec<Binding<'a>>,
+    pub globals: HashMap<GlobalId, usize>,
+    /// The bindings in scope, oldest first.
+    pub scope: Vec<usize>,
+    /// The bindings that the current path has consumed, oldest first.
+    pub trail: Vec<usize>,
+    /// The innermost function or closure, and those around it.
+    pub frame: Frame,
+    pub outer_frames: Vec<Frame>,
+    /// The number of guards around the current expression.
+    pub guards: u16,
+    pub loans: Vec<Loan>,
+    /// Counts borrows and calls, to tell their order.
+    pub clock: u32,
+    /// The open regions, outermost first.
+    pub regions: Vec<(RegionId, Span)>,
+    region_of_type: HashMap<TypeId, u16>,
+}
+
+impl<'a, 'w> Walk<'a, 'w> {
+    pub fn new(
+        program: &'a Program,
+        table: &'w Table,
+        id: FunctionId,
+        body: &'a Body,
+        is_input: bool,
+        instances: &'w mut Vec<Instance<'a>>,
+        diagnostics: &'w mut Diagnostics,
+    ) -> Self {
+        Self {
+            program,
+            table,
+            id,
+            body,
+            is_input,
+            instances,
+            diagnostics,
+            needs: Needs::default(),
+            bindings: body.locals.iter().map(|local| Binding::of_local(local, table[local.ty])).collect(),
+            globals: HashMap::default(),
+            scope: Vec::new(),
+            trail: Vec::new(),
+            frame: Frame::default(),
+            outer_frames: Vec::new(),
+            guards: 0,
+            loans: Vec::new(),
+            clock: 0,
+            regions: Vec::new(),
+            region_of_type: HashMap::default(),
+        }
+    }
+
+    pub fn function(&mut self) {
+        let function = &self.program.functions[self.id];
+        if self.allow(self.table[function.result].lent, Breach::BorrowReturned, function.span) {
+            self.code(&self.body.params, self.body.root);
+        }
+    }
+
+    pub fn span(&self, expr: ExprId) -> Span {
+        self.body.exprs[expr].span
+    }
+
+    pub fn ty(&self, expr: ExprId) -> &'a Type {
+        &self.program.types[self.body.exprs[expr].ty]
+    }
+
+    pub fn owned(&self, expr: ExprId) -> Kinds {
+        self.table[self.body.exprs[expr].ty].owned
+    }
+
+    pub fn lent(&self, expr: ExprId) -> Kinds {
+        self.table[self.body.exprs[expr].ty].lent
+    }
+
+    /// Judges a breach that is done to values of these kinds, and tells whether it is allowed.
+    #[inline]
+    pub fn allow(&mut self, kinds: Kinds, breach: Breach, span: Span) -> bool {
+        kinds.is_empty() || self.judge(kinds, breach, span)
+    }
+
+    #[inline(never)]
+    fn judge(&mut self, kinds: Kinds, breach: Breach, span: Span) -> bool {
+        self.needs.require(kinds, breach, span);
+        let is_forbidden = kinds.meets(breach.forbidden());
+        if is_forbidden {
+            self.diagnostics.push(breach.error(span, some_value(kinds)));
+        }
+        !is_forbidden
+    }
+
+    /// Evaluates an expression, which hands its value over.
+    pub fn value(&mut self, id: ExprId) -> Value {
+        let expr = &self.body.exprs[id];
+        let mut value = Value::default();
+        match &expr.kind {
+            ExprKind::Literal(_) | ExprKind::Error => {}
+            ExprKind::Local(_) | ExprKind::Global(_) => value.loans = self.use_name(id),
+            ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(id, false),
+            ExprKind::Call(callee, arguments) => self.call(id, *callee, arguments),
+            ExprKind::Lambda { params, body } => self.lambda(params, *body),
+            ExprKind::Tuple(items) | ExprKind::List(items) => value.region = self.collection(items),
+            ExprKind::Record { base, fields } => self.record(id, *base, fields),
+            ExprKind::Field(..) | ExprKind::Index { .. } => value.loans = self.part(id),
+            ExprKind::Negate(operand) | ExprKind::Not(operand) | ExprKind::Cast(operand) => _ = self.value(*operand),
+            ExprKind::InRegion(_, text) => _ = self.value(*text),
+            ExprKind::Chain { first, links } => self.chain(*first, links),
+            ExprKind::Borrow { mutable, place } => value.loans = self.borrow(*place, *mutable, expr.span),
+            ExprKind::Drop(operand) => self.take(*operand, Breach::Dropped, expr.span),
+            ExprKind::Copy(operand) => self.take(*operand, Breach::Copied, expr.span),
+            ExprKind::SetGlobal(_, operand) => self.take(*operand, Breach::BorrowStored, expr.span),
+            ExprKind::Region(region, body) => value = self.region(*region, *body, expr.span),
+            ExprKind::Block { statements, result } => value = self.block(statements, *result),
+            ExprKind::If { arms, otherwise } => value = self.conditional(arms, *otherwise, expr.span),
+            ExprKind::Match { subject, arms } => value = self.matching(*subject, arms),
+            ExprKind::Try(operand) => self.unwrap(*operand, expr.span),
+            ExprKind::Return(operand) => self.early_return(*operand, expr.span),
+        }
+        value.region = value.region.max(self.region_of(expr.ty));
+        value
+    }
+
+    /// Evaluates the operand of `drop`, of `copy`, or of a session's binding.
+    #[inline(never)]
+    fn take(&mut self, operand: ExprId, breach: Breach, span: Span) {
+        self.value(operand);
+        let kinds = match breach {
+            Breach::Dropped => self.owned(operand),
+            Breach::Copied => self.owned(operand) | self.lent(operand),
+            _ => self.lent(operand),
+        };
+        self.allow(kinds, breach, span);
+    }
+
+    #[inline(never)]
+    fn block(&mut self, statements: &[Statement], result: Option<ExprId>) -> Value {
+        let scope = self.scope.len();
+        for statement in statements {
+            match *statement {
+                Statement::Let(pattern, initial) => {
+                    let value = self.value(initial);
+                    self.bind(pattern, initial, value);
+                }
+                Statement::Expr(expr) => {
+                    self.value(expr);
+                    self.allow(self.owned(expr), Breach::Discarded, self.span(expr));
+                }
+            }
+        }
+        let value = result.map(|result| self.value(result)).unwrap_or_default();
+        self.close_scope(scope, result.map(|result| (result, value)));
+        value
+    }
+
+    /// Evaluates the items of a tuple or a list, and returns the innermost region that they live in.
+    #[inline(never)]
+    fn collection(&mut self, items: &[ExprId]) -> u16 {
+        let pending = self.frame.pending;
+        let mut region = 0;
+        for &item in items {
+            region = region.max(self.stored(item).region);
+        }
+        self.frame.pending = pending;
+        region
+    }
+
+    fn stored(&mut self, item: ExprId) -> Value {
+        let value = self.operand(item);
+        self.allow(self.lent(item), Breach::BorrowStored, self.span(item));
+        value
+    }
+
+    #[inline(never)]
+    fn record(&mut self, id: ExprId, base: Option<ExprId>, fields: &[(u32, ExprId)]) {
+        let pending = self.frame.pending;
+        if let Some(base) = base {
+            self.operand(base);
+            self.allow(self.lent(base), Breach::MovedOutOfBorrow, self.span(base));
+        }
+        for &(index, field) in fields {
+            self.stored(field);
+            if base.is_some() {
+                self.allow(
+                    self.owned_by_fields(id, index as usize..index as usize + 1),
+                    Breach::Overwritten,
+                    self.span(field),
+                );
+            }
+        }
+        self.frame.pending = pending;
+    }
+
+    /// What those fields of a tuple or a record hold that have a position in `range`.
+    pub fn owned_by_fields(&self, whole: ExprId, range: core::ops::Range<usize>) -> Kinds {
+        let join = |fields: &[TypeId]| {
+            let chosen = fields.get(range.start..range.end.min(fields.len())).unwrap_or_default();
+            chosen.iter().fold(Kinds::NONE, |kinds, &field| kinds | self.table[field].owned)
+        };
+        match self.ty(whole) {
+            _ if self.owned(whole).is_empty() => Kinds::NONE,
+            Type::Tuple(items) => join(items),
+            Type::Named(data, arguments) => {
+                let generic = self.program.data[*data].variants.first().map_or(Kinds::NONE, |only| join(&only.fields));
+                generic.substitute(arguments, &|ty| self.table[ty].owned)
+            }
+            _ => Kinds::NONE,
+        }
+    }
+
+    #[inline(never)]
+    fn region(&mut self, region: RegionId, body: ExprId, span: Span) -> Value {
+        self.regions.push((region, Span::new(span.start, span.start + "region".len() as u32)));
+        self.region_of_type.clear();
+        let mut value = self.value(body);
+        if usize::from(value.region) == self.regions.len() {
+            self.escapes(value.region, self.span(self.last_of(body)));
+            value.region = 0;
+        }
+        self.regions.pop();
+        self.region_of_type.clear();
+        value
+    }
+
+    /// The expression that gives a block its value.
+    pub fn last_of(&self, mut expr: ExprId) -> ExprId {
+        while let ExprKind::Block { result: Some(result), .. } = self.body.exprs[expr].kind {
+            expr = result;
+        }
+        expr
+    }
+
+    #[cold]
+    pub fn escapes(&mut self, region: u16, span: Span) {
+        let error = Diagnostic::new(Code::EscapesRegion, span, "this value escapes its region")
+            .label("its type mentions the region")
+            .also(self.regions[usize::from(region) - 1].1, "what lives in this region ends with it")
+            .hint("consume it inside the region, or carry out a plain copy, such as `to_string(&text)`");
+        self.diagnostics.push(error);
+    }
+
+    /// The innermost open region that a type mentions, as in [`Value::region`].
+    #[inline]
+    pub fn region_of(&mut self, ty: TypeId) -> u16 {
+        if self.regions.is_empty() || !self.program.types.facts(ty).has_region { 0 } else { self.search_regions(ty) }
+    }
+
+    #[inline(never)]
+    fn search_regions(&mut self, ty: TypeId) -> u16 {
+        if let Some(&known) = self.region_of_type.get(&ty) {
+            return known;
+        }
+        let types = &self.program.types;
+        let found = match types[ty] {
+            Type::Region(region) => {
+                self.regions.iter().rposition(|open| open.0 == region).map_or(0, |at| at as u16 + 1)
+            }
+            _ => types.parts(ty).iter().fold(0, |found, &part| found.max(self.region_of(part))),
+        };
+        self.region_of_type.insert(ty, found);
+        found
+    }
+}
