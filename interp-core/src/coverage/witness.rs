@@ -129,7 +129,10 @@ impl<'a> Writer<'a> {
         let mut rest = Some((first, chosen));
         let mut index = 0;
         while !matches!(rest, Some((Case::EndOfList, _))) && self.separate(index) {
-            let Some((_, chosen)) = rest else { self.text += ".."; break };
+            let Some((_, chosen)) = rest else {
+                self.text += "..";
+                break;
+            };
             self.value(chosen);
             rest = self.next(chosen);
             index += 1;

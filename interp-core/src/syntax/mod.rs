@@ -37,19 +37,13 @@ pub fn parse_input(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagn
     parser.file
 }
 
-/// Whether a prompt should read another line: `text` stops in the middle of something, or in an indented body that
-/// no blank line has ended yet. Each line of `text` ends in a line break.
+/// Whether `text` is only the start of an input, so that a prompt should read another line.
 pub fn is_incomplete(text: &str) -> bool {
     let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
     let file = sources.add("", text.as_bytes());
     let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics);
     parser.input();
-    let (cut_short, may_go_on) = (parser.cut_short, parser.may_go_on);
-    let ends_in_blank_line = text.lines().next_back().is_none_or(|line| line.trim().is_empty());
-    match diagnostics.error_count() {
-        0 => may_go_on && !ends_in_blank_line,
-        errors => errors == 1 && cut_short,
-    }
+    parser.cut_short && diagnostics.error_count() == 1
 }
 
 /// The name on the `module` line of a file, with `/` between its segments. The rest of the file is not parsed.

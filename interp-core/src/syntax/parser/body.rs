@@ -115,7 +115,6 @@ impl Parser<'_> {
                 if self.is_separated() && self.at_statement() {
                     return Ok(true);
                 }
-                self.may_go_on |= self.is(Kind::EndOfFile);
                 None
             }
         };

@@ -83,16 +83,12 @@ impl Parser<'_> {
 
     fn variants(&mut self, first: Variant) -> Parsed<TypeDefinition> {
         let mut variants = vec![first];
-        let mut on_lines = self.previous().indent > 0;
-        while self.is(Kind::Bar) {
-            on_lines = self.peek().starts_line;
-            self.advance();
+        while self.eat(Kind::Bar) {
             variants.push(self.variant()?);
         }
         if self.is(Kind::OpenBrace) && !self.peek().starts_line {
             return Err(self.constructor_with_named_fields());
         }
-        self.may_go_on |= on_lines && self.is(Kind::EndOfFile);
         Ok(TypeDefinition::Sum(variants))
     }
 

@@ -142,7 +142,6 @@ impl Parser<'_> {
             Shape::Lines { .. } if next.starts_line => within_margin,
             Shape::Lines { .. } | Shape::Inline => semicolon && (!next.starts_line || within_margin),
         };
-        self.may_go_on |= self.is(Kind::EndOfFile) && matches!(self.layout.shape, Shape::Lines { .. });
         Separator { semicolon, goes_on: reaches && self.at_statement() }
     }
 

@@ -60,8 +60,6 @@ pub struct Parser<'a> {
     pub file: File,
     /// Whether the text ends in the middle of something.
     pub cut_short: bool,
-    /// Whether the text ends in a body that another line could add to.
-    pub may_go_on: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -90,7 +88,6 @@ impl<'a> Parser<'a> {
             given_up: source.flaw.is_some(),
             file: File::default(),
             cut_short,
-            may_go_on: false,
         }
     }
 

@@ -128,7 +128,7 @@ fn independent_errors_are_all_reported() {
 
 #[test]
 fn a_prompt_reads_on_only_while_the_input_may_go_on() {
-    for text in ["1 +\n", "f(1,\n", "\"a\n", "/* a\n", "match x of\n| A => 1\n", "fn f() =\n  a\n", "if a then b\n"] {
+    for text in ["1 +\n", "f(1,\n", "\"a\n", "/* a\n", "match x of\n| A => 1\n", "fn f() =\n", "if a then b\n"] {
         assert!(is_incomplete(text), "{text}");
     }
     for text in ["", "1 + 2\n", "let x = 1\n", "1 + )\n", "fn f() =\n  a\n\n", "fn f() {\n  a\n}\n", "type T = A | B\n"]
