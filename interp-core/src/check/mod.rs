@@ -142,7 +142,7 @@ impl Checker {
     ) -> Result<Checked, Failure> {
         let mut pass = Pass::new(self, source_bytes, interrupted);
         let mut checked = work(&mut pass);
-        let Pass { reports, mut finished, first_function, stop, .. } = pass;
+        let Pass { reports, finished, stop, .. } = pass;
         reports.list.into_iter().for_each(|report| diagnostics.push(report));
         match stop {
             Some(Stop::Interrupted) => return Err(Failure::Interrupted),
@@ -163,11 +163,7 @@ impl Checker {
             }
         }
         if well_typed {
-            let functions = &self.program.functions;
-            let bodiless =
-                |&id: &FunctionId| matches!(functions[id].definition, Definition::Builtin | Definition::Extern { .. });
-            finished.extend((first_function..functions.len()).map(FunctionId::new).filter(bodiless));
-            checked.consumed = ownership::check(&mut self.program, &finished, &mut diagnostics);
+            checked.consumed = ownership::check(&mut self.program, &finished, checked.run, &mut diagnostics);
         }
         if diagnostics.has_errors() {
             Err(Failure::Refused(diagnostics))

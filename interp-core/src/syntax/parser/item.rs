@@ -41,7 +41,10 @@ impl Parser<'_> {
                 return;
             }
             let (first, indent) = (self.at, self.peek().indent);
-            (self.layout, self.depth, self.foreign_word) = (Layout::BRACES, 0, None);
+            (self.layout, self.depth) = (Layout::BRACES, 0);
+            if self.at_declaration() {
+                self.foreign_word = None;
+            }
             if part(self).and_then(|()| self.end_of_part()).is_ok() {
                 continue;
             }
