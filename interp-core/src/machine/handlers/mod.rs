@@ -41,7 +41,9 @@ impl<'a> Path<'a> for Slow<'_, 'a> {
 /// Declares a function for each instruction. When a body runs, `pc` is already past the instruction.
 macro_rules! handlers {
     (|$cpu:ident, $path:ident| $($name:ident { $($field:ident),* } => $body:expr;)*) => {$(
-        #[inline(always)]
+        // With all their checks inlined into one loop, handlers would take minutes to compile.
+        #[cfg_attr(debug_assertions, inline(never))]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         #[allow(non_snake_case, unused_variables, reason = "handlers are alike, and named as their instructions")]
         pub fn $name<'a, P: Path<'a>>($cpu: &mut Cpu, $path: &mut P) -> Flow {
             let start = $cpu.pc;
