@@ -35,7 +35,7 @@ struct Cell {
     next: Row,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Row {
     /// The pattern that it came from.
     origin: u32,
@@ -195,6 +195,8 @@ impl<'a> Search<'a> {
                     None => groups.iter_mut().try_for_each(|group| self.add_wildcards(group, cell.next))?,
                 }
             }
+            // Alternatives such as `true | false` leave the same rows for each case.
+            groups.dedup_by(|later, earlier| later.rows == earlier.rows);
             let task =
                 |group: Group<'a>| Task { rows: group.rows, earlier_choices, choice: Some(Choice::Open(group.case)) };
             tasks.extend(groups.into_iter().rev().map(task));

@@ -6,7 +6,7 @@ use super::{
     borrows::{Lending, Loans},
     breach::Breach,
     holdings::{Holdings, Kinds},
-    walk::{Value, Walk},
+    walk::Walk,
 };
 use crate::{
     diagnostic::{Code, Diagnostic},
@@ -92,11 +92,10 @@ impl<'a> Binding<'a> {
 }
 
 impl Walk<'_, '_> {
-    /// Binds the names of a pattern to the parts of `value`, which `source` gave.
+    /// Binds the names of a pattern to the parts of the value that `source` gave.
     #[inline(never)]
-    pub fn bind(&mut self, pattern: PatternId, source: ExprId, value: Value) {
+    pub fn bind(&mut self, pattern: PatternId, source: ExprId, mut loans: Loans) {
         let is_borrowed = matches!(self.ty(source), Type::Borrow { .. });
-        let mut loans = value.loans;
         match self.body.patterns[pattern].kind {
             PatternKind::Bind(local) => self.bindings[local.index()].arity = self.arity(source),
             // The parts are apart, so borrows of them do not exclude each other.
@@ -155,7 +154,7 @@ impl Walk<'_, '_> {
 
     /// Ends the bindings after the first `scope`. `result` is what leaves their scope.
     #[inline(never)]
-    pub fn close_scope(&mut self, scope: usize, result: Option<(ExprId, Value)>) {
+    pub fn close_scope(&mut self, scope: usize, result: Option<(ExprId, Loans)>) {
         for position in scope..self.scope.len() {
             let index = self.scope[position];
             let Binding { state, duty, span, .. } = self.bindings[index];
@@ -169,8 +168,8 @@ impl Walk<'_, '_> {
             self.bindings[index].state = State::Absent;
         }
         self.scope.truncate(scope);
-        if let Some((expr, value)) = result.filter(|(_, value)| !value.loans.is_empty()) {
-            self.check_loans(value.loans, self.span(self.last_of(expr)));
+        if let Some((expr, loans)) = result.filter(|(_, loans)| !loans.is_empty()) {
+            self.check_loans(loans, self.span(self.last_of(expr)));
         }
     }
 

@@ -174,7 +174,7 @@ impl Walk<'_, '_> {
             Some(index) if self.bindings[index].holds.owned.is_empty() => self.bindings[index].loans,
             Some(index) => self.lend(index, mutable, span),
             None => {
-                let loans = self.value(root).loans;
+                let loans = self.value(root);
                 self.allow(self.owned(root), Breach::LentWithoutName, span);
                 loans
             }
@@ -197,7 +197,7 @@ impl Walk<'_, '_> {
             self.take_part(part);
             return Loans::default();
         }
-        let loans = self.value(root).loans;
+        let loans = self.value(root);
         self.allow(self.owned(part), Breach::MovedOutOfBorrow, self.span(part));
         self.read(part, loans)
     }

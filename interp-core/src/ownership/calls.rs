@@ -3,24 +3,25 @@
 use alloc::{format, vec::Vec};
 
 use super::{
+    borrows::Loans,
     breach::Breach,
     holdings::Kinds,
-    needs::Instance,
-    walk::{Value, Walk},
+    needs::{Instance, unborrowed},
+    walk::Walk,
 };
 use crate::typed::{Binder, ExprId, ExprKind, Link, Operator, Type};
 
 impl Walk<'_, '_> {
     /// Evaluates an operand that waits for the others. The caller restores `frame.pending` after the last.
-    pub fn operand(&mut self, expr: ExprId) -> Value {
-        let value = self.value(expr);
+    pub fn operand(&mut self, expr: ExprId) -> Loans {
+        let loans = self.value(expr);
         let owned = self.owned(expr);
         let (pending, place) = &mut self.frame.pending;
         if owned.meets(Kinds::LINEAR) {
             *place = self.body.exprs[expr].span;
         }
         *pending |= owned;
-        value
+        loans
     }
 
     /// A function or a constructor by its name. `is_called` if its first argument is there to be judged.
@@ -69,9 +70,9 @@ impl Walk<'_, '_> {
         let pending = self.frame.pending;
         let mut borrowed = Vec::new();
         for &argument in arguments {
-            let value = self.operand(argument);
-            if !value.loans.is_empty() {
-                borrowed.push((argument, value));
+            let loans = self.operand(argument);
+            if !loans.is_empty() {
+                borrowed.push((argument, loans));
             }
         }
         self.frame.pending = pending;
@@ -80,10 +81,10 @@ impl Walk<'_, '_> {
 
     /// The call itself, once the arguments are there.
     #[inline(never)]
-    fn apply(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], borrowed: &[(ExprId, Value)]) {
+    fn apply(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], borrowed: &[(ExprId, Loans)]) {
         self.clock += 1;
-        for &(argument, value) in borrowed {
-            self.check_passed(value.loans, self.clock, self.span(argument));
+        for &(argument, loans) in borrowed {
+            self.check_passed(loans, self.clock, self.span(argument));
         }
         let arity = self.arity(callee);
         if arguments.len() < arity {
@@ -111,7 +112,7 @@ impl Walk<'_, '_> {
         // The extra arguments go to a function of unknown arity. If a function comes back, it may hold them.
         for &argument in extra {
             let held = self.owned(argument) | self.lent(argument);
-            match *self.ty(id) {
+            match *unborrowed(self.program, self.body.exprs[id].ty) {
                 Type::Function(..) => _ = self.allow(held, Breach::HeldByPartialCall, self.span(argument)),
                 Type::Param(result) => _ = self.needs.open_call(result, held, self.span(id)),
                 _ => {}
@@ -168,9 +169,9 @@ impl Walk<'_, '_> {
 
     /// A comparison reads what it is lent, and drops what it is given. Arithmetic has nothing restricted to drop.
     #[inline(never)]
-    fn compared(&mut self, left: Option<(ExprId, Value)>, right: ExprId, right_value: Value) {
-        for (side, value) in left.into_iter().chain([(right, right_value)]) {
-            self.check_loans(value.loans, self.span(side));
+    fn compared(&mut self, left: Option<(ExprId, Loans)>, right: ExprId, right_loans: Loans) {
+        for (side, loans) in left.into_iter().chain([(right, right_loans)]) {
+            self.check_loans(loans, self.span(side));
             self.allow(self.owned(side), Breach::Dropped, self.span(side));
         }
     }

@@ -4,13 +4,7 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{
-    bindings::State,
-    borrows::Loans,
-    breach::Breach,
-    holdings::Kinds,
-    walk::{Value, Walk},
-};
+use super::{bindings::State, borrows::Loans, breach::Breach, holdings::Kinds, walk::Walk};
 use crate::{
     collections::HashMap,
     diagnostic::{Code, Diagnostic},
@@ -71,7 +65,7 @@ struct Choice {
     branches: Vec<Span>,
     tallies: Vec<Tally>,
     positions: HashMap<usize, usize>,
-    value: Value,
+    loans: Loans,
 }
 
 impl Choice {
@@ -108,7 +102,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline(never)]
-    pub fn conditional(&mut self, arms: &[(ExprId, ExprId)], otherwise: Option<ExprId>, span: Span) -> Value {
+    pub fn conditional(&mut self, arms: &[(ExprId, ExprId)], otherwise: Option<ExprId>, span: Span) -> Loans {
         let mut choice = Choice::default();
         // What a later condition consumes, so do all the branches from its own on.
         let mut by_conditions = Vec::new();
@@ -142,7 +136,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline(never)]
-    pub fn matching(&mut self, subject: ExprId, arms: &[Arm]) -> Value {
+    pub fn matching(&mut self, subject: ExprId, arms: &[Arm]) -> Loans {
         let matched = self.value(subject);
         let mut choice = Choice::default();
         let (scope, trail, diverged) = (self.scope.len(), self.trail.len(), self.frame.diverged);
@@ -153,9 +147,9 @@ impl Walk<'_, '_> {
                 self.value(guard);
                 self.guards -= 1;
             }
-            let value = self.value(arm.body);
-            self.close_scope(scope, Some((arm.body, value)));
-            self.end_branch(&mut choice, trail, diverged, value, self.body.patterns[arm.pattern].span);
+            let loans = self.value(arm.body);
+            self.close_scope(scope, Some((arm.body, loans)));
+            self.end_branch(&mut choice, trail, diverged, loans, self.body.patterns[arm.pattern].span);
         }
         self.merge(&choice)
     }
@@ -163,13 +157,13 @@ impl Walk<'_, '_> {
     /// One branch. Without a body, `span` stands for it.
     fn branch(&mut self, choice: &mut Choice, body: Option<ExprId>, span: Span) {
         let (trail, diverged) = (self.trail.len(), self.frame.diverged);
-        let value = body.map(|body| self.value(body)).unwrap_or_default();
-        self.end_branch(choice, trail, diverged, value, body.map_or(span, |body| self.span(body)));
+        let loans = body.map(|body| self.value(body)).unwrap_or_default();
+        self.end_branch(choice, trail, diverged, loans, body.map_or(span, |body| self.span(body)));
     }
 
     /// Adds the current path to `choice`, and returns to the state in which it began.
     #[inline(never)]
-    fn end_branch(&mut self, choice: &mut Choice, trail: usize, diverged: bool, value: Value, span: Span) {
+    fn end_branch(&mut self, choice: &mut Choice, trail: usize, diverged: bool, loans: Loans, span: Span) {
         if core::mem::replace(&mut self.frame.diverged, diverged) {
             let mut gone = Vec::new();
             self.rewind(trail, &mut |binding, place| gone.push((binding, place)));
@@ -178,13 +172,12 @@ impl Walk<'_, '_> {
         let number = choice.branches.len();
         choice.branches.push(span);
         self.rewind(trail, &mut |binding, place| choice.count(binding, place, number..number + 1));
-        choice.value.loans = self.either(choice.value.loans, value.loans, span);
-        choice.value.region = choice.value.region.max(value.region);
+        choice.loans = self.either(choice.loans, loans, span);
     }
 
     /// Goes on after the branches. What any of them consumed is gone.
     #[inline(never)]
-    fn merge(&mut self, choice: &Choice) -> Value {
+    fn merge(&mut self, choice: &Choice) -> Loans {
         self.frame.diverged = choice.branches.is_empty();
         for tally in &choice.tallies {
             self.consume(tally.binding, tally.span);
@@ -201,7 +194,7 @@ impl Walk<'_, '_> {
                 self.report(tally.binding, error);
             }
         }
-        choice.value
+        choice.loans
     }
 
     /// `operand?`.
@@ -209,29 +202,26 @@ impl Walk<'_, '_> {
     pub fn unwrap(&mut self, operand: ExprId, span: Span) {
         self.value(operand);
         self.allow(self.lent(operand), Breach::MovedOutOfBorrow, span);
-        let region = match self.ty(operand) {
-            Type::Named(data, arguments) if self.program.data[*data].kind == DataKind::Result => {
-                self.region_of(arguments[1])
-            }
-            _ => 0,
-        };
-        self.exit(region, span);
+        if let Type::Named(data, arguments) = self.ty(operand)
+            && self.program.data[*data].kind == DataKind::Result
+        {
+            self.carry_out(arguments[1], self.frame.regions, span);
+        }
+        self.exit(span);
     }
 
     #[inline(never)]
     pub fn early_return(&mut self, operand: ExprId, span: Span) {
-        let region = self.value(operand).region;
+        self.value(operand);
+        self.carry_out(self.body.exprs[operand].ty, self.frame.regions, span);
         self.allow(self.lent(operand), Breach::BorrowReturned, span);
-        self.exit(region, span);
+        self.exit(span);
         self.frame.diverged = true;
     }
 
-    /// A path that leaves the innermost function at `span`, with a value that lives in `region`.
+    /// A path that leaves the innermost function at `span`.
     #[inline(never)]
-    fn exit(&mut self, region: u16, span: Span) {
-        if usize::from(region) > self.frame.regions {
-            self.escapes(region, span);
-        }
+    fn exit(&mut self, span: Span) {
         if self.frame.diverged || self.diagnostics.is_full() {
             return;
         }

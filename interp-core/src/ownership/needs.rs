@@ -84,6 +84,14 @@ impl Needs {
     }
 }
 
+/// A function and a borrow of it stand for each other, so a result is a function if this is.
+pub fn unborrowed(program: &Program, mut ty: TypeId) -> &Type {
+    while let Type::Borrow { target, .. } = program.types[ty] {
+        ty = target;
+    }
+    &program.types[ty]
+}
+
 /// A mention of a generic function.
 pub struct Instance<'a> {
     pub caller: FunctionId,
@@ -140,7 +148,7 @@ impl Solver<'_> {
         }
         for call in &callee.open_calls {
             let held = self.at(instance, call.held);
-            grew |= match self.program.types[instance.arguments[call.result as usize]] {
+            grew |= match *unborrowed(self.program, instance.arguments[call.result as usize]) {
                 Type::Function(..) => caller.require(held, Breach::HeldByPartialCall, instance.span),
                 Type::Param(result) => caller.open_call(result, held, instance.span),
                 _ => false,
@@ -169,7 +177,7 @@ impl Solver<'_> {
         needs.open_calls.iter().find_map(|call| {
             let held = self.at(instance, call.held) & Kinds::RESTRICTED;
             let gives_function =
-                matches!(self.program.types[instance.arguments[call.result as usize]], Type::Function(..));
+                matches!(unborrowed(self.program, instance.arguments[call.result as usize]), Type::Function(..));
             (gives_function && !held.is_empty()).then(|| {
                 let result = &callee.type_params[call.result as usize];
                 let error = Breach::HeldByPartialCall.error(instance.span, some_value(held));

@@ -17,14 +17,6 @@ use crate::{
     typed::{Body, ExprId, ExprKind, FunctionId, GlobalId, Program, RegionId, Statement, Type, TypeId},
 };
 
-/// What is known of the value of an expression, beyond its type.
-#[derive(Clone, Copy, Default)]
-pub struct Value {
-    pub loans: Loans,
-    /// The innermost open region that it lives in, counted from 1; or 0.
-    pub region: u16,
-}
-
 pub struct Walk<'a, 'w> {
     pub program: &'a Program,
     pub table: &'w Table,
@@ -127,35 +119,34 @@ impl<'a, 'w> Walk<'a, 'w> {
         !is_forbidden
     }
 
-    /// Evaluates an expression, which hands its value over.
-    pub fn value(&mut self, id: ExprId) -> Value {
+    /// Evaluates an expression, which hands its value over. If that is a borrow, the result tells from whom.
+    pub fn value(&mut self, id: ExprId) -> Loans {
         let expr = &self.body.exprs[id];
-        let mut value = Value::default();
+        let mut loans = Loans::default();
         match &expr.kind {
             ExprKind::Literal(_) | ExprKind::Error => {}
-            ExprKind::Local(_) | ExprKind::Global(_) => value.loans = self.use_name(id),
+            ExprKind::Local(_) | ExprKind::Global(_) => loans = self.use_name(id),
             ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(id, false),
             ExprKind::Call(callee, arguments) => self.call(id, *callee, arguments),
             ExprKind::Lambda { params, body } => self.lambda(params, *body),
-            ExprKind::Tuple(items) | ExprKind::List(items) => value.region = self.collection(items),
+            ExprKind::Tuple(items) | ExprKind::List(items) => self.collection(items),
             ExprKind::Record { base, fields } => self.record(id, *base, fields),
-            ExprKind::Field(..) | ExprKind::Index { .. } => value.loans = self.part(id),
+            ExprKind::Field(..) | ExprKind::Index { .. } => loans = self.part(id),
             ExprKind::Negate(operand) | ExprKind::Not(operand) | ExprKind::Cast(operand) => _ = self.value(*operand),
             ExprKind::InRegion(_, text) => _ = self.value(*text),
             ExprKind::Chain { first, links } => self.chain(*first, links),
-            ExprKind::Borrow { mutable, place } => value.loans = self.borrow(*place, *mutable, expr.span),
+            ExprKind::Borrow { mutable, place } => loans = self.borrow(*place, *mutable, expr.span),
             ExprKind::Drop(operand) => self.take(*operand, Breach::Dropped, expr.span),
             ExprKind::Copy(operand) => self.take(*operand, Breach::Copied, expr.span),
             ExprKind::SetGlobal(_, operand) => self.take(*operand, Breach::BorrowStored, expr.span),
-            ExprKind::Region(region, body) => value = self.region(*region, *body, expr.span),
-            ExprKind::Block { statements, result } => value = self.block(statements, *result),
-            ExprKind::If { arms, otherwise } => value = self.conditional(arms, *otherwise, expr.span),
-            ExprKind::Match { subject, arms } => value = self.matching(*subject, arms),
+            ExprKind::Region(region, body) => loans = self.region(*region, *body, expr.span),
+            ExprKind::Block { statements, result } => loans = self.block(statements, *result),
+            ExprKind::If { arms, otherwise } => loans = self.conditional(arms, *otherwise, expr.span),
+            ExprKind::Match { subject, arms } => loans = self.matching(*subject, arms),
             ExprKind::Try(operand) => self.unwrap(*operand, expr.span),
             ExprKind::Return(operand) => self.early_return(*operand, expr.span),
         }
-        value.region = value.region.max(self.region_of(expr.ty));
-        value
+        loans
     }
 
     /// Evaluates the operand of `drop`, of `copy`, or of a session's binding.
@@ -171,13 +162,13 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     #[inline(never)]
-    fn block(&mut self, statements: &[Statement], result: Option<ExprId>) -> Value {
+    fn block(&mut self, statements: &[Statement], result: Option<ExprId>) -> Loans {
         let scope = self.scope.len();
         for statement in statements {
             match *statement {
                 Statement::Let(pattern, initial) => {
-                    let value = self.value(initial);
-                    self.bind(pattern, initial, value);
+                    let loans = self.value(initial);
+                    self.bind(pattern, initial, loans);
                 }
                 Statement::Expr(expr) => {
                     self.value(expr);
@@ -185,27 +176,24 @@ impl<'a, 'w> Walk<'a, 'w> {
                 }
             }
         }
-        let value = result.map(|result| self.value(result)).unwrap_or_default();
-        self.close_scope(scope, result.map(|result| (result, value)));
-        value
+        let loans = result.map(|result| self.value(result)).unwrap_or_default();
+        self.close_scope(scope, result.map(|result| (result, loans)));
+        loans
     }
 
-    /// Evaluates the items of a tuple or a list, and returns the innermost region that they live in.
+    /// Evaluates the items of a tuple or a list.
     #[inline(never)]
-    fn collection(&mut self, items: &[ExprId]) -> u16 {
+    fn collection(&mut self, items: &[ExprId]) {
         let pending = self.frame.pending;
-        let mut region = 0;
         for &item in items {
-            region = region.max(self.stored(item).region);
+            self.stored(item);
         }
         self.frame.pending = pending;
-        region
     }
 
-    fn stored(&mut self, item: ExprId) -> Value {
-        let value = self.operand(item);
+    fn stored(&mut self, item: ExprId) {
+        self.operand(item);
         self.allow(self.lent(item), Breach::BorrowStored, self.span(item));
-        value
     }
 
     #[inline(never)]
@@ -246,17 +234,14 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     #[inline(never)]
-    fn region(&mut self, region: RegionId, body: ExprId, span: Span) -> Value {
+    fn region(&mut self, region: RegionId, body: ExprId, span: Span) -> Loans {
         self.regions.push((region, Span::new(span.start, span.start + "region".len() as u32)));
         self.region_of_type.clear();
-        let mut value = self.value(body);
-        if usize::from(value.region) == self.regions.len() {
-            self.escapes(value.region, self.span(self.last_of(body)));
-            value.region = 0;
-        }
+        let loans = self.value(body);
+        self.carry_out(self.body.exprs[body].ty, self.regions.len() - 1, self.span(self.last_of(body)));
         self.regions.pop();
         self.region_of_type.clear();
-        value
+        loans
     }
 
     /// The expression that gives a block its value.
@@ -267,8 +252,13 @@ impl<'a, 'w> Walk<'a, 'w> {
         expr
     }
 
-    #[cold]
-    pub fn escapes(&mut self, region: u16, span: Span) {
+    /// A value of type `ty` leaves all the open regions but the outermost `staying`.
+    #[inline(never)]
+    pub fn carry_out(&mut self, ty: TypeId, staying: usize, span: Span) {
+        let region = self.region_of(ty);
+        if usize::from(region) <= staying {
+            return;
+        }
         let error = Diagnostic::new(Code::EscapesRegion, span, "this value escapes its region")
             .label("its type mentions the region")
             .also(self.regions[usize::from(region) - 1].1, "what lives in this region ends with it")
@@ -276,14 +266,11 @@ impl<'a, 'w> Walk<'a, 'w> {
         self.diagnostics.push(error);
     }
 
-    /// The innermost open region that a type mentions, as in [`Value::region`].
-    #[inline]
-    pub fn region_of(&mut self, ty: TypeId) -> u16 {
-        if self.regions.is_empty() || !self.program.types.facts(ty).has_region { 0 } else { self.search_regions(ty) }
-    }
-
-    #[inline(never)]
-    fn search_regions(&mut self, ty: TypeId) -> u16 {
+    /// The innermost open region that a type mentions, counted from 1; or 0.
+    fn region_of(&mut self, ty: TypeId) -> u16 {
+        if !self.program.types.facts(ty).has_region {
+            return 0;
+        }
         if let Some(&known) = self.region_of_type.get(&ty) {
             return known;
         }

@@ -109,7 +109,8 @@ impl Pass<'_> {
                 instance.span,
                 format!("`{name}` cannot be used at `{shown}`, which is linear or affine"),
             )
-            .label(format!("`{name}` lets a `{param}` and a borrow of it stand for each other"))
+            .label(format!("its `{param}` must be unrestricted"))
+            .hint(format!("`{name}` may copy or lose a `{param}`: it lets one and a borrow of it stand for each other"))
         } else {
             incomparable(&shown, found, instance.span)
                 .label(format!("`{name}` compares its `{param}`, which is `{shown}` here"))
