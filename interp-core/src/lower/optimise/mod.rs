@@ -52,7 +52,8 @@ fn function(cx: &mut Context, id: FuncId) {
     if cx.budget.is_spent() {
         return;
     }
-    if cx.tables.mode == Mode::Optimised && specialise::specialise(cx, id) {
+    let specialised = cx.tables.mode == Mode::Optimised && specialise::specialise(cx, id);
+    if sink::sink_counters(&mut cx.tables.funcs[id].body) || specialised {
         prune::prune(&mut cx.tables.funcs[id].body, &mut cx.budget);
     }
     let func = &mut cx.tables.funcs[id];

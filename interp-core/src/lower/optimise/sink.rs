@@ -3,7 +3,10 @@
 use alloc::{vec, vec::Vec};
 use core::mem;
 
-use crate::lower::ir::{Atom, BlockId, Body, Op, Stmt, vars};
+use crate::{
+    collections::HashMap,
+    lower::ir::{Atom, BlockId, Body, Exit, IntOp, Op, Stmt, vars},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Users {
@@ -16,6 +19,35 @@ enum Users {
 fn can_move(stmt: &Stmt, body: &Body) -> bool {
     let reads_no_cell = vars(&stmt.args).all(|var| !body.is_counted(var));
     matches!(stmt.op, Op::New(_) | Op::Closure(_)) || stmt.is_pure() && reads_no_cell
+}
+
+/// Computes `i + 1` anew in each block that passes it round a loop as the next `i`, where it can replace `i` in place.
+/// Tells whether it did, since the original may now be unused.
+pub fn sink_counters(body: &mut Body) -> bool {
+    if !body.has_loop() {
+        return false;
+    }
+    let mut steps: HashMap<Atom, (BlockId, Stmt)> = HashMap::default();
+    let mut changed = false;
+    for id in body.block_ids() {
+        for stmt in &body.blocks[id].stmts {
+            if let (Op::Int(IntOp::Add, _), [_, Atom::Const(_)]) = (stmt.op, &stmt.args[..]) {
+                steps.insert(Atom::Var(stmt.dst), (id, stmt.clone()));
+            }
+        }
+        let Exit::Jump(head, _) = body.blocks[id].exit else { continue };
+        for at in (0..body.blocks[head].params.len()).filter(|_| head <= id) {
+            if let Some((block, step)) = steps.get(&body.blocks[id].exit.args()[at])
+                && *block != id
+                && step.args[0] == Atom::Var(body.blocks[head].params[at])
+            {
+                let next = body.push(id, step.op, step.args.clone(), false, step.place);
+                body.blocks[id].exit.args_mut()[at] = Atom::Var(next);
+                changed = true;
+            }
+        }
+    }
+    changed
 }
 
 pub fn sink(body: &mut Body) {

@@ -10,12 +10,14 @@ use crate::{
     bytecode::value,
     lower::{
         budget::Budget,
-        ir::{Atom, Atoms, BlockId, Body, Exit, Op, vars},
+        ir::{Atom, Atoms, BlockId, Body, Exit, Op, Var, vars},
     },
 };
 
 /// The most operands and targets of an exit that is copied.
 const SMALL_EXIT: usize = 12;
+/// The most statements that are copied with it, in all, where that ends a round of a loop.
+const COPIED_STATEMENTS: usize = 8;
 
 struct Threader<'t> {
     body: &'t mut Body,
@@ -37,13 +39,22 @@ pub fn thread(body: &mut Body, budget: &mut Budget) -> bool {
     let mut changed = false;
     for id in threader.body.block_ids().skip(1) {
         let block = &threader.body.blocks[id];
-        if block.params.is_empty() || block.is_loop || !block.stmts.is_empty() || budget.is_spent() {
+        if block.params.is_empty() || block.is_loop || budget.is_spent() {
             continue;
         }
         let mut jumpers = threader.sources[id.index()].clone();
         jumpers.retain(|source| matches!(threader.body.blocks[*source].exit, Exit::Jump(target, _) if target == id));
         budget.spend(jumpers.len() * (block.params.len() + block.exit.targets().len() + SMALL_EXIT));
-        changed |= threader.copy_exit(id, &jumpers) || threader.split_switch(id, &jumpers).is_some();
+        if block.stmts.is_empty() {
+            changed |= threader.copy_exit(id, &jumpers) || threader.split_switch(id, &jumpers).is_some();
+        } else if matches!(block.exit, Exit::Jump(head, _) if head <= id)
+            && block.stmts.len() * jumpers.len() <= COPIED_STATEMENTS
+            && block.params.len() + block.exit.args().len() <= 2 * SMALL_EXIT
+        {
+            // No later block can use what this one defines.
+            threader.copy_block(id, &jumpers);
+            changed = true;
+        }
     }
     changed
 }
@@ -62,22 +73,34 @@ impl Threader<'_> {
         {
             return false;
         }
+        self.copy_block(id, jumpers);
+        true
+    }
+
+    /// Replaces each jump to a block by a copy of it.
+    fn copy_block(&mut self, id: BlockId, jumpers: &[BlockId]) {
         let block = mem::take(&mut self.body.blocks[id]);
         for &jumper in jumpers {
-            let source = &mut self.body.blocks[jumper];
-            let passed = mem::replace(&mut source.exit, block.exit.clone());
-            source.place = block.place;
-            for arg in source.exit.args_mut() {
-                if let Some(at) = block.params.iter().position(|&param| *arg == Atom::Var(param)) {
-                    *arg = passed.args()[at];
-                }
+            let passed = mem::take(&mut self.body.blocks[jumper].exit);
+            let mut copy = block.clone();
+            let mut renamed: Vec<(Var, Atom)> =
+                block.params.iter().copied().zip(passed.args().iter().copied()).collect();
+            for stmt in &mut copy.stmts {
+                let fresh = self.body.new_var(self.body.is_counted(stmt.dst));
+                self.uses.push(0);
+                renamed.push((mem::replace(&mut stmt.dst, fresh), Atom::Var(fresh)));
+            }
+            for atom in copy.atoms_mut() {
+                *atom = renamed.iter().find(|(old, _)| *atom == Atom::Var(*old)).map_or(*atom, |&(_, new)| new);
+                atom.var().into_iter().for_each(|var| self.uses[var.index()] += 1);
             }
             vars(passed.args()).for_each(|var| self.uses[var.index()] -= 1);
-            vars(source.exit.args()).for_each(|var| self.uses[var.index()] += 1);
-            source.exit.targets().iter().for_each(|target| self.sources[target.index()].push(jumper));
+            copy.exit.targets().iter().for_each(|target| self.sources[target.index()].push(jumper));
+            let source = &mut self.body.blocks[jumper];
+            source.stmts.append(&mut copy.stmts);
+            (source.exit, source.place) = (copy.exit, copy.place);
         }
-        vars(block.exit.args()).for_each(|var| self.uses[var.index()] -= 1);
-        true
+        block.atoms().filter_map(Atom::var).for_each(|var| self.uses[var.index()] -= 1);
     }
 
     /// Sends each jumper straight to its case of a switch, if all pass known constructors and only the cases use them.
