@@ -34,6 +34,8 @@ pub mod builtins;
 
 pub mod heap;
 
+pub mod inspect;
+
 pub mod runtime;
 
 pub mod stdlib;

@@ -77,9 +77,13 @@ impl Checker {
 
     /// A type as a program would write it, shortened if it is huge.
     pub fn show_type(&self, ty: TypeId) -> String {
+        self.show_type_in(ty, &[])
+    }
+
+    /// The same for a type that stands in a function with these type parameters.
+    pub fn show_type_in(&self, ty: TypeId, type_params: &[String]) -> String {
         let layers = Layers::Interned(&self.program.types);
-        Printer { layers, data: &self.program.data, env: &self.env, names: &self.names, type_params: &[] }
-            .show(ty.into())
+        Printer { layers, data: &self.program.data, env: &self.env, names: &self.names, type_params }.show(ty.into())
     }
 
     /// The type of the generic function or constructor that `expression` names, with its type parameters left open.

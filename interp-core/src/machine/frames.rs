@@ -1,9 +1,13 @@
 //! Reading the live calls of a paused or trapped machine.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 
 use super::{Link, Machine, Phase, raw::Fp};
-use crate::bytecode::{DebugInfo, Instr, Reg, ShapeId, Site, decode};
+use crate::{
+    bytecode::{DebugInfo, Image, Instr, Reg, ShapeId, Site, decode},
+    runtime::{Context, Io, Meter},
+    values,
+};
 
 /// A live call, in code that was lowered for stepping.
 pub struct Frame<'debug> {
@@ -36,6 +40,18 @@ impl Machine {
             Phase::Idle | Phase::Starting(..) => 0,
             _ => self.depth.peak - self.position.headroom.max(0) as u32,
         }
+    }
+
+    /// The bytes that the heap and the live frames span now. Unlike the peak, it falls as calls return.
+    pub fn extent(&self) -> u64 {
+        let frames = if self.depth() > 0 { self.heap.size() - self.position.fp } else { 0 };
+        u64::from(self.heap.stack_floor() - self.heap.gap() + frames)
+    }
+
+    /// A local's value as it shows, cut short after `length` bytes. The run pays no fuel for it.
+    pub fn glimpse(&mut self, image: &Image, local: &Local, length: usize, io: &mut dyn Io) -> String {
+        let mut cx = Context { meter: &mut Meter::new(None, None), ..self.context(image, io) };
+        values::show_shortened(&mut cx, local.shape, local.value, length).unwrap_or_else(|_| "…".into())
     }
 
     /// Innermost first. A call that the depth limit refused is not among them.

@@ -16,6 +16,7 @@ mod walk;
 use alloc::vec::Vec;
 
 use self::{
+    bindings::Binding,
     breach::{Breach, some_value},
     holdings::{Kinds, Table},
     needs::{Needs, Solver},
@@ -25,7 +26,7 @@ use crate::{
     collections::{HashMap, HashSet},
     diagnostic::{Code, Diagnostic, Diagnostics},
     source::Span,
-    typed::{Definition, FunctionId, GlobalId, Program},
+    typed::{Definition, FunctionId, GlobalId, Local, Program},
 };
 
 /// What a function promises about ownership. The checker fills in what attributes declare.
@@ -77,6 +78,12 @@ pub fn check(
         program.functions[*id].contract.needs = needs.remove(id);
     }
     consumed
+}
+
+/// Tells of a name whether using it consumes it.
+pub fn restriction(program: &Program) -> impl Fn(&Local) -> bool + use<> {
+    let table = Table::new(program);
+    move |local| Binding::of_local(local, table[local.ty]).is_restricted()
 }
 
 /// Checks the types of constants, of fields and of extern results.

@@ -1,10 +1,10 @@
 //! Takes a file through the checker, the lowerer and the linker, pausing for the modules that it imports.
 
-use alloc::{boxed::Box, format, vec, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
 use super::{
-    Compile, Compiled, Environment, Failure, File, Goal, Origin, Pause, Program, Reply, Response, Served, Session,
-    State, Watch, explain,
+    Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Origin, Pause, Position, Program, Reply,
+    Response, Served, Session, State, Watch, editor, explain,
     interactive::{Binding, PendingInput},
     link,
 };
@@ -12,7 +12,7 @@ use crate::{
     bytecode::Entry,
     check::{self, Checked, Checker, Kind, Unit},
     diagnostic::{Code, Diagnostic, Diagnostics, Style},
-    lower::{Lowerer, Refusal},
+    lower::{Lowerer, Mode, Refusal},
     typed::FunctionId,
 };
 
@@ -33,16 +33,22 @@ pub struct Importing {
 
 pub enum Purpose {
     Program(Goal),
+    /// Of the file with this name.
+    Inspection(String, Option<Position>),
     Input(PendingInput),
 }
 
 impl Session {
     pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
-        let compiler = Compiler { environment, ..Compiler::default() };
+        let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
+        let compiler = Compiler { environment, lowerer, ..Compiler::default() };
         let program = Program { style: compiler.style(), ..Program::default() };
         *self = Session { program, origin: Origin::Compiled(compiler.into()), ..Session::default() };
         let kind = match goal {
             Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
+            Goal::Inspect(at) => {
+                return self.begin(&file, Kind::Program, Purpose::Inspection(file.name.clone(), at), io);
+            }
             Goal::Expression => Kind::Expression,
             _ => Kind::Program,
         };
@@ -87,6 +93,7 @@ impl Session {
     fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut Watch) -> Served {
         let goal = match purpose {
             Purpose::Input(input) => return self.run_input(input, checked, io),
+            Purpose::Inspection(name, at) => return Ok(self.origin.compiler()?.inspect(&name, at, checked)),
             Purpose::Program(goal) => goal,
         };
         let compiler = self.origin.compiler()?;
@@ -106,21 +113,30 @@ impl Compiler {
         io: &mut Watch,
     ) -> Result<Compiled, Failure> {
         let roots = match goal {
-            Goal::Check | Goal::Interactive => Ok(Vec::new()),
+            Goal::Check | Goal::Interactive | Goal::Inspect(_) => Ok(Vec::new()),
             Goal::Function(name) if name != "main" => self.checker.callable(name).map(|root| vec![root]),
             Goal::Library => Ok(self.checker.callables()),
             Goal::Expression if let Some(run) = checked.run => Ok(vec![run]),
-            Goal::Function(_) | Goal::Expression => self.checker.main().map(|root| vec![root]),
+            Goal::Function(_) | Goal::Expression | Goal::Stepping => self.checker.main().map(|root| vec![root]),
         };
         let roots = roots.map_err(|diagnostic| self.refusal_for([diagnostic]))?;
         program.entries = self.lower(&roots, program, io)?;
         match (goal, &mut program.entries[..]) {
-            (Goal::Expression, [entry]) => entry.name = "main".into(),
+            (Goal::Expression | Goal::Stepping, [entry]) => entry.name = "main".into(),
             (Goal::Function(name), [entry]) => entry.name.clone_from(name),
             _ => {}
         }
         let functions = program.entries.iter().map(|entry| entry.name.clone()).collect();
         Ok(Compiled { functions, warnings: explain::problems(&checked.warnings, &self.checker.sources, self.style()) })
+    }
+
+    fn inspect(&self, name: &str, at: Option<Position>, checked: Result<Checked, Failure>) -> Response {
+        let diagnostics = match checked {
+            Ok(checked) => explain::problems(&checked.warnings, &self.checker.sources, self.style()),
+            Err(failure) if failure.kind == FailureKind::Refused => failure.diagnostics,
+            Err(interruption) => return Response::Done(interruption.into()),
+        };
+        Response::Inspected(editor::inspection(&self.checker, name, at, diagnostics))
     }
 
     /// Adds the roots to the program, and links the externs that they reach.

@@ -3,6 +3,7 @@
 //! All policy lives here (what a value prints, the text of errors, the report), so a backend only carries messages.
 
 mod compile;
+mod editor;
 mod explain;
 mod interactive;
 mod link;
@@ -18,6 +19,7 @@ use alloc::{boxed::Box, string::String};
 use core::mem;
 
 use compile::{Compiler, Importing};
+pub use editor::{Frame, Inspection, Owner, Position, Role, Sample};
 pub use link::{Linked, StandardExtern};
 pub use outcome::*;
 pub use program::Program;

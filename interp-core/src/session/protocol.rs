@@ -7,7 +7,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::{Frame, Inspection, Outcome, Position, Sample};
 pub use crate::runtime::Stream;
 use crate::typed::Linearity;
 
@@ -51,6 +51,7 @@ pub enum Response {
     /// The request was damaged or makes no sense now, or the system has no memory for it. No program is at fault.
     Invalid(String),
     Completions(Vec<String>),
+    Inspected(Inspection),
     Digest(u64),
 }
 
@@ -83,6 +84,10 @@ pub enum Goal {
     Expression,
     /// An empty session for [`Task::Input`]. The file is not read.
     Interactive,
+    /// `main`, not optimised. Its runs give a [`Pause::Step`] before each expression.
+    Stepping,
+    /// What an editor shows, with the type at this position. Gives [`Response::Inspected`], even if it is refused.
+    Inspect(Option<Position>),
 }
 
 /// What the host offers to a program that is being compiled.
@@ -197,10 +202,12 @@ pub enum Pause {
     /// A call of the [`Environment`]'s function of this index. `args` is a JSON array, in which a handle is its
     /// number. Answered by [`Reply::Return`].
     HostCall { function: u32, args: String },
-    /// A slice of fuel is used up. Answered by [`Reply::Continue`].
-    Slice { fuel: u64, memory: u64, depth: u32 },
+    /// A slice of fuel is used up. Answered by [`Reply::Continue`] or [`Reply::ContinueFor`].
+    Slice(Sample),
     /// A loaded program trapped. Answered by [`Reply::Debug`].
     Debug,
+    /// A stepped run is before an expression, with these newest frames. Answered as a slice is, or by [`Reply::Finish`].
+    Step(Sample, Vec<Frame>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -218,6 +225,10 @@ pub enum Reply {
     Fail(String),
     /// Answers any pause by giving up.
     Interrupt(Interrupt),
+    /// Goes on, with slices of this much fuel from now.
+    ContinueFor(u64),
+    /// Goes on, with no more pauses for steps.
+    Finish,
 }
 
 /// Why the host stops a run.

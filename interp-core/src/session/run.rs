@@ -4,7 +4,7 @@ use alloc::{boxed::Box, format};
 
 use super::{
     Delivery, Engine, Failure, FailureKind, Limits, Linked, Origin, Outcome, Pause, Program, Reply, Response, Run,
-    Served, Session, State, Task, Usage, Watch, explain,
+    Served, Session, State, Task, Usage, Watch, editor, explain,
     interactive::RunningInput,
     transfer::{self, Giver},
 };
@@ -20,6 +20,7 @@ pub struct Active {
     giver: Giver,
     delivery: Delivery,
     slice: Option<u64>,
+    pauses_at_marks: bool,
     input: Option<RunningInput>,
 }
 
@@ -54,7 +55,8 @@ impl Session {
             _ if input.as_ref().is_some_and(RunningInput::has_value) => (&[][..], Giver::Input, run.delivery),
             _ => (&[][..], Giver::Input, Delivery::Omit),
         };
-        let active = Box::new(Active { result: entry.result, giver, delivery, slice: run.slice, input });
+        let active =
+            Box::new(Active { result: entry.result, giver, delivery, slice: run.slice, pauses_at_marks: true, input });
         let Limits { depth, memory, fuel, output } = run.limits;
         let engine = match &mut self.machine {
             Some(engine) => engine,
@@ -79,7 +81,7 @@ impl Session {
         }
     }
 
-    pub(super) fn resume(&mut self, active: Box<Active>, awaited: Awaited, reply: Reply, io: &mut Watch) -> Served {
+    pub(super) fn resume(&mut self, mut active: Box<Active>, awaited: Awaited, reply: Reply, io: &mut Watch) -> Served {
         let machine = &mut self.machine.as_mut().ok_or(NO_MACHINE)?.machine;
         let image = &self.program.image;
         let resumed = match (awaited, reply) {
@@ -96,7 +98,12 @@ impl Session {
                 machine.input.supply(&chunk);
                 Ok(())
             }
-            (Awaited::Continue, Reply::Continue) => {
+            (Awaited::Continue, reply @ (Reply::Continue | Reply::ContinueFor(_) | Reply::Finish)) => {
+                match reply {
+                    Reply::ContinueFor(fuel) => active.slice = Some(fuel),
+                    Reply::Finish => active.pauses_at_marks = false,
+                    _ => {}
+                }
                 machine.start_slice(active.slice);
                 Ok(())
             }
@@ -135,9 +142,11 @@ impl Session {
                 }
                 Status::Trapped(trap) => break trap,
                 Status::NeedInput => (Pause::Input, Awaited::Input),
-                Status::Slice | Status::Mark => {
-                    let machine::Usage { fuel, peak_memory: memory, peak_depth: depth } = machine.usage();
-                    (Pause::Slice { fuel, memory, depth }, Awaited::Continue)
+                Status::Slice => (Pause::Slice(editor::sample(machine)), Awaited::Continue),
+                Status::Mark => {
+                    let Some(sources) = self.origin.sources().filter(|_| active.pauses_at_marks) else { continue };
+                    let sample = editor::sample(machine);
+                    (Pause::Step(sample, editor::frames(machine, &self.program, sources, io)), Awaited::Continue)
                 }
                 Status::Extern(index) => match self.call_extern(index, &mut active, io) {
                     Ok(Some(pause)) => (pause, Awaited::Return(index)),

@@ -58,6 +58,15 @@ impl SourceFile {
         self.start + self.text.len() as u32
     }
 
+    /// The offset of the character at this line and column.
+    pub fn offset_of(&self, line: u32, column: u32) -> Option<u32> {
+        let earlier_lines = self.text.split('\n').take(line.checked_sub(1)? as usize);
+        let start: usize = earlier_lines.map(|line| line.len() + 1).sum();
+        let (within, _) =
+            self.text.get(start..)?.split('\n').next()?.char_indices().nth(column.checked_sub(1)? as usize)?;
+        Some(self.start + (start + within) as u32)
+    }
+
     /// The number of the line that holds `offset`, the offset of its start, and its text without the line break.
     pub fn line_at(&self, offset: u32) -> (u32, u32, &str) {
         let starts = self.line_starts.get_or_init(|| {
@@ -122,6 +131,11 @@ impl SourceMap {
     /// Forgets the files that were added since there were `count`.
     pub fn truncate(&mut self, count: usize) {
         self.files.truncate(count);
+    }
+
+    /// The first file that has this name.
+    pub fn named(&self, name: &str) -> Option<&SourceFile> {
+        self.files.iter().find(|file| file.name == name)
     }
 
     /// The file in which `span` starts.
