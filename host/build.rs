@@ -30,6 +30,7 @@ fn main() {
 fn build() -> Result<(), Box<dyn std::error::Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    list_page(&package.join("page"), &out)?;
     let release = env::var("PROFILE")? == "release";
     let wasm = if is_skipped() {
         Vec::new()
@@ -52,6 +53,19 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(out.join(name).with_extension("cwasm"), code)?;
     }
     Ok(fs::write(out.join("guest.wasm"), wasm)?)
+}
+
+/// Writes the table through which the command carries the playground's page, if that has been built.
+fn list_page(folder: &Path, out: &Path) -> std::io::Result<()> {
+    let mut names = Vec::new();
+    if folder.exists() {
+        watch(folder);
+        names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect::<std::io::Result<_>>()?;
+    }
+    names.retain(|name| name != ".gitignore");
+    names.sort();
+    let row = |name| format!("({name:?}, include_bytes!({:?})),", folder.join(name));
+    fs::write(out.join("page.rs"), format!("&[{}]", names.iter().map(row).collect::<String>()))
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -6,6 +6,7 @@ mod each;
 mod eval;
 mod options;
 mod parity;
+mod playground;
 mod repl;
 mod replay;
 mod run;
@@ -50,6 +51,8 @@ enum Command {
     Parity(parity::Args),
     /// Evaluate inputs one by one
     Repl(repl::Args),
+    /// Serve the browser playground on loopback
+    Playground(playground::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::Parity(args)) => parity::run(args),
         Some(Command::Repl(args)) => repl::run(args),
+        Some(Command::Playground(args)) => playground::run(args),
         Some(Command::Completions { shell }) => completions(shell),
     };
     result.unwrap_or_else(|error| terminal::explain(&error)).into()
