@@ -25,7 +25,7 @@ use alloc::{boxed::Box, string::String, vec, vec::Vec};
 
 pub use environment::Checkpoint;
 use environment::{Change, DataInfo, Environment, SUM};
-use pass::{POLL_INTERVAL, Pass, Stop};
+use pass::{Pass, Stop};
 pub use unit::Unit;
 
 use crate::{
@@ -37,6 +37,9 @@ use crate::{
     syntax::{Names, Symbol},
     typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Variant},
 };
+
+/// How many expressions coverage looks at between two polls of the caller.
+const EXPRS_BETWEEN_POLLS: usize = 16_384;
 
 /// All that has been checked so far: a program, or the inputs of a session.
 pub struct Checker {
@@ -136,17 +139,18 @@ impl Checker {
     fn run_pass(
         &mut self,
         source_bytes: usize,
-        mut diagnostics: Diagnostics,
+        diagnostics: Diagnostics,
         interrupted: &mut dyn FnMut() -> bool,
         work: &mut dyn FnMut(&mut Pass) -> Checked,
     ) -> Result<Checked, Failure> {
         let mut pass = Pass::new(self, source_bytes, interrupted);
+        pass.diagnostics = diagnostics;
         let mut checked = work(&mut pass);
-        let Pass { reports, finished, stop, .. } = pass;
-        reports.list.into_iter().for_each(|report| diagnostics.push(report));
+        let Pass { mut diagnostics, finished, stop, .. } = pass;
+
         match stop {
             Some(Stop::Interrupted) => return Err(Failure::Interrupted),
-            Some(_) => return Err(Failure::Refused(diagnostics)),
+            Some(Stop::Refused) => return Err(Failure::Refused(diagnostics)),
             None => {}
         }
         let well_typed = !diagnostics.has_errors();
@@ -155,7 +159,7 @@ impl Checker {
             let Definition::Body(body) = &self.program.functions[function].definition else { continue };
             coverage::check(&self.program, body, &mut diagnostics);
             since_poll += body.exprs.len();
-            if since_poll > POLL_INTERVAL as usize {
+            if since_poll > EXPRS_BETWEEN_POLLS {
                 since_poll = 0;
                 if interrupted() {
                     return Err(Failure::Interrupted);

@@ -2,6 +2,8 @@
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{
     Checked, Checker, Kind, Unit,
     environment::{Environment, Module, ModuleId},
@@ -11,20 +13,22 @@ use super::{
     whole::Facts,
 };
 use crate::{
-    diagnostic::{Code, Diagnostic, MAX_KEPT, Severity},
+    diagnostic::{Code, Diagnostic, Diagnostics},
     source::{SourceMap, Span},
     syntax::{Names, Symbol},
     typed::{Data, Definition, Function, FunctionId, Global, MAX_TYPE_DEPTH, MAX_TYPE_SIZE},
 };
 
-/// Steps between two polls of the caller: about a millisecond.
-pub const POLL_INTERVAL: u32 = 4096;
+/// The work between two polls of the caller, in the solver's units: about a millisecond.
+const POLL_INTERVAL: u64 = 1 << 16;
+
+/// What a node of the syntax tree counts as, towards the next poll.
+const STEP_WORK: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Interrupted,
-    TooManyErrors,
-    TooComplex,
+    Refused,
 }
 
 pub struct Pass<'a> {
@@ -35,7 +39,7 @@ pub struct Pass<'a> {
     pub sources: &'a mut SourceMap,
     pub names: &'a mut Names,
     pub env: &'a mut Environment,
-    pub reports: Reports,
+    pub diagnostics: Diagnostics,
     /// The functions from here on were declared by this pass.
     pub first_function: usize,
     /// The functions whose bodies are needed.
@@ -46,24 +50,8 @@ pub struct Pass<'a> {
     pub scratch: Scratch,
     pub stop: Option<Stop>,
     interrupted: &'a mut dyn FnMut() -> bool,
-    until_poll: u32,
-}
-
-/// Diagnostics that can be taken back, for a body that has to be checked again.
-#[derive(Default)]
-pub struct Reports {
-    pub list: Vec<Diagnostic>,
-    pub errors: usize,
-}
-
-impl Reports {
-    pub fn wants_warnings(&self) -> bool {
-        self.list.len() - self.errors < MAX_KEPT
-    }
-
-    pub fn truncate(&mut self, count: usize) {
-        self.errors -= self.list.drain(count..).filter(|report| report.severity() == Severity::Error).count();
-    }
+    /// The caller is polled when the solver has spent this much. Each step brings that closer.
+    next_poll: u64,
 }
 
 impl<'a> Pass<'a> {
@@ -78,34 +66,30 @@ impl<'a> Pass<'a> {
             sources,
             names,
             env,
-            reports: Reports::default(),
+            diagnostics: Diagnostics::default(),
             queue: Vec::new(),
             finished: Vec::new(),
             facts: Facts::default(),
             scratch: Scratch::default(),
             stop: None,
             interrupted,
-            until_poll: POLL_INTERVAL,
+            next_poll: POLL_INTERVAL,
         }
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        let is_error = diagnostic.severity() == Severity::Error;
         // Once the solver has given up, its answers mean nothing.
-        if self.stop.is_none() && self.solver.excess.is_none() && (is_error || self.reports.wants_warnings()) {
-            self.reports.errors += usize::from(is_error);
-            self.reports.list.push(diagnostic);
-            if self.reports.errors > MAX_KEPT {
-                self.stop = Some(Stop::TooManyErrors);
-            }
+        if self.stop.is_none() && self.solver.excess.is_none() {
+            self.diagnostics.push(diagnostic);
+            self.stop = self.diagnostics.is_full().then_some(Stop::Refused);
         }
     }
 
     /// Counts a step of work at `span`, and tells whether the pass goes on.
     #[inline]
     pub fn step(&mut self, span: Span) -> bool {
-        self.until_poll -= 1;
-        if self.until_poll == 0 || self.solver.excess.is_some() {
+        self.next_poll = self.next_poll.saturating_sub(STEP_WORK);
+        if self.solver.spent >= self.next_poll || self.solver.excess.is_some() {
             self.consider_stopping(span);
         }
         self.stop.is_none()
@@ -113,7 +97,7 @@ impl<'a> Pass<'a> {
 
     #[cold]
     fn consider_stopping(&mut self, span: Span) {
-        self.until_poll = POLL_INTERVAL;
+        self.next_poll = self.solver.spent + POLL_INTERVAL;
         let (title, hint) = match self.solver.excess {
             _ if self.stop.is_some() => return,
             None => return self.stop = (self.interrupted)().then_some(Stop::Interrupted),
@@ -124,9 +108,8 @@ impl<'a> Pass<'a> {
             Some(Excess::Work) => ("this program is too complex", "its types are far larger than its source".into()),
         };
         let hint = format!("{hint}; a declared type counts as one part, however much it holds");
-        self.reports.list.push(Diagnostic::new(Code::TooComplex, span, title).hint(hint));
-        self.reports.errors += 1;
-        self.stop = Some(Stop::TooComplex);
+        self.diagnostics.push(Diagnostic::new(Code::TooComplex, span, title).hint(hint));
+        self.stop = Some(Stop::Refused);
     }
 
     /// A name, for a message.
@@ -201,7 +184,7 @@ impl<'a> Pass<'a> {
 
     /// A body that meets constants whose types are not inferred yet is checked again after them, so at most twice.
     pub fn check_with_constants(&mut self, function: FunctionId) {
-        let mut stack: smallvec::SmallVec<[FunctionId; 4]> = smallvec::smallvec![function];
+        let mut stack: SmallVec<[FunctionId; 4]> = smallvec![function];
         while let Some(&function) = stack.last().filter(|_| self.stop.is_none()) {
             let pending = matches!(self.functions[function].definition, Definition::Pending);
             let needed = if pending { infer::check_function(self, function) } else { Vec::new() };

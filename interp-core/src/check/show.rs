@@ -90,8 +90,8 @@ impl Printer<'_> {
         };
         let head = match shape {
             Shape::Known(head) => head,
-            Shape::Open(Class::INTEGER) => return out.push_str("{integer}"),
-            Shape::Open(Class::FLOAT) => return out.push_str("{float}"),
+            Shape::Open(Class::INTEGER) => Head::I32,
+            Shape::Open(Class::FLOAT) => Head::F64,
             Shape::Open(Class::NUMBER) => return out.push_str("{number}"),
             Shape::Open(Class::SEQUENCE) => return out.push_str("{string or list}"),
             Shape::Open(_) => Head::Error,

@@ -133,7 +133,7 @@ impl Pass<'_> {
     fn too_many(&mut self, what: &str, span: Span) {
         let title = format!("this declaration is too complex: it has over {MAX_PARAMETERS} {what}");
         self.report(Diagnostic::new(Code::TooComplex, span, title));
-        self.stop.get_or_insert(Stop::TooComplex);
+        self.stop.get_or_insert(Stop::Refused);
     }
 
     #[cold]

@@ -62,7 +62,7 @@ impl Inference<'_, '_> {
             return callee;
         }
         let mut checked = vec![callee; arguments.len()];
-        let (mut ty, mut done) = (self.ty(callee), 0);
+        let (mut ty, mut done, errors) = (self.ty(callee), 0, self.pass.diagnostics.error_count());
         // A generic result may turn out to be a function only once the arguments before it are known.
         while done < arguments.len() {
             let params;
@@ -80,6 +80,8 @@ impl Inference<'_, '_> {
             }
             done += params.len();
         }
+        // What was inferred from a refused argument would only lead to more errors.
+        let ty = if self.pass.diagnostics.error_count() > errors && ty.interned().is_none() { Ty::ERROR } else { ty };
         self.add(ExprKind::Call(callee, checked), ty, span)
     }
 

@@ -2,7 +2,7 @@
 
 use alloc::{collections::VecDeque, format, string::String, vec::Vec};
 
-use super::{Exit, Inference, Why, record::Fields};
+use super::{Exit, Expected, Inference, Why, record::Fields};
 use crate::{
     check::{
         environment::{Meaning, Space},
@@ -75,6 +75,9 @@ impl Inference<'_, '_> {
         let mut waiting: HashMap<Ty, Vec<usize>> = HashMap::default();
         let mut stuck = 0..works.len();
         let span = self.pass.functions[self.function].span;
+        // After an error, a type that stays unknown is most likely its consequence.
+        let types = &self.pass.solver.types;
+        let tainted = self.body.expr_types.iter().filter_map(|ty| ty.interned()).any(|ty| types.facts(ty).has_error);
         while let Some((index, guess)) =
             ready.pop_front().map(|index| (index, false)).or_else(|| Some((stuck.next()?, true)))
         {
@@ -91,7 +94,7 @@ impl Inference<'_, '_> {
                     continue;
                 }
                 Some(unknown) => {
-                    let guess = self.guess(&work);
+                    let guess = if tainted || self.has_errors() { Ty::ERROR } else { self.guess(&work) };
                     self.pass.solver.unify(unknown, guess);
                 }
                 None => {}
@@ -119,17 +122,8 @@ impl Inference<'_, '_> {
                 _ => (span, "state whether it is an `Option` or a `Result`"),
             },
         };
-        self.report_unless_cascade(
-            Diagnostic::new(Code::Undecided, span, "cannot infer the type of this operand").hint(hint),
-        );
+        self.report(Diagnostic::new(Code::Undecided, span, "cannot infer the type of this operand").hint(hint));
         Ty::ERROR
-    }
-
-    /// After an error, a type that stays unknown is most likely its consequence.
-    pub(super) fn report_unless_cascade(&mut self, report: Diagnostic) {
-        if self.pass.reports.errors == 0 && !self.body.exprs.iter().any(|expr| matches!(expr.kind, ExprKind::Error)) {
-            self.report(report);
-        }
     }
 
     fn solve(&mut self, work: &Deferred) {
@@ -141,7 +135,7 @@ impl Inference<'_, '_> {
                 let ExprKind::Field(base, _) = self.body.exprs[expr].kind else { return };
                 let (used_as, (index, ty)) = (self.ty(expr), self.select(base, key, self.span(expr)));
                 (self.body.exprs[expr].kind, self.body.expr_types[expr.index()]) = (ExprKind::Field(base, index), ty);
-                self.expect(expr, super::Expected { ty: used_as, why: Why::Unstated });
+                self.expect(expr, Expected { ty: used_as, why: Why::Unstated });
             }
         }
     }

@@ -6,7 +6,6 @@ use super::{Inference, Node, Scratch};
 use crate::{
     check::{
         environment::Change,
-        pass::Stop,
         solver::{Class, Shape, Ty},
         whole::{self, Instance},
     },
@@ -18,22 +17,22 @@ use crate::{
 impl Inference<'_, '_> {
     /// Stores the body, or returns the constants that must be inferred before it is checked again.
     pub(super) fn finish(mut self, params: Vec<PatternId>, root: ExprId) -> Vec<FunctionId> {
-        if self.needed.is_empty() {
-            self.settle();
-            self.store(params, root);
-        } else {
-            self.pass.reports.truncate(self.reports_before.0);
-            self.pass.stop.take_if(|stop| *stop == Stop::TooManyErrors);
+        if self.must_wait() {
             self.pass.facts.waiting.insert(self.function);
+            let needed = core::mem::take(&mut self.needed);
+            self.release();
+            return needed;
         }
-        self.release()
+        self.settle();
+        self.store(params, root);
+        self.release();
+        Vec::new()
     }
 
-    pub(super) fn release(mut self) -> Vec<FunctionId> {
+    pub(super) fn release(mut self) {
         self.end_scope(0);
         self.body.clear();
         self.pass.scratch = self.body;
-        self.needed
     }
 
     /// Gives every node its final type.
@@ -56,12 +55,7 @@ impl Inference<'_, '_> {
         for index in 0..self.body.statements.len() {
             let (expr, semicolon) = self.body.statements[index];
             let ty = self.body.exprs[expr].ty;
-            let is_wanted = !semicolon || self.pass.reports.wants_warnings();
-            if ty != TypeId::UNIT
-                && !self.pass.solver.types.facts(ty).has_error
-                && is_wanted
-                && self.pass.stop.is_none()
-            {
+            if ty != TypeId::UNIT && !self.pass.solver.types.facts(ty).has_error && self.pass.step(self.span(expr)) {
                 self.unused_value(expr, semicolon);
             }
         }

@@ -59,7 +59,7 @@ impl Inference<'_, '_> {
         }
         let value = tree.result.map(|value| self.expr(value, Some(result)));
         let root = self.add(ExprKind::Error, result.ty, span);
-        if !self.needed.is_empty() {
+        if self.must_wait() {
             return self.finish(params, root);
         }
         self.body.exprs[root].kind = ExprKind::Block { statements: Vec::new(), result: value };
@@ -92,7 +92,8 @@ impl Inference<'_, '_> {
         self.body.exprs[root].kind = ExprKind::Block { statements, result: value };
         self.pass.functions[self.function].result = self.body.exprs[root].ty;
         self.store(params, root);
-        self.release()
+        self.release();
+        Vec::new()
     }
 
     /// Declares a global for a local, and returns it with the expression that fills it.

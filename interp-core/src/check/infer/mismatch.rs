@@ -69,13 +69,9 @@ impl Inference<'_, '_> {
             (Why::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
             (_, ExprKind::Literal(Literal::Int(value))) if is_float(wanted) => format!("write `{value}.0`"),
             _ if is_number(got) && is_number(wanted) => {
-                let target = match wanted {
-                    Shape::Open(Class::INTEGER) => Ty::I32,
-                    Shape::Open(_) => Ty::F64,
-                    Shape::Known(_) => ty,
-                };
-                format!("no conversion is implicit: write `… as {}`", self.show(target))
+                format!("no conversion is implicit: write `… as {}`", self.show(ty))
             }
+            (Why::Parameter(_), ExprKind::Literal(Literal::Unit)) => "this function needs an argument".into(),
             _ if got == wanted => return None,
             _ if self.is_fallible(found) && !self.is_fallible(ty) => self.unwrapping_hint(found)?.into(),
             (Why::Condition, _) => "a condition is a `Bool`: compare the value with something, as in `n != 0`".into(),

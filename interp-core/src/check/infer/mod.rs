@@ -115,8 +115,7 @@ struct Inference<'p, 'a> {
     exit: Option<Exit>,
     /// The initializers of the constants that it met before their types were inferred.
     needed: Vec<FunctionId>,
-    /// How many diagnostics there were at the start, and how many were errors.
-    reports_before: (usize, usize),
+    errors_before: usize,
 }
 
 /// Gives a function or a constant's initializer its body. If it first needs the types of constants, it returns their
@@ -141,8 +140,8 @@ impl<'p, 'a> Inference<'p, 'a> {
         body.by_name.resize(pass.names.count(), None);
         let signature = &pass.env.signatures[function.index()];
         body.regions.extend(signature.regions.iter().map(|&region| (pass.env.region_name(region), region)));
-        let (module, reports_before) = (signature.module, (pass.reports.list.len(), pass.reports.errors));
-        Self { pass, tree, module, function, type_params: &[], body, exit: None, needed: Vec::new(), reports_before }
+        let (module, errors_before) = (signature.module, pass.diagnostics.error_count());
+        Self { pass, tree, module, function, type_params: &[], body, exit: None, needed: Vec::new(), errors_before }
     }
 
     fn function_body(&mut self, name: ast::Name, declared: &'p ast::Function) -> (Vec<PatternId>, ExprId) {
@@ -215,7 +214,12 @@ impl<'p, 'a> Inference<'p, 'a> {
     }
 
     fn has_errors(&self) -> bool {
-        self.pass.reports.errors > self.reports_before.1
+        self.pass.diagnostics.error_count() > self.errors_before
+    }
+
+    /// Whether it must be checked again once the types of some constants are known. A refused body need not be.
+    fn must_wait(&self) -> bool {
+        !self.needed.is_empty() && !self.has_errors()
     }
 
     /// Whether a value of type `found`, at `span`, can stand for an `expected`. If so, it now does.

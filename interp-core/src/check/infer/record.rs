@@ -176,7 +176,7 @@ impl Inference<'_, '_> {
                 .label(format!("{records} have {fields}"))
                 .hint("state its type")
         };
-        self.report_unless_cascade(report);
+        self.report(report);
         Ty::ERROR
     }
 

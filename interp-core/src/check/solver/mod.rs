@@ -13,6 +13,12 @@ pub use unify::{Mistake, StandIn};
 
 use crate::typed::{Head, MAX_TYPE_DEPTH, MAX_TYPE_SIZE, TypeId, Types};
 
+/// A unit of the budget is one step over a type, or about five bytes of memory.
+const BASE_BUDGET: u64 = 8_000_000;
+const BUDGET_FOR_A_BYTE: u64 = 16;
+const NODE_COST: usize = 4;
+const NEW_TYPE_COST: usize = 16;
+
 /// An interned type, or a node of the [`Solver`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ty(u32);
@@ -141,6 +147,7 @@ pub struct Solver<'a> {
     /// If present, it collects the nodes that unification changes.
     pub changed: Option<Vec<Ty>>,
     budget: u64,
+    pub spent: u64,
     pub excess: Option<Excess>,
 }
 
@@ -155,7 +162,8 @@ impl<'a> Solver<'a> {
             ancestors: Vec::new(),
             stand_ins: Vec::new(),
             changed: None,
-            budget: 4_000_000 + 16 * source_bytes as u64,
+            budget: BASE_BUDGET + BUDGET_FOR_A_BYTE * source_bytes as u64,
+            spent: 0,
             excess: None,
         }
     }
@@ -171,15 +179,15 @@ impl<'a> Solver<'a> {
 
     /// Pays for work that the size of the source does not bound. Gives `false` once the solver has given up.
     pub fn spend(&mut self, steps: usize) -> bool {
-        self.budget = self.budget.saturating_sub(steps as u64);
-        if self.budget == 0 {
+        self.spent += steps as u64;
+        if self.spent > self.budget {
             self.excess.get_or_insert(Excess::Work);
         }
         self.excess.is_none()
     }
 
     fn add(&mut self, node: Node) -> Ty {
-        self.spend(2);
+        self.spend(NODE_COST);
         self.nodes.push(node);
         Ty(Ty::NODE | (self.nodes.len() - 1) as u32)
     }
@@ -203,7 +211,9 @@ impl<'a> Solver<'a> {
     }
 
     fn intern(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
+        let count = self.types.count();
         let id = self.types.compose(head, parts);
+        self.spend((self.types.count() - count) * (NEW_TYPE_COST + parts.len()));
         let facts = self.types.facts(id);
         if facts.depth <= MAX_TYPE_DEPTH && facts.size <= MAX_TYPE_SIZE {
             return id;

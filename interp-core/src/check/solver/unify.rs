@@ -23,8 +23,25 @@ pub enum Mistake {
 }
 
 impl Solver<'_> {
-    /// Like [`Solver::unify`], but `String@r` passes for `String`, and `&mut T` for `&T`.
-    pub fn coerce(&mut self, found: Ty, expected: Ty) -> bool {
+    /// Like [`Solver::unify`], but `String@r` passes for `String` and `&mut T` for `&T`, also as the parameters of a
+    /// function that is passed.
+    pub fn coerce(&mut self, mut found: Ty, mut expected: Ty) -> bool {
+        if self.coerce_value(found, expected) {
+            return true;
+        }
+        while self.is(found, Head::Function) && self.is(expected, Head::Function) && self.spend(1) {
+            if !self.coerce_value(self.part(expected, 0), self.part(found, 0)) {
+                return false;
+            }
+            (found, expected) = (self.part(found, 1), self.part(expected, 1));
+            if self.unify(found, expected) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn coerce_value(&mut self, found: Ty, expected: Ty) -> bool {
         let ((found_borrow, found_target), (expected_borrow, expected_target)) =
             (self.peel(found), self.peel(expected));
         if expected_target == Ty::STRING && self.is(found_target, Head::RegionString) {
