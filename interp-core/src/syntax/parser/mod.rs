@@ -119,7 +119,10 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.is(kind);
-        self.at += usize::from(found);
+        // Not `+= usize::from(found)`: optimising, Rust 1.95 loses that addition when the caller branches on `found`.
+        if found {
+            self.at += 1;
+        }
         found
     }
 

@@ -68,7 +68,10 @@ impl<'text> Lexer<'text> {
     #[inline(always)]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.byte() == Some(byte);
-        self.at += usize::from(found);
+        // Not `+= usize::from(found)`: optimising, Rust 1.95 loses that addition when the caller branches on `found`.
+        if found {
+            self.at += 1;
+        }
         found
     }
 
