@@ -16,7 +16,7 @@ pub fn closest<'a>(word: &str, candidates: &mut dyn Iterator<Item = &'a str>) ->
         .map(|(_, other)| other)
 }
 
-pub fn did_you_mean<'a>(word: &str, candidates: &mut dyn Iterator<Item = &'a str>) -> Option<String> {
+pub fn did_you_mean(word: &str, candidates: &mut dyn Iterator<Item = &str>) -> Option<String> {
     closest(word, candidates).map(|other| format!("did you mean `{other}`?"))
 }
 

@@ -169,7 +169,12 @@ impl Inference<'_, '_> {
 
 /// Moves a table out at its exact size. A small one leaves its memory for the next body.
 fn take_all<T>(table: &mut Vec<T>) -> Vec<T> {
-    if table.len() > 4096 { core::mem::take(table) } else { table.drain(..).collect() }
+    if table.len() > 4096 {
+        return core::mem::take(table);
+    }
+    let mut exact = Vec::with_capacity(table.len());
+    exact.append(table);
+    exact
 }
 
 impl Scratch {
