@@ -7,42 +7,58 @@ use crate::{
     values::compare_bytes,
 };
 
-#[expect(clippy::large_enum_variant, reason = "it only ever lives on the stack")]
-pub(super) enum Needle<'a> {
-    Byte(u8),
-    Short(Finder<'a>),
-    /// Too long to prepare, or to try at one place, without a payment on the way.
-    Long(&'a [u8]),
+/// In text of at most this many bytes, trying each place is quicker than preparing the needle.
+const BRIEF: usize = 96;
+
+pub(super) struct Needle<'a> {
+    bytes: &'a [u8],
+    /// Made when long text is first searched.
+    finder: Option<Finder<'a>>,
 }
 
 impl<'a> Needle<'a> {
-    pub(super) fn new(cx: &mut Context, needle: &'a [u8]) -> Fallible<Self> {
-        Ok(match needle {
-            [byte] => Needle::Byte(*byte),
-            _ if needle.len() > CHUNK as usize => Needle::Long(needle),
-            _ => cx.charge(16 + 4 * needle.len() as u32).map(|()| Needle::Short(Finder::new(needle)))?,
-        })
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Needle { bytes, finder: None }
     }
 
     /// Where it first is in `text`.
-    pub(super) fn find(&self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
-        let mut start = 0;
-        loop {
-            let stretch = |overlap: usize| &text[start..text.len().min(start + CHUNK as usize + overlap)];
-            let (found, searched) = match self {
-                Needle::Byte(byte) => (memchr::memchr(*byte, stretch(0)), stretch(0).len()),
-                Needle::Short(finder) => {
-                    let stretch = stretch(finder.needle().len());
-                    (finder.find(stretch), stretch.len())
-                }
-                Needle::Long(needle) => return find_by_rolling_hash(cx, text, needle),
-            };
-            cx.charge(8 + found.unwrap_or(searched) as u32 / 2)?;
-            if found.is_some() || start + searched == text.len() {
-                return Ok(found.map(|at| start + at));
+    pub(super) fn find(&mut self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
+        match *self.bytes {
+            [] => Ok(Some(0)),
+            [byte] => find_in_stretches(cx, text, 0, |stretch| memchr::memchr(byte, stretch)),
+            [first, .., last] if text.len() <= BRIEF => find_in_stretches(cx, text, 0, |text| {
+                let is_match =
+                    |place: &[u8]| place[0] == first && place[place.len() - 1] == last && place == self.bytes;
+                text.windows(self.bytes.len()).position(is_match)
+            }),
+            // This one is too long to prepare, or to try at one place, without a payment on the way.
+            _ if self.bytes.len() > CHUNK as usize => find_by_rolling_hash(cx, text, self.bytes),
+            _ => {
+                cx.charge(if self.finder.is_none() { 32 + 4 * self.bytes.len() as u32 } else { 0 })?;
+                let finder = self.finder.get_or_insert_with(|| Finder::new(self.bytes));
+                find_in_stretches(cx, text, self.bytes.len(), |stretch| finder.find(stretch))
             }
-            start += CHUNK as usize;
         }
+    }
+}
+
+#[inline(always)]
+fn find_in_stretches(
+    cx: &mut Context,
+    text: &[u8],
+    overlap: usize,
+    find: impl Fn(&[u8]) -> Option<usize>,
+) -> Fallible<Option<usize>> {
+    let mut start = 0;
+    loop {
+        let stretch = &text[start..text.len().min(start + CHUNK as usize + overlap)];
+        let found = find(stretch);
+        cx.charge(8 + found.unwrap_or(stretch.len()) as u32 / 2)?;
+        if found.is_some() || start + stretch.len() == text.len() {
+            return Ok(found.map(|at| start + at));
+        }
+        start += CHUNK as usize;
     }
 }
 

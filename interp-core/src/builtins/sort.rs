@@ -48,23 +48,26 @@ fn sort_integers(cx: &mut Context, list: u64) -> Fallible<()> {
 pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u64) -> Fallible<u64> {
     let (memory, key) = (cx.memory(), item_shape(cx, shape));
     let (count, storage, key_storage) = (memory.length(list), memory.storage(list), memory.storage(keys));
-    // Each item's index, under its key if that fits.
-    let order = cx.new_list(Storage::Whole, count.into())?;
-    let narrow = matches!(key_storage, Storage::Byte | Storage::Half);
+    // Each key travels with its index, so that merging reads memory in order. A narrow key shares its slot.
+    let slots = if matches!(key_storage, Storage::Byte | Storage::Half) { 1 } else { 2 };
+    let order = cx.new_list(Storage::Whole, u64::from(count) * u64::from(slots))?;
     for_each_index(cx, count, |index| {
-        let key = if narrow { memory.item(keys, key_storage, index) } else { 0 };
-        memory.set_item(order, Storage::Whole, index, key << 32 | u64::from(index));
+        let key = memory.item(keys, key_storage, index);
+        memory.set_item(order, Storage::Whole, slots * index, key << 32 | u64::from(index));
+        if slots == 2 {
+            memory.set_item(order, Storage::Whole, 2 * index + 1, key);
+        }
     })?;
-    memory.set_length(order, count);
-    if narrow {
-        sort_integers(cx, order)?;
-    } else {
-        let key_at = |index: u64| memory.item(keys, Storage::Whole, index as u32);
-        merge_sort(cx, order, |cx, a, b| precedes(cx, key, key_at(a), key_at(b)))?;
-    }
+    memory.set_length(order, slots * count);
+    let key_of = |pair: u128| (pair >> 64) as u64;
+    match cx.shape(key) {
+        _ if slots == 1 => sort_integers(cx, order),
+        Shape::String => merge_sort(cx, order, |cx, a, b| Ok(compare_strings(cx, key_of(a), key_of(b))?.is_lt())),
+        _ => merge_sort(cx, order, |cx, a, b| precedes(cx, key, key_of(a), key_of(b))),
+    }?;
     let sorted = cx.new_list(storage, count.into())?;
     for_each_index(cx, count, |index| {
-        let item = memory.item(list, storage, memory.item(order, Storage::Whole, index) as u32);
+        let item = memory.item(list, storage, memory.item(order, Storage::Whole, slots * index) as u32);
         memory.set_item(sorted, storage, index, memory.dup_item(storage, item));
     })?;
     memory.set_length(sorted, count);
@@ -72,7 +75,7 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
     Ok(sorted)
 }
 
-/// Sorts a list that has one owner, and whose items are the size of `T`.
+/// Sorts a list that has one owner, as a row of `T`s.
 fn merge_sort<T: Integer>(
     cx: &mut Context,
     list: u64,
@@ -80,8 +83,7 @@ fn merge_sort<T: Integer>(
 ) -> Fallible<()> {
     let memory = cx.memory();
     let (count, storage, size) = (memory.length(list), memory.storage(list), size_of::<T>() as u32);
-    debug_assert!(1 << item_shift(storage) == size);
-    let (items, bytes) = (memory.item_offset(list, storage, 0), count * size);
+    let (items, bytes) = (memory.item_offset(list, storage, 0), count << item_shift(storage));
     for start in (items..items + bytes).step_by((RUN * size) as usize) {
         cx.charge(4 * RUN)?;
         for mut at in (start + size..(start + RUN * size).min(items + bytes)).step_by(size as usize) {
@@ -93,7 +95,7 @@ fn merge_sort<T: Integer>(
             memory.store(at, item);
         }
     }
-    if count <= RUN {
+    if bytes <= RUN * size {
         return Ok(());
     }
     let buffer = cx.new_list(storage, count.into())?;

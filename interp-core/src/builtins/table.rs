@@ -145,8 +145,8 @@ builtins! {
     pure "String.trim_end"(s: read) => text::trim(cx, s, false, true)?;
     pure "String.replace"(s: read, old: read, new: read) => text::replace(cx, s, old, new)?;
     pure "String.repeat"(s: read, count: i32) => text::repeat(cx, s, count)?;
-    pure "String.to_upper"(s: read) => text::change_case(cx, s, str::to_uppercase)?;
-    pure "String.to_lower"(s: read) => text::change_case(cx, s, str::to_lowercase)?;
+    pure "String.to_upper"(s: read) => text::change_case(cx, s, <[u8]>::make_ascii_uppercase, str::to_uppercase)?;
+    pure "String.to_lower"(s: read) => text::change_case(cx, s, <[u8]>::make_ascii_lowercase, str::to_lowercase)?;
     pure "String.parse_i32"(s: read) of result => number::parse(cx, shape, s, |it| Some(it.parse::<i32>().ok()?.into_slot()))?;
     pure "String.parse_i64"(s: read) of result => number::parse(cx, shape, s, |it| Some(it.parse::<i64>().ok()? as u64))?;
     pure "String.parse_f64"(s: read) of result => number::parse(cx, shape, s, |it| it.parse().ok().map(f64::to_bits))?;
@@ -162,7 +162,7 @@ builtins! {
     pure "List.sort_by_keys"(xs: read, keys: read) of 1 => sort::sort_by_keys(cx, shape, xs, keys)?;
 
     pure "Map.new"() of result => match *cx.shape(shape) {
-        Shape::Map { key_storage, value_storage, .. } => Map::new(cx, key_storage, value_storage, 0)?,
+        Shape::Map { key_storage, value_storage, .. } => Map::new(cx, key_storage, value_storage, 4)?,
         _ => Err(Trap::Unreachable.boxed())?,
     };
     pure "Map.len"(m: read) => map(cx, m).len();

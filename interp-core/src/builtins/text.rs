@@ -54,7 +54,7 @@ pub(super) fn find(cx: &mut Context, string: u64, part: u64, from: i32) -> Falli
         return Ok(None);
     }
     let from = text.ceil_char_boundary(from);
-    Ok(Needle::new(cx, part)?.find(cx, &text.as_bytes()[from..])?.map(|at| (from + at) as u32))
+    Ok(Needle::new(part).find(cx, &text.as_bytes()[from..])?.map(|at| (from + at) as u32))
 }
 
 pub(super) fn has_affix(cx: &mut Context, string: u64, affix: u64, at_end: bool) -> Fallible<bool> {
@@ -129,7 +129,8 @@ pub(super) fn split(cx: &mut Context, string: u64, separator: u64) -> Fallible<u
     }
     let memory = cx.memory();
     let (mut rest, separator) = (memory.str(&string), memory.text(&separator));
-    let (needle, mut list) = (Needle::new(cx, separator)?, cx.new_list(Storage::Counted, 4)?);
+    let mut list = cx.new_list(Storage::Counted, 4)?;
+    let mut needle = Needle::new(separator);
     while let Some(at) = needle.find(cx, rest.as_bytes())? {
         list = push_string(cx, list, &rest[..at])?;
         rest = &rest[at + separator.len()..];
@@ -139,7 +140,8 @@ pub(super) fn split(cx: &mut Context, string: u64, separator: u64) -> Fallible<u
 
 pub(super) fn lines(cx: &mut Context, string: u64) -> Fallible<u64> {
     let (mut rest, mut list) = (cx.memory().str(&string), cx.new_list(Storage::Counted, 4)?);
-    while let Some(at) = Needle::Byte(b'\n').find(cx, rest.as_bytes())? {
+    let mut line_break = Needle::new(b"\n");
+    while let Some(at) = line_break.find(cx, rest.as_bytes())? {
         list = push_string(cx, list, rest[..at].strip_suffix('\r').unwrap_or(&rest[..at]))?;
         rest = &rest[at + 1..];
     }
@@ -204,8 +206,13 @@ pub(super) fn trim(cx: &mut Context, string: u64, start: bool, end: bool) -> Fal
 pub(super) fn replace(cx: &mut Context, string: u64, old: u64, new: u64) -> Fallible<u64> {
     let memory = cx.memory();
     let (mut rest, old, new) = (memory.str(&string), memory.text(&old), memory.str(&new));
-    let (needle, mut builder) = (Needle::new(cx, old)?, TextBuilder::new(cx, rest.len() as u64)?);
-    while let Some(at) = needle.find(cx, rest.as_bytes())? {
+    let mut needle = Needle::new(old);
+    let mut found = needle.find(cx, rest.as_bytes())?;
+    if found.is_none() {
+        return Ok(memory.dup(string));
+    }
+    let mut builder = TextBuilder::new(cx, (rest.len() - old.len()) as u64 + new.len() as u64)?;
+    while let Some(at) = found {
         builder.push(cx, &rest[..at])?;
         builder.push(cx, new)?;
         rest = &rest[at + old.len()..];
@@ -215,6 +222,7 @@ pub(super) fn replace(cx: &mut Context, string: u64, old: u64, new: u64) -> Fall
             builder.push(cx, &rest[..character.len_utf8()])?;
             rest = &rest[character.len_utf8()..];
         }
+        found = needle.find(cx, rest.as_bytes())?;
     }
     builder.push(cx, rest)?;
     Ok(builder.finish(cx))
@@ -232,8 +240,18 @@ pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64>
     Ok(builder.finish(cx))
 }
 
-pub(super) fn change_case(cx: &mut Context, string: u64, change: fn(&str) -> String) -> Fallible<u64> {
+pub(super) fn change_case(
+    cx: &mut Context,
+    string: u64,
+    ascii: fn(&mut [u8]),
+    change: fn(&str) -> String,
+) -> Fallible<u64> {
     let text = cx.memory().str(&string);
+    if is_immediate(string) && text.is_ascii() {
+        let mut slot = string.to_le_bytes();
+        ascii(&mut slot[1..]);
+        return Ok(u64::from_le_bytes(slot));
+    }
     let mut builder = TextBuilder::new(cx, text.len() as u64)?;
     for piece in pieces(text) {
         cx.charge(16 + if piece.is_ascii() { piece.len() / 4 } else { 8 * piece.len() } as u32)?;

@@ -4,6 +4,7 @@
 //! platform, so a program needs the same memory everywhere. [`layout`] says where each byte goes.
 
 mod allocator;
+mod bytes;
 mod cells;
 mod free;
 pub mod layout;
@@ -14,6 +15,7 @@ mod sweep;
 mod tests;
 
 pub use allocator::Heap;
+pub(crate) use bytes::append_text;
 pub use recount::Miscount;
 pub(crate) use region::Integer;
 pub use region::Memory;

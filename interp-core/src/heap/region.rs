@@ -1,4 +1,4 @@
-//! Raw access to the region: the heap's only unsafe code.
+//! Raw access to the region.
 //!
 //! Every offset comes from the allocator, by way of well-typed bytecode or of a built-in, and the region outlives
 //! the run that uses it. Those two facts are what the accessors rely on, which is why they stay inside this crate.
@@ -9,7 +9,10 @@
 use alloc::alloc::{Layout, alloc, dealloc};
 use core::{ptr::NonNull, slice};
 
-use super::layout::{FIRST_CELL, ITEMS, REGION_SIZE};
+use super::{
+    bytes,
+    layout::{FIRST_CELL, ITEMS, REGION_SIZE},
+};
 use crate::bytecode::value::{is_immediate, payload};
 
 const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is read straight from its slot");
@@ -85,17 +88,18 @@ impl Memory {
         unsafe { self.address(at, size_of::<T>() as u32).cast::<T>().write_unaligned(value) }
     }
 
-    /// Copies bytes between ranges that may overlap.
+    /// Copies bytes between ranges that do not overlap.
     #[inline(always)]
     pub(crate) fn copy(self, from: u32, to: u32, length: u32) {
-        // SAFETY: both ranges are inside the region.
-        unsafe { self.address(from, length).copy_to(self.address(to, length), length as usize) }
+        debug_assert!(from.abs_diff(to) >= length, "a copy onto itself");
+        // SAFETY: both ranges are inside the region, and apart.
+        unsafe { bytes::copy(self.address(from, length), self.address(to, length), length as usize) }
     }
 
     #[inline(always)]
     pub(crate) fn write(self, at: u32, bytes: &[u8]) {
         // SAFETY: the range is inside the region, and no slice of it is in use.
-        unsafe { self.address(at, bytes.len() as u32).copy_from(bytes.as_ptr(), bytes.len()) }
+        unsafe { bytes::copy(bytes.as_ptr(), self.address(at, bytes.len() as u32), bytes.len()) }
     }
 
     pub(crate) fn zero(self, at: u32, length: u32) {
@@ -131,3 +135,4 @@ impl Integer for u8 {}
 impl Integer for i32 {}
 impl Integer for u32 {}
 impl Integer for u64 {}
+impl Integer for u128 {}

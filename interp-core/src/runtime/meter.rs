@@ -1,8 +1,9 @@
 //! Fuel, interruption and output.
 
-use alloc::vec::Vec;
+use alloc::string::String;
 
 use super::{Fallible, Trap};
+use crate::heap::append_text;
 
 /// The fuel between two polls: under a millisecond of work.
 const POLL_INTERVAL: u64 = 200_000;
@@ -36,7 +37,7 @@ pub struct Meter {
     next_poll: u64,
     output_left: u64,
     stream: Stream,
-    buffer: Vec<u8>,
+    buffer: String,
 }
 
 impl Meter {
@@ -50,7 +51,7 @@ impl Meter {
             next_poll: POLL_INTERVAL,
             output_left: output.unwrap_or(u64::MAX),
             stream: Stream::Stdout,
-            buffer: Vec::new(),
+            buffer: String::new(),
         };
         meter.grant();
         meter
@@ -111,6 +112,7 @@ impl Meter {
     }
 
     /// Buffers text. At the limit, it keeps the characters that still fit.
+    #[inline]
     pub(super) fn write(&mut self, stream: Stream, text: &str, io: &mut dyn Io) -> Fallible<()> {
         if stream != self.stream || self.buffer.len() >= OUTPUT_BUFFER {
             self.flush(io);
@@ -118,18 +120,18 @@ impl Meter {
         }
         if text.len() as u64 > self.output_left {
             let fits = text.floor_char_boundary(core::mem::take(&mut self.output_left) as usize);
-            self.buffer.extend_from_slice(&text.as_bytes()[..fits]);
+            self.buffer.push_str(&text[..fits]);
             return Err(Trap::OutputLimit.boxed());
         }
         self.output_left -= text.len() as u64;
-        self.buffer.extend_from_slice(text.as_bytes());
+        append_text(&mut self.buffer, text);
         Ok(())
     }
 
     /// Hands over the buffered output. The machine does this whenever it pauses or ends, after a trap too.
     pub fn flush(&mut self, io: &mut dyn Io) {
         if !self.buffer.is_empty() {
-            io.write(self.stream, &self.buffer);
+            io.write(self.stream, self.buffer.as_bytes());
             self.buffer.clear();
         }
     }

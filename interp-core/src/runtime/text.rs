@@ -8,10 +8,15 @@ use crate::bytecode::value::{INLINE_STRING_MAX, Storage, is_immediate};
 pub(crate) const EMPTY_STRING: u64 = 1;
 
 /// Cuts text between characters, into pieces that are short enough to pay for at once.
+#[inline]
 pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     core::iter::from_fn(move || {
         let piece;
-        (piece, text) = text.split_at_checked(text.floor_char_boundary(CHUNK as usize))?;
+        (piece, text) = if text.len() <= CHUNK as usize {
+            (text, "")
+        } else {
+            text.split_at(text.floor_char_boundary(CHUNK as usize))
+        };
         (!piece.is_empty()).then_some(piece)
     })
 }

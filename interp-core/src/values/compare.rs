@@ -54,6 +54,11 @@ pub(crate) fn compare_strings(cx: &mut Context, a: u64, b: u64) -> Fallible<Orde
 }
 
 pub(crate) fn compare_bytes(cx: &mut Context, mut a: &[u8], mut b: &[u8]) -> Fallible<Ordering> {
+    if let (Some(&a), Some(&b)) = (a.first_chunk(), b.first_chunk())
+        && a != b
+    {
+        return Ok(u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)));
+    }
     // The steps start small, so that an early difference is cheap.
     let mut step = 64;
     while a.len().min(b.len()) > step {

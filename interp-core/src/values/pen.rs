@@ -3,7 +3,10 @@
 use alloc::string::String;
 use core::fmt::{Arguments, Write};
 
-use crate::runtime::{Context, Fallible, Stream, TextBuilder, pieces};
+use crate::{
+    heap::append_text,
+    runtime::{Context, Fallible, Stream, TextBuilder, pieces},
+};
 
 /// Text is gathered here, and passed on once there is this much.
 const GATHER: usize = 4096;
@@ -28,7 +31,7 @@ impl Pen {
 
     #[inline]
     pub(super) fn put(&mut self, text: &str) {
-        self.text.push_str(text);
+        append_text(&mut self.text, text);
     }
 
     pub(super) fn put_integer(&mut self, number: u64) {

@@ -56,7 +56,8 @@ impl<'text> Lexer<'text> {
                     if byte == b'\n' { (line + 1, 1) } else { (line, column + u32::from(byte as i8 >= -64)) };
             }
         }
-        let found = if self.at == self.text.len() { ", but the text ends" } else { "" };
+        let found =
+            if self.at == self.text.len() && problem.starts_with("expected") { ", but the text ends" } else { "" };
         Ok(format!("{problem}{found} at line {line}, column {column}"))
     }
 
