@@ -50,7 +50,9 @@ fn a_run_stops_cleanly_at_every_memory_limit() {
         for memory in (0..whole.outcome.usage.peak_memory.min(4096) + 16).step_by(8) {
             let limited = machine.run(Task::Main, Limits { memory, ..ROOMY }, None)?;
             let details = || format!("with {memory} bytes: {limited:?}\n{whole:?}");
-            require(limited.outcome.usage.peak_memory <= memory, "passes its limit", details)?;
+            // The heap's own tables are counted even if they alone pass the limit, and then nothing runs.
+            let usage = limited.outcome.usage;
+            require(usage.peak_memory <= memory || usage.fuel == 0, "passes its limit", details)?;
             if matches!(kind(&limited), Some(FailureKind::Memory | FailureKind::Fuel)) {
                 let (a, b) = (&whole.stdout, &limited.stdout);
                 require(a.starts_with(b) || b.starts_with(a), "prints something else", details)?;

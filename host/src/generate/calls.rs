@@ -96,6 +96,7 @@ impl Generator<'_> {
             arguments.push(match callable.kind {
                 Kind::Recursive { counter, loops } if counter == index => self.rounds(loops).to_string(),
                 Kind::Library { .. } if *param == Ty::I32 && self.chance(85) => self.small_number(),
+                _ if self.in_main && self.chance(self.hidden_share) => self.hidden(goal),
                 _ => self.expr(goal),
             });
             (decided, result) = (decided | param.params(), rest);

@@ -73,7 +73,7 @@ impl Generator<'_> {
             _ => {
                 let ty = self.some_type();
                 let goal = Goal { known: self.chance(60), ..Goal::new(&ty, size) };
-                let value = if self.chance(15) { self.hidden(goal) } else { self.expr(goal) };
+                let value = if self.chance(self.hidden_share) { self.hidden(goal) } else { self.expr(goal) };
                 let annotation = if goal.known { format!(": {}", self.spell(&ty)) } else { String::new() };
                 Statement::binding(&(self.irrefutable(&ty) + &annotation), &value)
             }

@@ -4,15 +4,22 @@ use super::{
     Generator, Goal, Variable,
     calls::{Callable, Kind},
     control::Statement,
+    exprs::OPERATIONS,
     marked,
-    types::{Ability, Data, Head, OPTION, RESULT, Ty, Variant},
+    types::{Ability, Data, Head, NUMBERS, OPTION, RESULT, Ty, Variant},
 };
 
 impl Generator<'_> {
     /// The marked text of a whole program.
     pub fn program(&mut self) -> String {
         let mut declarations = Vec::new();
-        for _ in 0..2 + self.below(3) {
+        if self.chance(20) {
+            // A program that mostly calculates.
+            self.palette = self.repeat(2, |g| g.pick(&NUMBERS));
+            self.weights[OPERATIONS] *= 8;
+            self.size *= 2;
+        }
+        while self.palette.len() < 2 + self.below(4) {
             if self.chance(45) {
                 declarations.push(self.data_type());
             } else {

@@ -27,6 +27,9 @@ pub const FORMS: [(usize, Form); 15] = [
     (2, |g, goal| Some(g.hidden(goal))),
 ];
 
+/// The index in [`FORMS`] of operators.
+pub const OPERATIONS: usize = 2;
+
 impl Generator<'_> {
     pub fn expr(&mut self, goal: Goal) -> String {
         let text = if goal.recurs {
@@ -146,7 +149,8 @@ impl Generator<'_> {
                 format!("({} as {})", self.expr(goal.part(&from, 1).unknown()), self.spell(goal.ty))
             }
             3 if integer => {
-                format!("{module}.{}({}, {})", self.pick(&["and", "or", "xor"]), self.expr(operand), self.expr(operand))
+                let function = self.pick(&["and", "or", "xor", "shl", "shr", "ushr"]);
+                format!("{module}.{function}({}, {})", self.expr(operand), self.expr(operand))
             }
             4 if integer && self.chance(30) => format!("{module}.{}", self.pick(&["MIN", "MAX"])),
             _ => {

@@ -21,6 +21,8 @@ pub struct Generator<'library> {
     pub weights: [usize; FORMS.len()],
     /// The percentage of forms in the ML spelling.
     ml_share: usize,
+    /// The percentage of arguments and bindings whose values are kept from the optimiser.
+    pub hidden_share: usize,
     /// Whether divisions and indices go unguarded, so that the program may well trap.
     pub reckless: bool,
 
@@ -112,6 +114,7 @@ impl<'library> Generator<'library> {
             size: pick(&[3, 5, 8, 8, 12, 12, 18, 30]),
             weights: FORMS.map(|(weight, _)| 1 + weight * pick(&[0, 2, 2, 2, 6])),
             ml_share: pick(&[0, 50, 50, 100]),
+            hidden_share: pick(&[0, 15, 40, 80]),
             reckless: pick(&[0, 0, 0, 1]) == 1,
             rng,
             library,

@@ -57,6 +57,12 @@ impl Reader {
 
     /// `None` if the name is that of no function or constant.
     fn callable(&mut self, name: String) -> Option<Callable> {
+        // A module is loaded only once a program names it.
+        let mention = format!("fn mention(): () = ignore({name})");
+        let checkpoint = self.checker.checkpoint();
+        if self.checker.check("mention.eph", &mention, FileKind::Program).is_err() {
+            self.checker.rollback(checkpoint);
+        }
         let program = &self.checker.program;
         let (params, result, generics) = match program.functions.iter().find(|function| function.name == name) {
             Some(constant) if program.globals.iter().any(|global| global.name == name) => {

@@ -103,7 +103,7 @@ fn random_limits(rng: &mut Rng) -> Limits {
     let mut up_to = |bits: u32| rng.u64(..1 << bits) >> rng.u32(..4);
     match kind {
         0 => Limits { fuel: Some(up_to(10)), ..ROOMY },
-        1 => Limits { memory: up_to(12), ..ROOMY },
+        1 => Limits { memory: 800 + up_to(12), ..ROOMY },
         2 => Limits { depth: up_to(3) as u32 + 1, ..ROOMY },
         3 => Limits { output: Some(up_to(8)), ..ROOMY },
         _ => ROOMY,

@@ -92,7 +92,10 @@ impl<'p> Evaluator<'p> {
                 (Some(value), _) => value.clone(),
                 (None, initializer) => {
                     let initializer = Code::Named(initializer.expect("a constant has an initializer"));
+                    // A call waits to store the value, even if the initializer ends in a tail call.
+                    self.depth += 1;
                     let value = self.call(Value::function(initializer), vec![Value::Unit])?;
+                    self.depth -= 1;
                     self.globals[global.index()].insert(value).clone()
                 }
             },

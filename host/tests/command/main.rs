@@ -1,5 +1,8 @@
 //! The `ephapax` command, as a shell script sees it.
 
+mod parity;
+mod replay;
+
 use std::{
     fs,
     io::{BufRead, BufReader, Write},

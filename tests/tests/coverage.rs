@@ -1,0 +1,38 @@
+//! Generated programs run every instruction and every built-in. With `--nocapture`, it prints how often.
+//!
+//! Only the checked build counts.
+
+#![cfg(debug_assertions)]
+
+use ephapax::Task;
+use ephapax_tests::{direct::Direct, sample};
+use interp_core::{builtins, bytecode::Op, machine::Counts};
+
+/// No run can reach `Unreachable`. `Mark` is only in code that is lowered for stepping. `Halt` ends every run that
+/// succeeds, and stands outside the functions, where nothing is counted.
+const UNCOUNTED: [Op; 3] = [Op::Unreachable, Op::Mark, Op::Halt];
+
+/// Prints the counts, rarest first, and gives the names that have none.
+fn report(title: &str, counts: impl Iterator<Item = (Option<u64>, &'static str)>) -> Vec<&'static str> {
+    let mut counts: Vec<_> = counts.map(|(count, name)| (count.unwrap_or(0), name)).collect();
+    counts.sort_unstable();
+    let missed: Vec<_> = counts.iter().filter(|(count, _)| *count == 0).map(|(_, name)| *name).collect();
+    let listed: Vec<_> = counts.iter().map(|(count, name)| format!("{name} {count}")).collect();
+    println!("{title}: {} of {} ran\n  {}", counts.len() - missed.len(), counts.len(), listed.join(", "));
+    missed
+}
+
+#[test]
+fn every_instruction_and_builtin_runs() {
+    let mut counts = Counts::default();
+    for (name, program) in sample::programs(4000) {
+        let mut direct = Direct::compile(&program.source()).expect(&name);
+        direct.run(Task::Main, program.limits(None).into(), None).expect(&name);
+        direct.session.machine().expect("it has run").add_counts(&mut counts);
+    }
+    let ops = Op::ALL.iter().filter(|op| !UNCOUNTED.contains(op));
+    let ops = report("instructions", ops.map(|op| (counts.instructions.get(op).copied(), op.name())));
+    let names = builtins::all().iter().map(|builtin| builtin.name);
+    let names = report("built-ins", names.map(|name| (counts.builtins.get(name).copied(), name)));
+    assert!(ops.is_empty() && names.is_empty(), "these never ran: {ops:?} {names:?}");
+}
