@@ -71,7 +71,7 @@ fn failures_and_bytes_that_are_not_text_replay() {
     let cut_short = Limits { output: Some(7), ..Limits::default() };
     for (record, kind) in [
         (record(sandbox.clone().host(failing), &source, b""), FailureKind::Host),
-        (record(sandbox.clone(), &source, b"\xff\n"), FailureKind::Runtime),
+        (record(sandbox.clone(), &source, b"\xff\n"), FailureKind::Host),
         (record(sandbox.clone().limits(cut_short), &source, "é".as_bytes()), FailureKind::Output),
         (record(sandbox, Source::new("latin.eph", b"// caf\xe9"), b""), FailureKind::Refused),
     ] {

@@ -31,6 +31,11 @@ pub fn standard() -> &'static Library {
     &LIBRARY
 }
 
+fn has_keys(ty: &Ty, key: &Ty) -> bool {
+    let Ty::Of(head, parts) = ty else { return false };
+    *head == Head::Map && parts[0] == *key || parts.iter().any(|part| has_keys(part, key))
+}
+
 #[derive(Default)]
 struct Reader {
     checker: Checker,
@@ -93,7 +98,9 @@ impl Reader {
             self.checker.rollback(checkpoint);
             accepted
         });
-        accepted.map_or(Ability::Calculate, |(ability, _)| ability)
+        // `Map.keys` needs nothing of its keys, but whoever makes its argument does.
+        let least = if has_keys(ty, &Ty::Param(param)) { Ability::Compare } else { Ability::Show };
+        accepted.map_or(Ability::Calculate, |(ability, _)| ability.max(least))
     }
 
     fn convert(&mut self, id: TypeId) -> Ty {

@@ -23,7 +23,7 @@ fn unknown(name: &str) -> ! {
 impl<'p> Evaluator<'p> {
     pub fn builtin(&mut self, name: &str, args: &[Value<'p>]) -> Step<Value<'p>> {
         let (module, function) = name.split_once('.').unwrap_or(("", name));
-        if !matches!(function, "len" | "byte_at") {
+        if !matches!(name, "List.len" | "String.len" | "String.byte_at") {
             self.spend_on(args)?;
         }
         let result = match module {

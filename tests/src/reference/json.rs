@@ -9,8 +9,10 @@ use serde_json::value::RawValue;
 use super::{Evaluator, Step, Stop, builtins::insert, value::Value};
 
 impl<'p> Evaluator<'p> {
-    pub fn parse_json(&self, text: &str) -> Step<Value<'p>> {
+    pub fn parse_json(&mut self, text: &str) -> Step<Value<'p>> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        // Each level of nesting reads its text again.
+        self.spend(text.len() * text.matches(['[', '{']).count() / 16)?;
         let json = serde_json::from_str(text).and_then(|raw| self.json(raw)).map_err(|_| Stop::Unknown)?;
         Ok(self.construct(DataKind::Result, "Ok", [json]))
     }
