@@ -71,7 +71,7 @@ impl Checker {
         let own = self.env.modules[ModuleId::TOP].scope.values().filter(|entry| entry.origin != Origin::Imported);
         let functions = own.filter_map(|entry| if let Meaning::Function(id) = entry.meaning { Some(id) } else { None });
         let mut callables: Vec<FunctionId> = functions.filter(|&id| self.obstacle(id).is_none()).collect();
-        callables.sort_unstable();
+        crate::collections::sort_by(&mut callables, Ord::cmp);
         callables
     }
 
@@ -129,7 +129,7 @@ impl Checker {
         });
         let mut words = found.unwrap_or_default();
         words.retain(|word| word.starts_with(prefix));
-        words.sort_unstable();
+        crate::collections::sort_by(&mut words, Ord::cmp);
         words.dedup();
         words
     }

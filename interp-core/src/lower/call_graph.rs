@@ -84,5 +84,7 @@ fn annotate(funcs: &mut [Func], group: &mut Group, budget: &mut Budget) {
         func.externs = externs.clone();
     }
     // Lambdas and glue can be inlined even here, so they go first, inner lambdas before outer ones.
-    group.sort_by_key(|&id| (matches!(funcs[id.index()].origin, Origin::Program | Origin::Library), Reverse(id)));
+    crate::collections::sort_by_key(group, |&id| {
+        (matches!(funcs[id.index()].origin, Origin::Program | Origin::Library), Reverse(id))
+    });
 }

@@ -62,7 +62,7 @@ impl SparseSet {
             }
         }
         if known > 0 && self.0.len() > known {
-            self.0.sort_by_key(|&(index, _)| index);
+            crate::collections::sort_by_key(&mut self.0, |&(index, _)| index);
         }
     }
 

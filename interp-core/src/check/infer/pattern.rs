@@ -268,7 +268,7 @@ impl Inference<'_, '_> {
             binding.shared.extend(names.iter().filter_map(|&name| Some((name, self.local(name)?))));
             self.pass.solver.spend(names.len());
             self.end_scope(scope);
-            names.sort_unstable();
+            crate::collections::sort_by(&mut names, Ord::cmp);
             match &first {
                 None => first = Some(names),
                 Some(first) if *first != names => self.uneven(first, &names, choices[0], choice),

@@ -38,7 +38,9 @@ impl Builder<'_, '_> {
         if self.is_stepping() {
             let start = self.draft.scope.len();
             self.draft.scope.extend(locals);
-            self.draft.scope[start..].sort_by_key(|&local| self.source.locals[local].span.start);
+            crate::collections::sort_by_key(&mut self.draft.scope[start..], |&local| {
+                self.source.locals[local].span.start
+            });
         }
     }
 

@@ -223,7 +223,7 @@ impl Counter<'_, '_> {
 /// A test for membership that stays quick when an operation has very many arguments.
 fn lookup(members: &[Var]) -> impl Fn(Var) -> bool + use<> {
     let mut sorted: Vars = members.into();
-    sorted.sort_unstable();
+    crate::collections::sort_by(&mut sorted, Ord::cmp);
     move |var| sorted.binary_search(&var).is_ok()
 }
 

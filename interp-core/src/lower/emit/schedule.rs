@@ -43,7 +43,7 @@ pub fn schedule(body: &mut Body) {
             (rank, stmt)
         });
         let mut ranked: Vec<_> = ranked.collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
+        crate::collections::sort_by_key(&mut ranked, |(rank, _)| *rank);
         body.blocks[id].stmts = ranked.into_iter().map(|(_, stmt)| stmt).collect();
     }
 }

@@ -157,7 +157,7 @@ impl Block {
         if additions.is_empty() {
             return;
         }
-        additions.sort_by_key(|&(position, _)| position);
+        crate::collections::sort_by_key(&mut additions, |&(position, _)| position);
         let mut old = mem::take(&mut self.stmts).into_iter();
         let mut copied = 0;
         for (position, stmt) in additions {

@@ -104,7 +104,7 @@ pub fn simplify(cx: &mut Context, id: FuncId, source: &Body) -> Body {
     cx.inline_allowance -= allowance - left;
     cx.tables.funcs[id].inline_depth = inline_depth;
     let mut order: Vec<BlockId> = out.block_ids().collect();
-    order.sort_unstable_by_key(|block| (blocks[block.index()].started, *block));
+    crate::collections::sort_by_key(&mut order, |block| (blocks[block.index()].started, *block));
     out.reorder(&order);
     out
 }
