@@ -16,6 +16,9 @@ use crate::terminal::{Status, print};
 /// The name and the bytes of each file that was in `host/page` when the command was built.
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
 
+/// The page's build puts a compressed copy, with this ending, beside each file.
+const BROTLI: &str = ".br";
+
 const NOT_BUILT_IN: &str = "\
 this command was built without the playground's page, which takes Node 20 to build. In the source folder, run:
 
@@ -73,15 +76,25 @@ fn answer(page: &Page, request: &Request) -> ResponseBox {
         Some("") => "index.html",
         name => name.unwrap_or_default(),
     };
-    let header = media_type(name).and_then(|media| Header::from_bytes("Content-Type", media).ok());
-    match page.get(name).zip(header) {
-        Some((bytes, header)) => Response::from_data(&**bytes).with_header(header).boxed(),
-        None => Response::from_string("not found\n").with_status_code(404).boxed(),
+    let (Some(plain), Some(media)) = (page.get(name), media_type(name)) else {
+        return Response::from_string("not found\n").with_status_code(404).boxed();
+    };
+    let compressed = page.get(&format!("{name}{BROTLI}")).filter(|_| accepts_brotli(request));
+    let mut response = Response::from_data(&**compressed.unwrap_or(plain));
+    let headers = [("Content-Type", media), ("Vary", "Accept-Encoding")];
+    for (field, value) in headers.into_iter().chain(compressed.map(|_| ("Content-Encoding", "br"))) {
+        response.add_header(Header::from_bytes(field, value).expect("these headers are ASCII"));
     }
+    response.boxed()
+}
+
+fn accepts_brotli(request: &Request) -> bool {
+    let accepted = request.headers().iter().filter(|header| header.field.equiv("Accept-Encoding"));
+    accepted.flat_map(|header| header.value.as_str().split(',')).any(|coding| coding.trim() == "br")
 }
 
 fn media_type(name: &str) -> Option<&'static str> {
-    Some(match name.rsplit_once('.')?.1 {
+    Some(match name.trim_end_matches(BROTLI).rsplit_once('.')?.1 {
         "html" => "text/html; charset=utf-8",
         "js" => "text/javascript",
         "css" => "text/css",
