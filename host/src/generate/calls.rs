@@ -25,10 +25,12 @@ pub enum Kind {
     Library {
         may_trap: bool,
     },
-    /// It stops when the parameter at `counter`, which each recursive call lowers, reaches zero.
+    /// It stops when the parameter at `counter`, to which each recursive call adds `step`, reaches zero.
     Recursive {
         counter: usize,
+        /// Whether each path makes at most one recursive call.
         loops: bool,
+        step: i32,
     },
 }
 
@@ -94,7 +96,9 @@ impl Generator<'_> {
             let ty = param.substitute(&types);
             let goal = Goal { known: param.params() & !decided == 0, ..Goal::new(&ty, size.saturating_sub(1) / count) };
             arguments.push(match callable.kind {
-                Kind::Recursive { counter, loops } if counter == index => self.rounds(loops).to_string(),
+                Kind::Recursive { counter, loops, step } if counter == index => {
+                    (self.rounds(loops) * -step).to_string()
+                }
                 Kind::Library { .. } if *param == Ty::I32 && self.chance(85) => self.small_number(),
                 _ if self.in_main && self.chance(self.hidden_share) => self.hidden(goal),
                 _ => self.expr(goal),
@@ -116,8 +120,12 @@ impl Generator<'_> {
     }
 
     /// How deep a recursion goes. Only `main` starts long ones, so that they do not multiply.
-    fn rounds(&mut self, loops: bool) -> usize {
-        if loops && self.in_main { self.pick(&[1, 2, 3, 4, 5, 6, 9, 20, 70]) } else { self.below(4) }
+    fn rounds(&mut self, loops: bool) -> i32 {
+        if loops && self.in_main {
+            self.pick(&[1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7, 9, 20, 20, 70, 400])
+        } else {
+            self.rng.i32(0..4)
+        }
     }
 
     fn apply(&mut self, callee: &str, arguments: &[String]) -> String {
@@ -209,7 +217,9 @@ impl Generator<'_> {
         let arguments = callee.ty.applications().take(callee.arity).enumerate().map(|(index, (param, _))| {
             let goal = Goal { known: param.params() == 0, ..goal.part(param, 2) };
             match (self.place(param), self.below(10)) {
-                _ if matches!(callee.kind, Kind::Recursive { counter, .. } if counter == index) => "n - 1".to_owned(),
+                _ if matches!(callee.kind, Kind::Recursive { counter, .. } if counter == index) => {
+                    if self.step < 0 { "n - 1" } else { "n + 1" }.to_owned()
+                }
                 (Some(place), 0..5) => place,
                 (Some(place), 5..8) if param.parts(Head::Function).is_none() => self.updated(&place, goal),
                 _ => self.expr(goal),

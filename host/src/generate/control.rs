@@ -50,16 +50,14 @@ impl Generator<'_> {
     pub fn statement(&mut self, size: usize) -> Statement {
         let unit = Goal::new(&Ty::Unit, size);
         match self.below(20) {
+            _ if self.chance(self.library_share) => self.library_statement(size),
             0..3 => Statement::effect(self.effect(unit)),
             3 => {
                 let condition = self.condition(unit.part(&Ty::Bool, 2));
                 let then = self.early_exit(unit).unwrap_or_else(|| self.expr(unit.branch(2)));
                 Statement::effect(format!("(if {condition} {{ {then} }})"))
             }
-            4..6 => {
-                let (call, ty) = self.any_library_call(size);
-                Statement::binding(&self.irrefutable(&ty), &call)
-            }
+            4 => self.library_statement(size),
             6 if self.chance(50) => {
                 let value = self.linear_episode(size);
                 Statement::binding(&self.bind(&Ty::I32), &value)
@@ -78,6 +76,11 @@ impl Generator<'_> {
                 Statement::binding(&(self.irrefutable(&ty) + &annotation), &value)
             }
         }
+    }
+
+    fn library_statement(&mut self, size: usize) -> Statement {
+        let (call, ty) = self.any_library_call(size);
+        Statement::binding(&self.irrefutable(&ty), &call)
     }
 
     fn early_exit(&mut self, goal: Goal) -> Option<String> {

@@ -47,7 +47,7 @@ impl Generator<'_> {
         let params = self.below(5) / 4;
         let own = Ty::of(Head::Data(index), (0..params).map(Ty::Param).collect::<Vec<_>>());
         let record = self.chance(40);
-        let count = if record { 1 } else { self.pick(&[1, 2, 2, 3, 3, 4, 6]) };
+        let count = if record { 1 } else { self.count(&[1, 2, 2, 3, 3, 4, 6], 26) };
         let mut variants: Vec<_> = (0..count).map(|at| self.declared_variant(&own, at, record)).collect();
         if params == 1 {
             variants[count - 1].fields.push(Ty::Param(0));
@@ -84,10 +84,22 @@ impl Generator<'_> {
         text
     }
 
+    /// One of the usual counts, or now and then one at which a mask or a table overflows.
+    fn count(&mut self, usual: &[usize], most: usize) -> usize {
+        if self.chance(5) { self.pick(&[13, most, most]) } else { self.pick(usual) }
+    }
+
     /// The number and the types of the fields decide how a constructor is stored, so all of these are common.
     fn declared_variant(&mut self, own: &Ty, index: usize, record: bool) -> Variant {
-        let count = if record { self.pick(&[1, 2, 2, 3, 3, 4, 6]) } else { self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 3, 5]) };
+        let count = if record {
+            self.count(&[1, 2, 2, 3, 3, 4, 6], 40)
+        } else if index > 6 {
+            self.below(2)
+        } else {
+            self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 3, 5])
+        };
         let fields = self.repeat(count, |g| match g.below(12) {
+            _ if count > 6 => g.pick(&[Ty::String, Ty::String, Ty::String, Ty::of(Head::List, [Ty::I32]), Ty::I64]),
             0..3 if index > 0 => own.clone(),
             3 if index > 0 => Ty::of(g.pick(&[Head::List, OPTION]), [own.clone()]),
             4 | 5 => Ty::of(Head::List, [g.base_type()]),
@@ -119,6 +131,7 @@ impl Generator<'_> {
         };
         let count = if recursive { 1 + self.below(5) / 4 } else { 1 };
         let loops = self.chance(70);
+        self.step = self.pick(&[-1, -1, 1]);
         let group = self.repeat(count, |g| g.signature(&result, recursive.then_some(loops)));
         self.tail_calls_only = loops && self.chance(70);
         self.group = group.clone();
@@ -146,7 +159,7 @@ impl Generator<'_> {
         let kind = loops.map_or(Kind::Plain, |loops| {
             let counter = self.bounds.len() + self.below(params.len() - self.bounds.len() + 1);
             params.insert(counter, Ty::I32);
-            Kind::Recursive { counter, loops }
+            Kind::Recursive { counter, loops, step: self.step }
         });
         if params.is_empty() {
             params.push(Ty::Unit);
@@ -180,10 +193,11 @@ impl Generator<'_> {
             }
             let base = g.expr(goal.part(result, 4));
             let step = g.expr(Goal { recurs: true, ..goal });
+            let further = if g.step < 0 { ">" } else { "<" };
             let value = match g.below(4) {
-                0 => format!("if n > 0 {{ {step} }} else {{ {base} }}"),
+                0 => format!("if n {further} 0 {{ {step} }} else {{ {base} }}"),
                 1 => format!("match n of | 0 => {base} | _ => {step} end"),
-                2 => format!("if n <= 0 then {base} else {step}"),
+                2 => format!("if 0 {further}= n then {base} else {step}"),
                 _ => {
                     statements.push(Statement::effect(format!("(if n == 0 {{ return {base} }})")));
                     step

@@ -23,6 +23,8 @@ pub struct Generator<'library> {
     ml_share: usize,
     /// The percentage of arguments and bindings whose values are kept from the optimiser.
     pub hidden_share: usize,
+    /// The percentage of statements that call any function of the library.
+    pub library_share: usize,
     /// Whether divisions and indices go unguarded, so that the program may well trap.
     pub reckless: bool,
 
@@ -43,6 +45,8 @@ pub struct Generator<'library> {
     /// The functions that are being written, and may call each other.
     pub group: Vec<Callable>,
     pub tail_calls_only: bool,
+    /// What their calls add to the counter.
+    pub step: i32,
     pub in_main: bool,
     /// The type that `return` and `?` leave with, where they are allowed.
     pub exit: Option<Ty>,
@@ -115,6 +119,7 @@ impl<'library> Generator<'library> {
             weights: FORMS.map(|(weight, _)| 1 + weight * pick(&[0, 2, 2, 2, 6])),
             ml_share: pick(&[0, 50, 50, 100]),
             hidden_share: pick(&[0, 15, 40, 80]),
+            library_share: pick(&[0, 0, 10, 10, 60]),
             reckless: pick(&[0, 0, 0, 1]) == 1,
             rng,
             library,
@@ -128,6 +133,7 @@ impl<'library> Generator<'library> {
             bounds: Vec::new(),
             group: Vec::new(),
             tail_calls_only: false,
+            step: -1,
             in_main: false,
             exit: None,
             nesting: 0,

@@ -10,6 +10,7 @@ mod control;
 mod declarations;
 mod exprs;
 mod generator;
+mod large;
 mod library;
 mod linear;
 mod marked;
