@@ -14,28 +14,46 @@ macro_rules! with_fusions {
     ($callback:ident! { $($before:tt)* }) => {
         $callback! {
             $($before)*
-            // Calls and returns.
+            // Calls.
             [Add32K Call] [Move Call] [Field Call] [Const Call] [Move Move Call] [Move Add32K Call] [Add32K Move Call]
-            [Field Move Call] [Move CallClosure] [Move TailCall]
+            [Field Move Call] [Field Field Call] [Field Field Move Call] [Const Move Call] [Move Const Move Call]
+            [Move Move Move Call] [Move CallClosure] [Move TailCall] [Move Move TailCall]
+            [Const Builtin] [Dup Builtin] [Drop Builtin] [Literal Builtin] [Rem32K Builtin] [GetWhole Builtin]
+            // Returns.
             [Add32 Return] [Add32K Return] [Add64 Return] [Const Return] [Rem32K Return] [Unpack Return]
-            [New1 Return] [New2 Return] [New3 Return] [New Return] [Drop Return] [Add32 Add32K Return]
-            [IfLtK Return] [IfGeK Return] [IfEqK Return] [IfNeK Return] [IfNeK Const Return] [UnlessTag Const Return]
+            [New1 Return] [New2 Return] [New3 Return] [New Return] [Drop Return] [New2 Retag Return]
+            [IfLtK Return] [IfGeK Return] [IfEqK Return] [IfNeK Return] [IfNeK Const Return] [UnlessTag Return]
+            [UnlessTag Const Return]
             // Moves.
             [Move Move] [Move Move Move] [Move Jump] [Move Move Jump] [Const Const] [Const Move] [Move Const]
-            [Const Jump]
+            [Const Jump] [Add32K Move]
             // Taking data apart.
             [UnlessTag Field] [UnlessTag Field Field] [IfTag Field] [IfTag Field Field] [UnlessTag Unpack]
-            [Field Field] [Field Field Field] [Field Release] [Field Field Release] [Field Field Field Release]
-            [Field Dup] [Dup Move] [Dup Dup] [Drop Drop] [GetWhole Dup] [GetWhole Field] [Literal Dup]
-            // Loops and tests.
+            [Field Field] [Field Field Field] [Field Field Field Field] [Field Release] [Field Field Release]
+            [Field Field Field Release] [Retag Field Field Release] [Field UnlessTag] [Field Dup] [Field Drop]
+            [Field Add32] [Field Add32K] [Field FSub] [Field FMul] [Field FAdd]
+            [Dup Move] [Dup Dup] [Drop Drop] [Literal Dup]
+            // Lists and strings.
+            [GetWhole Dup] [GetWhole Field] [GetWhole Field Field] [GetHalf GetHalf] [GetHalf Add32] [GetHalf Add32K]
+            [GetHalf Mul32] [Add32K GetHalf] [Add32K GetWhole] [Add32 GetHalf] [Add32 GetWhole] [Const GetWhole]
+            [GetByte IfEqK] [GetByte IfNeK] [GetHalf IfLtK] [GetHalf IfLe] [GetHalf IfLt] [GetHalf IfNe]
+            [Length IfLe] [Length IfLt] [StringLength IfLe] [StringLength IfLe StringByte] [Const SetByte]
+            [New2 PushWhole]
+            // Tests.
+            [AndK IfNeK] [AndK IfEqK] [Rem32K IfEqK] [Rem32K IfNeK] [IfLtK IfGeK] [IfEq IfEq] [Sub32 IfEq] [Sub32 IfLe]
+            [Add32 IfLe] [Add32 IfLt] [Add32 IfEq] [FAdd IfFLt] [Const IfLe]
+            // The ends of loops.
             [Add32K Jump] [Add32K IfLt] [Add32K IfLe] [Add32K IfNe] [Add32K IfNeK] [Add32K IfLtK] [Add32K IfGeK]
-            [Add32 IfLe] [Add32 IfLt] [Add32 Add32K] [Add32K Add32K] [AndK IfNeK] [AndK IfEqK] [Rem32K IfEqK]
-            [Rem32K IfNeK] [Length IfLe] [Length IfLt] [GetByte IfEqK] [GetByte IfNeK]
-            [PushHalf Add32K IfLt] [PushWhole Add32K IfLt] [Const SetByte]
+            [Add64K IfNeK] [Add64K IfLt] [DivPow2 IfNeK] [Move UnlessTag] [Move IfNeK] [Move IfLt] [Add32K Move UnlessTag]
+            [Add32 Add32K IfLt] [Add32 Add32K IfNeK] [Add32K Add32K IfLt] [FAdd Add32K IfLt] [FAdd Add32K IfNeK]
+            [PushHalf Add32K IfLt] [PushWhole Add32K IfLt] [SetByte Add32 IfLe] [SetHalf Add32K]
             // Arithmetic.
-            [Mul32 Add32] [Mul32 Add32K] [Mul32K Add32] [Mul32K Add32K] [Add32 Rem32K] [Mul32 Rem32K]
-            [Mul64K Add64K] [Mul64K Add64] [Add64 Rem64K]
-            [FMul FAdd] [FMul FSub] [FMul FMul] [FSub FAdd] [FAdd FAdd] [FSub FSub] [FMul FMul FAdd] [Const FMul]
+            [Add32 Add32] [Add32 Add32K] [Add32K Add32K] [Sub32 Add32] [Mul32 Add32] [Mul32 Add32K] [Mul32K Add32]
+            [Mul32K Add32K] [Add32 Rem32K] [Mul32 Rem32K] [Mul32K Add32 Rem32K] [Mul32K Add32K Rem32K] [Rem32K Add32]
+            [Add64 Add64] [Mul64 Add64] [Mul64K Add64K] [Mul64K Add64] [Add64 Rem64K] [Mul64 Rem64K] [Mul64K Rem64K]
+            [Rem64K WrapTo32]
+            [FMul FAdd] [FMul FSub] [FMul FMul] [FSub FAdd] [FSub FMul] [FAdd FMul] [FAdd FAdd] [FSub FSub] [FDiv FAdd]
+            [FMul FMul FAdd] [FMul FAdd FMul FAdd] [Const FMul] [IntToF64 FMul] [IntToF64 FDiv]
         }
     };
 }

@@ -11,6 +11,7 @@ use super::{ShapeId, value::CellLayout};
 pub struct Reg(pub u32);
 
 impl Reg {
+    #[inline]
     pub const fn new(index: u32) -> Self {
         Reg(index.wrapping_add(1).wrapping_mul(8).wrapping_neg())
     }
@@ -21,6 +22,7 @@ impl Reg {
         Reg(self.0.wrapping_sub(count.wrapping_mul(8)))
     }
 
+    #[inline]
     pub const fn index(self) -> u32 {
         (self.0.wrapping_neg() / 8).wrapping_sub(1)
     }

@@ -20,32 +20,39 @@ use serde::{Deserialize, Serialize};
 pub const INLINE_STRING_MAX: usize = 7;
 
 /// The tag of a constructor or a closure whose payload is a cell.
+#[inline]
 pub const fn cell_tag(index: u32) -> u32 {
     index << 1
 }
 
 /// The tag of a constructor that needs no cell.
+#[inline]
 pub const fn immediate_tag(index: u32) -> u32 {
     index << 1 | 1
 }
 
+#[inline]
 pub const fn tagged(tag: u32, payload: u32) -> u64 {
     (payload as u64) << 32 | tag as u64
 }
 
+#[inline]
 pub const fn tag(value: u64) -> u32 {
     value as u32
 }
 
+#[inline]
 pub const fn payload(value: u64) -> u32 {
     (value >> 32) as u32
 }
 
+#[inline]
 pub const fn is_immediate(value: u64) -> bool {
     value & 1 == 1
 }
 
 /// The slot of a string that is short enough to be immediate.
+#[inline]
 pub fn inline_string(text: &[u8]) -> Option<u64> {
     let mut bytes = [0; 8];
     bytes.get_mut(1..1 + text.len())?.copy_from_slice(text);

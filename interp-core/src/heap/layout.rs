@@ -46,24 +46,29 @@ pub(super) const KIND_MASK: u32 = 0xf000_0000;
 const LIST: u32 = 0xc000_0000;
 
 /// Holds the first free block of `size` bytes, or 0. `size` is at most [`SMALL_MAX`].
+#[inline]
 pub const fn free_list(size: u32) -> u32 {
     FREE_LISTS + size / 2 - 4
 }
 
+#[inline]
 pub const fn record_size(layout: CellLayout) -> u32 {
     SLOTS + 8 * layout.slots as u32
 }
 
 /// The first 8 bytes of a new record.
+#[inline]
 pub const fn record_header(layout: CellLayout) -> u64 {
     header(1, (layout.counted as u32) << 16 | layout.slots as u32)
 }
 
 /// The first 8 bytes of a free block.
+#[inline]
 pub const fn free_header(next: u32, size: u32) -> u64 {
     header(next, FREE | (size / 8))
 }
 
+#[inline]
 pub(crate) const fn list_header(storage: Storage, size: u32) -> u64 {
     header(1, list_kind(storage) | (size / 8))
 }
@@ -73,10 +78,12 @@ const fn header(count: u32, description: u32) -> u64 {
 }
 
 /// The description of a list, without its size.
+#[inline]
 pub const fn list_kind(storage: Storage) -> u32 {
     LIST | (storage as u32) << 28
 }
 
+#[inline]
 pub(super) const fn storage_of(description: u32) -> Storage {
     match description >> 28 & 3 {
         0 => Storage::Byte,
@@ -87,6 +94,7 @@ pub(super) const fn storage_of(description: u32) -> Storage {
 }
 
 /// An item takes `1 << item_shift(storage)` bytes.
+#[inline]
 pub const fn item_shift(storage: Storage) -> u32 {
     match storage {
         Storage::Byte => 0,
@@ -95,10 +103,12 @@ pub const fn item_shift(storage: Storage) -> u32 {
     }
 }
 
+#[inline]
 pub(super) const fn block_size(description: u32) -> u32 {
     if description < FREE { SLOTS + 8 * (description & 0xffff) } else { 8 * (description & !KIND_MASK) }
 }
 
+#[inline]
 pub(super) const fn is_free(description: u32) -> bool {
     description & KIND_MASK == FREE
 }

@@ -209,6 +209,14 @@ impl Context<'_> {
         counted
     }
 
+    /// Whether having one owner can spare a value of this type, or a part of it, from being copied.
+    pub fn is_updatable(&mut self, id: MonoId) -> bool {
+        match self.tables.monos[id] {
+            Mono::Tuple(_) | Mono::Named(..) => self.variants(id).iter().flatten().any(|&field| self.is_counted(field)),
+            _ => self.is_counted(id),
+        }
+    }
+
     pub fn storage(&mut self, item: MonoId) -> Storage {
         let counted = self.is_counted(item);
         match self.tables.monos[item] {

@@ -40,8 +40,6 @@ pub(super) struct Shared<'m> {
 pub(super) enum Leave {
     /// `pc` was moved.
     Branched,
-    /// The instruction is done, but for freeing this cell.
-    Dead(u32),
     /// A branch was taken, and used up the budget.
     Spent,
     /// A function was entered, and its depth, its frame or its cost needs a closer look.
@@ -61,7 +59,7 @@ impl Leave {
     /// Whether `pc` should be left at the instruction, rather than after it.
     #[inline(always)]
     pub fn stays(&self) -> bool {
-        !matches!(self, Leave::Branched | Leave::Dead(_) | Leave::Spent | Leave::Entered)
+        !matches!(self, Leave::Branched | Leave::Spent | Leave::Entered)
     }
 }
 
@@ -136,10 +134,10 @@ impl<'m> Cpu<'m> {
         if value::is_immediate(text) { (text as u32 & 0xff) >> 1 } else { self.memory.length(text) }
     }
 
-    /// Gives up a reference. This must be an instruction's last act.
     #[inline(always)]
     pub fn drop(&self, value: u64) -> Flow {
-        if self.memory.drop_if_shared(value) { Ok(()) } else { Err(Leave::Dead(value::payload(value))) }
+        self.memory.drop(value);
+        Ok(())
     }
 
     #[inline(always)]
@@ -148,10 +146,12 @@ impl<'m> Cpu<'m> {
             return Ok(());
         }
         self.pc = self.pc.offset(to.distance);
-        self.budget -= i64::from(to.cost);
-        if self.budget < 0 {
-            cold_path();
-            return Err(Leave::Spent);
+        if to.distance < 0 {
+            self.budget -= i64::from(to.cost);
+            if self.budget < 0 {
+                cold_path();
+                return Err(Leave::Spent);
+            }
         }
         Err(Leave::Branched)
     }

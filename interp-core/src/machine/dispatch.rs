@@ -3,9 +3,12 @@
 use super::{
     cpu::{Cpu, Leave},
     handlers::{self, Fast},
-    raw::no_such_opcode,
+    raw::{keep_apart, no_such_opcode},
 };
-use crate::bytecode::{Op, opcode, with_fusions, with_instructions};
+use crate::{
+    bytecode::{Op, opcode, with_fusions, with_instructions},
+    runtime::Context,
+};
 
 /// Lets a computed number stand in a pattern.
 struct Opcode<const N: u32>;
@@ -15,16 +18,18 @@ impl<const N: u32> Opcode<N> {
 }
 
 macro_rules! dispatch {
-    ($cpu:ident $([$($op:ident)+])*) => {
-        loop {
+    (($cpu:ident $path:ident $run:lifetime) $([$($op:ident)+])*) => {
+        'next: {
             match $cpu.pc.peek() {
                 $(Opcode::<{ opcode(&[$(Op::$op),+]) }>::VALUE => {$(
-                    match handlers::$op(&mut $cpu, &mut Fast) {
+                    match handlers::$op(&mut $cpu, &mut $path) {
                         Ok(()) => {}
-                        Err(Leave::Branched) => continue,
-                        Err(leave) => break leave,
+                        Err(Leave::Branched) => break 'next,
+                        Err(leave) => break $run leave,
                     }
-                )+})*
+                )+
+                    keep_apart();
+                })*
                 _ => no_such_opcode(),
             }
         }
@@ -37,9 +42,17 @@ macro_rules! dispatch_with_fusions {
 
 /// Runs instructions for as long as their fast paths suffice.
 #[inline(never)]
-pub(super) fn run_fast(state: &mut Cpu) -> Leave {
-    let mut cpu = *state;
-    let leave = with_instructions!(dispatch_with_fusions! { cpu });
+pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Leave {
+    let (mut cpu, mut path) = (*state, Fast { cx });
+    let leave = 'run: loop {
+        with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
+        // Wasmtime checks its epoch at the head of a loop, and spills registers around that. So go round less often.
+        #[cfg(all(target_family = "wasm", not(debug_assertions)))]
+        {
+            with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
+            with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
+        }
+    };
     (state.pc, state.fp, state.budget, state.headroom) = (cpu.pc, cpu.fp, cpu.budget, cpu.headroom);
     leave
 }

@@ -128,6 +128,16 @@ pub(super) fn no_such_opcode() -> ! {
     unsafe { core::hint::unreachable_unchecked() }
 }
 
+/// Keeps the compiler from merging the like endings of handlers, which would cost each another jump.
+#[inline(always)]
+pub(super) fn keep_apart() {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: it is empty.
+    unsafe {
+        core::arch::asm!("", options(nostack, preserves_flags, readonly));
+    }
+}
+
 /// A frame's first slot: where its caller goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]

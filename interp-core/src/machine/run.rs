@@ -118,7 +118,7 @@ impl Running<'_> {
                 return status;
             }
             self.cpu.budget = self.cx.meter.budget;
-            flow = Err(run_fast(&mut self.cpu));
+            flow = Err(run_fast(&mut self.cpu, &mut self.cx));
             self.cx.meter.budget = self.cpu.budget;
         }
     }
@@ -131,10 +131,6 @@ impl Running<'_> {
         }
         match flow {
             Ok(()) | Err(Leave::Branched | Leave::Slow) => Ok(()),
-            Err(Leave::Dead(cell)) => {
-                self.cpu.memory.destroy(cell);
-                Ok(())
-            }
             Err(Leave::Entered) => self.admit(),
             Err(Leave::Spent) => self.settle(),
             Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),

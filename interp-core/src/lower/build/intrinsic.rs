@@ -44,7 +44,7 @@ impl Builder<'_, '_> {
         if let Some(op) = bit_operation(name) {
             return self.compute(op, args, false);
         }
-        match (name, &self.cx.tables.monos[first]) {
+        match (name, &self.cx.tables.monos[first].clone()) {
             ("List.len", _) => self.compute(Op::Length, args, false),
             ("List.set", _) => {
                 let storage = self.item_storage(first);
@@ -65,6 +65,11 @@ impl Builder<'_, '_> {
             }
             ("to_string", Mono::String) => args[0],
             ("to_string", Mono::I32 | Mono::I64) => self.builtin("int_to_string", args, first, true, span),
+            ("List.vacate", &Mono::List(item)) | ("Map.vacate_at", &Mono::Map(_, item))
+                if !self.cx.is_updatable(item) =>
+            {
+                args[0]
+            }
             ("panic", _) => {
                 self.builtin(name, args, first, false, span);
                 self.diverge()

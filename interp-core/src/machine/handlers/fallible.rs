@@ -15,15 +15,20 @@ macro_rules! fallible {
     (|$cpu:ident, $path:ident| $($name:ident $fields:tt => $body:expr;)*) => {
         handlers! { |$cpu, $path| $($name $fields => $body;)* }
 
-        /// Runs the one instruction at `pc`, whatever it takes.
         #[inline(never)]
-        pub fn step(cpu: &mut Cpu, cx: &mut Context) -> Flow {
+        fn step_any(cpu: &mut Cpu, cx: &mut Context) -> Flow {
             match sequence(cpu.pc.peek()) {
                 $(Some([Op::$name, ..]) => $name(cpu, &mut Slow { cx }),)*
                 _ => Err(Trap::Unreachable.boxed().into()),
             }
         }
     };
+}
+
+/// Runs the one instruction at `pc`, whatever it takes. Built-ins are too common to go through the table.
+#[inline(always)]
+pub fn step(cpu: &mut Cpu, cx: &mut Context) -> Flow {
+    if cpu.pc.peek() == Op::Builtin as u32 { Builtin(cpu, &mut Slow { cx }) } else { step_any(cpu, cx) }
 }
 
 fallible! { |cpu, path|
@@ -62,8 +67,9 @@ fallible! { |cpu, path|
         }
     };
     Builtin { dst, builtin, shape, a, b, c } => {
-        let cx = path.slow()?;
-        cpu.set(dst, (builtins::get(builtin).run)(cx, shape, cpu.get(a), cpu.get(b), cpu.get(c))?)
+        let (a, b, c) = (cpu.get(a), cpu.get(b), cpu.get(c));
+        let result = path.lend(&mut cpu.budget, |cx| (builtins::get(builtin).run)(cx, shape, a, b, c))?;
+        cpu.set(dst, result)
     };
 
     New1 { dst, tag, layout, a } => {

@@ -8,15 +8,28 @@ pub(super) trait Path<'a> {
     /// Whether this is an instruction's second attempt.
     const SLOW: bool;
 
-    /// A handler calls this before it has had any effect. On the fast path it leaves the dispatch loop, which
-    /// therefore holds no calls, and so can keep its state in processor registers.
+    /// A handler calls this before it has had any effect. On the fast path it leaves the dispatch loop, which keeps
+    /// rare work out of it.
     fn slow(&mut self) -> Result<&mut Context<'a>, Leave>;
+
+    /// Lends the context to a built-in, which pays from `budget` on the fast path and from the meter on the slow one.
+    fn lend<T>(&mut self, budget: &mut i64, builtin: impl FnOnce(&mut Context<'a>) -> T) -> T;
 }
 
-pub(super) struct Fast;
+pub(super) struct Fast<'s, 'a> {
+    pub cx: &'s mut Context<'a>,
+}
 
-impl<'a> Path<'a> for Fast {
+impl<'a> Path<'a> for Fast<'_, 'a> {
     const SLOW: bool = false;
+
+    #[inline(always)]
+    fn lend<T>(&mut self, budget: &mut i64, builtin: impl FnOnce(&mut Context<'a>) -> T) -> T {
+        self.cx.meter.budget = *budget;
+        let result = builtin(self.cx);
+        *budget = self.cx.meter.budget;
+        result
+    }
 
     #[inline(always)]
     fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
@@ -31,6 +44,11 @@ pub(super) struct Slow<'s, 'a> {
 
 impl<'a> Path<'a> for Slow<'_, 'a> {
     const SLOW: bool = true;
+
+    #[inline(always)]
+    fn lend<T>(&mut self, _: &mut i64, builtin: impl FnOnce(&mut Context<'a>) -> T) -> T {
+        builtin(self.cx)
+    }
 
     #[inline(always)]
     fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
