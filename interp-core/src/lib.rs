@@ -6,38 +6,30 @@
 
 extern crate alloc;
 
-pub mod bytecode;
-
+// The front end.
 pub mod check;
-
-pub mod collections;
-
-pub mod lower;
-
 pub mod coverage;
-
 pub mod diagnostic;
-
+pub mod inspect;
 pub mod ownership;
-
-pub mod machine;
-
 pub mod source;
-
+pub mod stdlib;
 pub mod syntax;
-
 pub mod typed;
 
+// From types to code.
+pub mod bytecode;
+pub mod lower;
+
+// Running it.
+pub mod builtins;
+pub mod heap;
+pub mod machine;
+pub mod runtime;
+pub mod values;
+
+// What a backend talks to.
 pub mod session;
 
-pub mod builtins;
-
-pub mod heap;
-
-pub mod inspect;
-
-pub mod runtime;
-
-pub mod stdlib;
-
-pub mod values;
+pub mod collections;
+mod graph;

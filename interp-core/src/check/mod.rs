@@ -9,7 +9,6 @@
 
 mod declare;
 mod environment;
-mod graph;
 mod infer;
 mod lookup;
 mod pass;

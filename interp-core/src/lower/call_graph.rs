@@ -1,6 +1,6 @@
 //! Orders functions so that callees come first, and finds those that call each other.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use smallvec::SmallVec;
@@ -10,55 +10,31 @@ use super::{
     ir::{Func, FuncId, Op, Origin},
     sparse_set::SparseSet,
 };
+use crate::graph::Graph;
 
 pub type Group = SmallVec<[FuncId; 2]>;
 
-/// The strongly connected components of the functions from `first` on, by Tarjan's method with an explicit stack.
-/// Also notes in each function whether it is recursive or hot, and which externs it reaches.
+/// Groups the functions from `first` on, callees first. Also notes in each whether it is recursive or hot, and which
+/// externs it reaches.
 pub fn groups(funcs: &mut [Func], first: usize, budget: &mut Budget) -> Vec<Group> {
-    const UNSEEN: usize = 0;
-    const GROUPED: usize = usize::MAX;
-    let callees: Vec<Group> = funcs[first..]
-        .iter()
-        .map(|func| func.body.operations().filter_map(|(op, _)| op.function()).collect())
-        .collect();
-    // For each function, the lowest height on `open` that it is known to reach.
-    let mut lowest = vec![UNSEEN; callees.len()];
-    let mut open = Vec::new();
-    let mut path = Vec::new();
-    let mut groups = Vec::new();
-    for root in 0..callees.len() {
-        let mut entering = (lowest[root] == UNSEEN).then_some(root);
-        loop {
-            if let Some(node) = entering.take() {
-                open.push(node);
-                lowest[node] = open.len();
-                path.push((node, open.len(), 0));
-            }
-            let Some((node, height, next)) = path.last_mut() else { break };
-            if let Some(callee) = callees[*node].get(*next) {
-                match callee.index().checked_sub(first) {
-                    Some(callee) if lowest[callee] == UNSEEN => entering = Some(callee),
-                    Some(callee) => (lowest[*node], *next) = (lowest[*node].min(lowest[callee]), *next + 1),
-                    None => *next += 1,
-                }
-                continue;
-            }
-            if lowest[*node] == *height {
-                let members = open.drain(*height - 1..).inspect(|&member| lowest[member] = GROUPED);
-                let mut group: Group = members.map(|member| FuncId::new(first + member)).collect();
-                annotate(funcs, &mut group, budget);
-                groups.push(group);
-            }
-            path.pop();
-        }
+    let mut edges = Vec::new();
+    for (func, caller) in funcs[first..].iter().zip(0..) {
+        let callees = func.body.operations().filter_map(|(op, _)| op.function()?.index().checked_sub(first));
+        edges.extend(callees.map(|callee| (caller, callee as u32)));
     }
+    let graph = Graph::new(funcs.len() - first, &edges);
+    let components = graph.components();
+    let groups = components.groups().map(|members| {
+        let mut group = members.iter().map(|&member| FuncId::new(first + member as usize)).collect();
+        annotate(funcs, &mut group, budget);
+        group
+    });
+    let groups: Vec<Group> = groups.collect();
     for &id in groups.iter().rev().flatten() {
         let func = &mut funcs[id.index()];
         func.hot |= func.recursive || func.origin == Origin::Lambda || func.body.has_loop();
         if func.hot {
-            let new_callees = callees[id.index() - first].iter().filter(|callee| callee.index() >= first);
-            new_callees.for_each(|callee| funcs[callee.index()].hot = true);
+            graph.successors(id.index() - first).iter().for_each(|&callee| funcs[first + callee as usize].hot = true);
         }
     }
     groups

@@ -6,13 +6,13 @@ use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
     check::{
         environment::{Alias, AliasId, DataInfo, Meaning, Origin, Space, declared_region},
-        graph::Graph,
         pass::Pass,
         solver::Tys,
         written::{self, Place, Site},
     },
     collections::{HashMap, HashSet},
     diagnostic::{Code, Diagnostic},
+    graph::Graph,
     syntax::{
         Symbol,
         ast::{self, ItemKind, TypeDefinition, TypeKind},

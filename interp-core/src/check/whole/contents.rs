@@ -4,7 +4,8 @@ use alloc::{collections::VecDeque, vec, vec::Vec};
 use core::ops::{BitAnd, BitOrAssign, Range};
 
 use crate::{
-    check::{graph::Graph, pass::Pass, solver::Ty},
+    check::{pass::Pass, solver::Ty},
+    graph::Graph,
     typed::{DataId, DataKind, Head, Linearity, TypeId},
 };
 

@@ -5,9 +5,10 @@ use alloc::{format, vec, vec::Vec};
 use core::ops::Range;
 
 use crate::{
-    check::{graph::Graph, pass::Pass, solver::Solver},
+    check::{pass::Pass, solver::Solver},
     collections::{HashMap, HashSet},
     diagnostic::{Code, Diagnostic},
+    graph::Graph,
     source::Span,
     typed::{
         Body, DataId, Definition, Expr, ExprId, ExprKind, FunctionId, GlobalId, Head, Operator, Statement, TypeId,

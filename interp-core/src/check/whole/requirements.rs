@@ -5,8 +5,9 @@ use alloc::{format, vec, vec::Vec};
 
 use super::{Contents, Instance};
 use crate::{
-    check::{graph::Graph, pass::Pass, solver::Mistake},
+    check::{pass::Pass, solver::Mistake},
     diagnostic::{Code, Diagnostic},
+    graph::Graph,
     source::Span,
     typed::{FunctionId, TypeId},
 };
