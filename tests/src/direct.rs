@@ -27,6 +27,8 @@ pub enum Fault {
 pub struct Direct {
     pub session: Session,
     surroundings: Surroundings,
+    /// The part of a loaded program that traces need.
+    debug: Vec<u8>,
 }
 
 impl Direct {
@@ -43,6 +45,13 @@ impl Direct {
             }
             _ => Ok(direct),
         }
+    }
+
+    /// Another session, which has loaded what this one exports.
+    pub fn reloaded(mut self) -> Result<Direct, Fault> {
+        let Response::Exported(exported) = self.converse(Request::Export)? else { unreachable!("it has a program") };
+        let mut other = Direct { debug: exported.debug, ..Direct::default() };
+        other.converse(Request::Load(exported.code)).map(|_| other)
     }
 
     /// With a `slice`, the run pauses and goes on each time that it has used so much fuel.
@@ -65,6 +74,7 @@ impl Direct {
                 Response::Invalid(why) => return Err(Fault::Crashed(why)),
                 Response::Paused(Pause::Modules(names)) => Reply::Modules(vec![None; names.len()]),
                 Response::Paused(Pause::Input) => Reply::Input(std::mem::take(&mut input).into()),
+                Response::Paused(Pause::Debug) => Reply::Debug(self.debug.clone()),
                 Response::Paused(_) => Reply::Continue,
                 response => return Ok(response),
             });

@@ -70,6 +70,7 @@ pub fn check_each(
     on_reference_stack(|| {
         for (name, program) in programs(usual_size) {
             let Err(first) = check(&program, &program.source()) else { continue };
+            eprintln!("{name} {}: {:.200}", first.kind, first.details);
             let small = program.clone().shrink(|source| check(&program, source).is_err_and(|it| it.kind == first.kind));
             let Complaint { kind, details } = check(&program, &small.source()).err().unwrap_or(first);
             let path = Path::new(folder).join(name).with_extension("eph");

@@ -6,11 +6,11 @@
 
 use ephapax::Task;
 use ephapax_tests::{direct::Direct, sample};
-use interp_core::{builtins, bytecode::Op, machine::Counts};
+use interp_core::{builtins, bytecode::Op, machine::Counts, session::Goal};
 
-/// No run can reach `Unreachable`. `Mark` is only in code that is lowered for stepping. `Halt` ends every run that
-/// succeeds, and stands outside the functions, where nothing is counted.
-const UNCOUNTED: [Op; 3] = [Op::Unreachable, Op::Mark, Op::Halt];
+/// No run can reach `Unreachable`. `Halt` ends every run that succeeds, and stands outside the functions, where
+/// nothing is counted.
+const UNCOUNTED: [Op; 2] = [Op::Unreachable, Op::Halt];
 
 /// Prints the counts, rarest first, and gives the names that have none.
 fn report(title: &str, counts: impl Iterator<Item = (Option<u64>, &'static str)>) -> Vec<&'static str> {
@@ -25,8 +25,10 @@ fn report(title: &str, counts: impl Iterator<Item = (Option<u64>, &'static str)>
 #[test]
 fn every_instruction_and_builtin_runs() {
     let mut counts = Counts::default();
-    for (name, program) in sample::programs(4000) {
-        let mut direct = Direct::compile(&program.source()).expect(&name);
+    for (index, (name, program)) in sample::programs(2500).enumerate() {
+        // Only code for stepping has `Mark`.
+        let goal = if index == 0 { Goal::Stepping } else { Goal::Function("main".into()) };
+        let mut direct = Direct::open(&program.source(), goal).expect(&name);
         direct.run(Task::Main, program.limits(None).into(), None).expect(&name);
         direct.session.machine().expect("it has run").add_counts(&mut counts);
     }

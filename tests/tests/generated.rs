@@ -6,11 +6,11 @@ use ephapax::{
     parity::{Parity, Verdict},
 };
 use ephapax_tests::{
-    direct::{Direct, Fault},
+    direct::{Direct, Fault, file},
     oracle::{contradiction, hit_a_limit, is_decided},
     sample::{self, Complaint, reference_run},
 };
-use interp_core::session::Limits;
+use interp_core::session::{Goal, Limits};
 
 const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
 
@@ -35,6 +35,32 @@ fn the_machine_agrees_with_the_reference() {
     });
     println!("the reference followed {decided} of {programs} programs to their end");
     assert!(decided * 10 > programs * 9);
+}
+
+/// A program is lowered differently for stepping, for a library, and piece by piece for a session.
+#[test]
+fn every_way_of_compiling_agrees_with_the_reference() {
+    sample::check_each(400, FAILURES, |_, source| {
+        let mut session = Direct::open("", Goal::Interactive)?;
+        session.run(Task::Declarations(file(source)), AMPLE, None)?;
+        // What a failed input lowered is forgotten, and lowered again.
+        session.run(Task::Input(file("main()")), Limits { fuel: Some(20), ..AMPLE }, None)?;
+        let ways = [
+            ("stepping", Direct::open(source, Goal::Stepping)?, Task::Main),
+            ("an exported library", Direct::open(source, Goal::Library)?.reloaded()?, Task::Main),
+            ("a session", session, Task::Input(file("main()"))),
+        ];
+        let mut reference = reference_run(source).expect("the checker has accepted it");
+        // An input is a call too.
+        reference.peak_depth += 1;
+        for (way, mut machine, task) in ways {
+            let report = machine.run(task, Limits { fuel: Some(50_000), ..AMPLE }, None)?;
+            if let Some(how) = contradiction(&reference, &report) {
+                return Err(Complaint::new(&format!("contradicts the reference in {way}"), how));
+            }
+        }
+        Ok(())
+    });
 }
 
 #[test]

@@ -136,10 +136,11 @@ impl Generator<'_> {
 
         let depth = self.pick(&[0, 1, 1, 2, 2, 3]);
         let mut cover = self.cover(&ty, depth);
-        self.rng.shuffle(&mut cover);
         if cover.len() > 3 && self.chance(70) {
-            cover.truncate(2);
+            cover = self.repeat(3, |g| cover[g.variant_index(cover.len())].clone());
             cover.extend(self.cover(&ty, 0));
+        } else {
+            self.rng.shuffle(&mut cover);
         }
         let extra = if cover.len() == 1 { 1 + self.below(3) } else { self.below(3) / 2 };
         let body = goal.branch(extra + cover.len());

@@ -47,7 +47,7 @@ impl Generator<'_> {
         let params = self.below(5) / 4;
         let own = Ty::of(Head::Data(index), (0..params).map(Ty::Param).collect::<Vec<_>>());
         let record = self.chance(40);
-        let count = if record { 1 } else { self.count(&[1, 2, 2, 3, 3, 4, 6], 26) };
+        let count = if record { 1 } else { self.count(&[1, 2, 2, 3, 3, 4, 6], 40) };
         let mut variants: Vec<_> = (0..count).map(|at| self.declared_variant(&own, at, record)).collect();
         if params == 1 {
             variants[count - 1].fields.push(Ty::Param(0));

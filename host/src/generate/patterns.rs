@@ -95,9 +95,10 @@ impl Generator<'_> {
                 format!("[{items}{}]", if length > 0 && self.chance(60) { ", .." } else { "" })
             }
             Ty::Of(Head::Tuple | Head::Data(_), _) => {
-                let variant = self.pick(&self.variants(ty));
+                let variants = self.variants(ty);
+                let variant = &variants[self.variant_index(variants.len())];
                 let fields: Vec<_> = variant.fields.iter().map(|field| part(self, field)).collect();
-                self.leaving_out_wildcards(&variant, &fields)
+                self.leaving_out_wildcards(variant, &fields)
             }
             _ => self.literal(ty).unwrap_or_else(|| "_".to_owned()),
         }

@@ -224,6 +224,11 @@ impl Generator<'_> {
         }
     }
 
+    /// Of many variants it favours a few, so that values and patterns meet.
+    pub fn variant_index(&mut self, count: usize) -> usize {
+        if count > 6 && self.chance(80) { self.pick(&[0, 1, count - 1]) } else { self.below(count) }
+    }
+
     /// The one variant of a tuple or a record.
     pub fn product(&self, ty: &Ty) -> Option<Variant> {
         match ty {

@@ -97,6 +97,12 @@ impl Generator<'_> {
             }
             Ty::I64 if goal.known && self.chance(30) => in_parentheses_if_negative(self.integer(goal.ty)),
             Ty::Of(Head::List, parts) => self.list(goal, &parts[0]),
+            Ty::Of(Head::Map, _)
+                if self.chance(8)
+                    && let Some(large) = self.large(goal) =>
+            {
+                large
+            }
             Ty::Of(Head::Map, parts) => {
                 let count = self.below(4);
                 let inserts = (0..count).fold("Map.new()".to_owned(), |map, _| {
@@ -125,7 +131,7 @@ impl Generator<'_> {
         let variants = self.variants(goal.ty);
         // Only the first variant is sure to end the recursion.
         self.nesting += 1;
-        let index = if goal.size == 0 && self.nesting > 2 { 0 } else { self.below(variants.len()) };
+        let index = if goal.size == 0 && self.nesting > 2 { 0 } else { self.variant_index(variants.len()) };
         let variant = &variants[index];
         let mut fields: Vec<_> =
             variant.fields.iter().map(|field| self.expr(goal.part(field, variant.fields.len()))).collect();

@@ -24,7 +24,7 @@ pub fn find_parting(runs: &[Recording; 2], backends: [Backend; 2], time: Option<
         let [first, second] = [0, 1].map(|side| State::at(fuel, &runs[side].script, backends[side], time));
         let (first, second) = (first?, second?);
         if first.is_like(&second) {
-            (least, parting.after) = (fuel + 1, innermost(&first.run).or(parting.after));
+            (least, parting.after) = (fuel + 1, innermost(&first.run));
         } else {
             (parting.fuel, parting.at) = (fuel, [innermost(&first.run), innermost(&second.run)]);
         }

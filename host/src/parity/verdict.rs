@@ -33,7 +33,7 @@ pub struct Difference {
 pub struct Parting {
     /// The least fuel after which they do.
     pub fuel: u64,
-    /// Where both stood with less.
+    /// Where both stood with less, unless they had not begun or were showing their value.
     pub after: Option<TraceLine>,
     /// Where each stands then, unless it has ended.
     pub at: [Option<TraceLine>; 2],
@@ -67,7 +67,7 @@ impl fmt::Display for Difference {
             })
         };
         writeln!(f, "  the machines first differ at fuel {fuel}:")?;
-        writeln!(f, "    last alike at {}", place(after, "the start"))?;
+        writeln!(f, "    last alike at {}", place(after, if *fuel == 0 { "the start" } else { "the end of the run" }))?;
         names
             .iter()
             .zip(at)
