@@ -17,10 +17,6 @@ use std::{
 use config::{Layout, config};
 
 const TARGET: &str = "wasm32-unknown-unknown";
-/// The front end recurses on source nesting, and its deepest frames live on this stack in the guest's memory.
-const SHADOW_STACK: usize = 4 << 20;
-/// Merging the like endings of the dispatch loop's handlers would cost each of them another jump.
-const KEEP_HANDLERS_APART: &str = "-Cllvm-args=-sink-common-insts=false";
 
 fn main() {
     if let Err(error) = build() {
@@ -123,11 +119,8 @@ fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<Pat
             cargo.env_remove(name);
         }
     }
-    let flags = [
-        format!("-Clink-arg=-zstack-size={SHADOW_STACK}"),
-        "-Ctarget-feature=+simd128".into(),
-        KEEP_HANDLERS_APART.into(),
-    ];
+    let flags = fs::read_to_string(workspace.join("guest/rustflags"))?;
+    let flags: Vec<&str> = flags.lines().filter(|line| line.starts_with('-')).collect();
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("RUSTC_WORKSPACE_WRAPPER", "");
     cargo.env("RUSTC", guest_rustc(workspace)?);
     if !cargo.status()?.success() {

@@ -5,7 +5,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { join, resolve } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { build } from "vite";
-import { GUEST_FLAGS, GUEST_PROFILE, PLAYGROUND, WORKSPACE } from "./support.ts";
+import { GUEST_PROFILE, PLAYGROUND, WORKSPACE } from "./support.ts";
 
 const TARGET = "wasm32-unknown-unknown";
 
@@ -35,7 +35,8 @@ function buildGuest(): string {
   const folder = resolve(WORKSPACE, process.env.CARGO_TARGET_DIR ?? "target", "guest");
   const settings = GUEST_PROFILE.flatMap((setting) => ["--config", `profile.guest.${setting}`]);
   const args = ["build", "--locked", "--package", "ephapax-guest", "--target", TARGET, "--profile", "guest"];
-  const env = { ...process.env, RUSTC: guestRustc(), CARGO_ENCODED_RUSTFLAGS: GUEST_FLAGS.join("\x1f") };
+  const flags = readFileSync(join(WORKSPACE, "guest/rustflags"), "utf8").match(/^-.*/gm) ?? [];
+  const env = { ...process.env, RUSTC: guestRustc(), CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
   execFileSync("cargo", [...args, "--target-dir", folder, ...settings], { cwd: WORKSPACE, env, stdio: "inherit" });
   return join(folder, TARGET, "guest/ephapax_guest.wasm");
 }

@@ -21,7 +21,6 @@ export const GUEST_PROFILE = [
   "codegen-units=1",
   "incremental=false",
 ];
-export const GUEST_FLAGS = [`-Clink-arg=-zstack-size=${4 << 20}`, "-Ctarget-feature=+simd128"];
 
 /** The `ephapax` command, with which the browser is compared. */
 export const COMMAND = resolve(WORKSPACE, process.env.EPHAPAX_BIN ?? "target/debug/ephapax");

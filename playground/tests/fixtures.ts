@@ -18,10 +18,15 @@ export class Playground {
     await this.page.getByRole("button", { name, exact: true }).click();
   }
 
+  /** Pastes it over all that is there. */
   async write(source: string): Promise<void> {
     await this.editor.focus();
     await this.page.keyboard.press("ControlOrMeta+a");
-    await this.page.keyboard.insertText(source);
+    await this.editor.evaluate((editor, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }, source);
   }
 
   async open(example: string): Promise<void> {

@@ -1,12 +1,12 @@
 // Joins the parts of the page, and decides which program is open: an example, the draft, a link or a record.
 
 import { readRecord } from "ephapax";
-import { byId, element, messageOf, say } from "./dom.ts";
+import { byId, element, messageOf } from "./dom.ts";
 import { Editor } from "./editor/editor.ts";
 import { showLesson } from "./panels/lesson.ts";
 import { showModules } from "./panels/modules.ts";
 import { dismissNotice, showNotice } from "./panels/notice.ts";
-import { showProblems } from "./panels/problems.ts";
+import { showCheckFailure, showProblems } from "./panels/problems.ts";
 import { RunPanel } from "./panels/run.ts";
 import { SettingsPanel } from "./panels/settings.ts";
 import { type Example, LESSONS, PROGRAMS } from "./project/examples.ts";
@@ -34,7 +34,7 @@ const editor: Editor = new Editor({
     saveDraft();
   },
   checked: (diagnostics) => showProblems(diagnostics, (place) => editor.goTo(place)),
-  checkFailed: (error) => say(byId("verdict"), `Could not check: ${messageOf(error)}`, "bad"),
+  checkFailed: showCheckFailure,
 });
 const runPanel = new RunPanel(editor, () => (settings.validate() ? currentProject() : undefined));
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { GUEST_FLAGS, GUEST_PROFILE, PLAYGROUND, WORKSPACE } from "../../scripts/support.ts";
+import { GUEST_PROFILE, PLAYGROUND, WORKSPACE } from "../../scripts/support.ts";
 import { expect, test } from "../fixtures.ts";
 
 test("the packed module runs the manual's examples in a new folder, and has types", () => {
@@ -42,7 +42,5 @@ test("the package is of this release, and its guest is built as the command's is
   const [, version] = /^version = (".*")$/m.exec(read("Cargo.toml")) ?? [];
   expect(read("playground/package/package.json")).toContain(`"version": ${version}`);
   expect(read("playground/package/src/record/replay.ts")).toContain(`RELEASE = ${version}`);
-  const script = read("host/build.rs").replace("{SHADOW_STACK}", String(4 << 20));
-  for (const setting of [...GUEST_PROFILE, ...GUEST_FLAGS, "SHADOW_STACK: usize = 4 << 20"])
-    expect(script).toContain(setting);
+  for (const setting of GUEST_PROFILE) expect(read("host/build.rs")).toContain(`"${setting}"`);
 });

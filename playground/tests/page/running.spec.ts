@@ -108,7 +108,7 @@ test("fits a phone", async ({ playground, page }) => {
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
 });
 
-test("a worker's stack holds the deepest source that is allowed", async ({ playground }) => {
+test("a worker's stack holds 500 levels of source, and far more gets a message", async ({ playground }) => {
   for (const [open, close] of [
     ["(1 + ", ")"],
     ["{ let x = ", "; x }"],
@@ -122,5 +122,5 @@ test("a worker's stack holds the deepest source that is allowed", async ({ playg
     await expect(playground.part("state")).toContainText("Finished");
   }
   await playground.write(`fn main(): I32 = ${"(".repeat(20_000)}`);
-  await expect(playground.part("problems")).toContainText(/nest/);
+  await expect(playground.page.getByRole("region", { name: "Program" })).toContainText("nested too deeply");
 });

@@ -49,6 +49,10 @@ export class Guest {
       const length = new DataView(this.#exports.memory.buffer).getUint32(address, true);
       return decode(response, this.#view(address + 4, length));
     } catch (cause) {
+      // Only the front end recurses. Engines differ in how much stack they give, and in how they say so.
+      if (/call stack size|too much recursion/.test(String(cause))) {
+        throw new Error("the source is nested too deeply for this thread's stack", { cause });
+      }
       throw new Error(`the Ephapax guest failed: ${this.#lastWords || String(cause)}`, { cause });
     } finally {
       this.#io = undefined;

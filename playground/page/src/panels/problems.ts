@@ -1,7 +1,7 @@
 // The checker's verdict, and its errors and warnings.
 
 import type { Diagnostic, Place } from "ephapax";
-import { byId, element, prose, say } from "../dom.ts";
+import { byId, element, messageOf, prose, say } from "../dom.ts";
 import { MAIN_FILE } from "../editor/places.ts";
 import { plural } from "../units.ts";
 
@@ -19,6 +19,11 @@ function item({ code, warning, message, labels, hint }: Diagnostic, goTo: (place
   const button = element("button", "", element("b", "", code), ...prose(message), ...notes);
   button.onclick = () => labels[0] && goTo(labels[0].place);
   return element("li", warning ? "warning" : "", button);
+}
+
+export function showCheckFailure(error: unknown): void {
+  byId("problems").replaceChildren();
+  say(byId("verdict"), `Could not check: ${messageOf(error)}`, "bad");
 }
 
 export function showProblems(diagnostics: Diagnostic[], goTo: (place: Place) => void): void {

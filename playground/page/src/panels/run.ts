@@ -78,7 +78,7 @@ export class RunPanel {
     if (news.kind === "running") {
       this.#enter("running", "Running…");
     } else if (news.kind === "paused") {
-      this.#enter("paused", `Paused at depth ${showCount(news.step.depth)}`);
+      this.#enter("paused", "Paused");
       showFrames(news.step);
       this.editor.markCurrent(news.step.frames.find(({ place }) => place?.file === MAIN_FILE)?.place ?? undefined);
     } else if (news.kind === "ended") {
