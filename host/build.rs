@@ -30,17 +30,19 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     list_page(&package.join("page"), &out)?;
     let release = env::var("PROFILE")? == "release";
-    let wasm = if is_skipped() {
-        Vec::new()
+    let [wasm, wasi] = if is_skipped() {
+        Default::default()
     } else if package.join("Cargo.toml.orig").exists() {
-        // A packaged crate has no workspace around it, and carries the guest that `scripts/package` built.
-        watch(&package.join("guest.wasm"));
-        fs::read(package.join("guest.wasm")).map_err(|_| "this package lacks guest.wasm: use `scripts/package`")?
+        // A packaged crate has no workspace around it, and carries the modules that `scripts/package` built.
+        let carried = ["guest.wasm", "wasi.wasm"].map(|name| package.join(name));
+        carried.iter().for_each(|path| watch(path));
+        read(carried).map_err(|_| "this package lacks guest.wasm or wasi.wasm: use `scripts/package`")?
     } else {
         // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
         let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("guest");
-        fs::read(build_guest(package.parent().ok_or("no workspace")?, &target_dir, release)?)?
+        read(build_guest(package.parent().ok_or("no workspace")?, &target_dir, release)?)?
     };
+    fs::write(out.join("wasi.wasm"), wasi)?;
     let precompile = !wasm.is_empty() && env::var("HOST")? == env::var("TARGET")?;
     // A checked build compiles the rarely used layout on demand.
     for (name, layout, wanted) in [("wide", Layout::Wide, true), ("narrow", Layout::Narrow, release)] {
@@ -64,6 +66,10 @@ fn list_page(folder: &Path, out: &Path) -> std::io::Result<()> {
     names.sort();
     let row = |name| format!("({name:?}, include_bytes!({:?})),", folder.join(name));
     fs::write(out.join("page.rs"), format!("&[{}]", names.iter().map(row).collect::<String>()))
+}
+
+fn read([guest, wasi]: [PathBuf; 2]) -> std::io::Result<[Vec<u8>; 2]> {
+    Ok([fs::read(guest)?, fs::read(wasi)?])
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -95,7 +101,8 @@ fn guest_rustc(workspace: &Path) -> Result<PathBuf, String> {
     })
 }
 
-fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<PathBuf, Box<dyn std::error::Error>> {
+/// Builds the guest, and the run-time library of standalone modules.
+fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<[PathBuf; 2], Box<dyn std::error::Error>> {
     for input in ["interp-core", "guest", "Cargo.toml", "Cargo.lock"] {
         watch(&workspace.join(input));
     }
@@ -105,10 +112,17 @@ fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<Pat
             ("guest-checked", ["opt-level=1", "debug-assertions=true", "overflow-checks=true", "incremental=true"])
         }
     };
-    let common = ["inherits='release'", "panic='abort'", "strip='symbols'", "build-override.opt-level=0"];
+    let common = [
+        "inherits='release'",
+        "panic='abort'",
+        "strip='symbols'",
+        "build-override.opt-level=0",
+        "package.ephapax-wasi.strip='debuginfo'",
+    ];
 
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(workspace).args(["build", "--locked", "--package", "ephapax-guest", "--target", TARGET]);
+    cargo.current_dir(workspace).args(["build", "--locked", "--target", TARGET]);
+    cargo.args(["--package", "ephapax-guest", "--package", "ephapax-wasi"]);
     cargo.args(["--profile", profile, "--target-dir"]).arg(target_dir);
     for setting in common.iter().chain(&settings) {
         cargo.arg("--config").arg(format!("profile.{profile}.{setting}"));
@@ -126,5 +140,5 @@ fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<Pat
     if !cargo.status()?.success() {
         return Err("the guest did not build".into());
     }
-    Ok(target_dir.join(TARGET).join(profile).join("ephapax_guest.wasm"))
+    Ok(["ephapax_guest.wasm", "ephapax_wasi.wasm"].map(|name| target_dir.join(TARGET).join(profile).join(name)))
 }

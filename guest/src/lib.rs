@@ -5,6 +5,8 @@
 //! | `memory` | |
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
+//! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
+//! | `step`, `settle`, `admit`, `interpret`, `destroy` | for that code to import |
 //!
 //! | import from `ephapax` | |
 //! |---|---|
@@ -16,9 +18,14 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code)]
 
+mod bridge;
+
 use std::cell::RefCell;
 
-use interp_core::session::{Interrupt, Io, Response, Session, Stream};
+use interp_core::{
+    machine::{Bridge, DECLINED, Enter},
+    session::{Interrupt, Io, Response, Session, Stream},
+};
 
 #[link(wasm_import_module = "ephapax")]
 unsafe extern "C" {
@@ -81,4 +88,17 @@ pub extern "C" fn handle() -> *const u8 {
         message[..4].copy_from_slice(&length.to_le_bytes());
         message.as_ptr()
     })
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn attach() -> Enter {
+    /// Only holds a row of the table.
+    extern "C" fn nothing_compiled(_: &mut Bridge, _: u32, _: u64, _: i64) -> i64 {
+        DECLINED
+    }
+    // The optimiser must not learn which function this is, since the host replaces it.
+    let enter = std::hint::black_box::<Enter>(nothing_compiled);
+    SESSION.with_borrow_mut(|session| session.compiled = Some(enter));
+    enter
 }

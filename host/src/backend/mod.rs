@@ -23,15 +23,19 @@ pub enum Backend {
     Wasm,
     /// The same evaluator in this process: faster, with the same limits, but with no wall around it.
     Native,
+    /// Like `Wasm`, but the program is also compiled to wasm, once for all its instances: the fastest for long runs.
+    /// Sessions and asynchronous calls use the evaluator.
+    Compiled,
 }
 
 impl Backend {
-    pub const ALL: &[Backend] = &[Backend::Wasm, Backend::Native];
+    pub const ALL: &[Backend] = &[Backend::Wasm, Backend::Native, Backend::Compiled];
 
     pub fn name(self) -> &'static str {
         match self {
             Backend::Wasm => "wasm",
             Backend::Native => "native",
+            Backend::Compiled => "compiled",
         }
     }
 
@@ -40,6 +44,7 @@ impl Backend {
         Ok(match self {
             Backend::Wasm => Box::new(wasm::Guest::new()?),
             Backend::Native => Box::<native::Native>::default(),
+            Backend::Compiled => Box::new(crate::compiled::Compiling::new()?),
         })
     }
 }

@@ -25,6 +25,8 @@ pub struct Builtin {
     pub takes: u8,
     /// It has no effect, and traps only at a limit, so it need not run if its result is unused.
     pub pure: bool,
+    /// It may stop with [`Stop::NeedInput`].
+    pub reads_input: bool,
     pub subject: Subject,
     pub run: Run,
 }
@@ -38,7 +40,7 @@ pub enum Subject {
 }
 
 /// Every built-in, in the order of their ids.
-pub fn all() -> &'static [Builtin] {
+pub const fn all() -> &'static [Builtin] {
     table::TABLE
 }
 

@@ -56,7 +56,9 @@ macro_rules! piece {
     (takes take) => { true };
     (takes $other:ident) => { false };
     (pure pure) => { true };
-    (pure effect) => { false };
+    (pure $other:ident) => { false };
+    (input input) => { true };
+    (input $other:ident) => { false };
     (subject) => { Subject::None };
     (subject result) => { Subject::Result };
     (subject $index:literal) => { Subject::Argument($index) };
@@ -76,6 +78,7 @@ macro_rules! builtins {
             arity: <[&str]>::len(&[$(stringify!($arg)),*]) as u8,
             takes: mask(&[$(piece!(takes $kind)),*]),
             pure: piece!(pure $purity),
+            reads_input: piece!(input $purity),
             subject: piece!(subject $($subject)?),
             #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
             run: |$cx, $shape, a, b, c| {
@@ -119,8 +122,8 @@ builtins! {
     effect "IO.println"(x: read) of 0 => io::print(cx, Stdout, shape, x, true)?;
     effect "IO.eprint"(x: read) of 0 => io::print(cx, Stderr, shape, x, false)?;
     effect "IO.eprintln"(x: read) of 0 => io::print(cx, Stderr, shape, x, true)?;
-    effect "IO.line_part"() => io::read_part(cx, true)?;
-    effect "IO.text_part"() => io::read_part(cx, false)?;
+    input "IO.line_part"() => io::read_part(cx, true)?;
+    input "IO.text_part"() => io::read_part(cx, false)?;
     effect "IO.ending"() => cx.input.ending as u32;
     pure "Argv.args"() => io::arguments(cx)?;
     pure "Argv.argv_count"() => cx.input.args.len() as u32;

@@ -21,6 +21,8 @@ pub struct Compiler {
     pub checker: Checker,
     pub lowerer: Lowerer,
     environment: Environment,
+    /// Whether an extern may stay without a link.
+    imports_externs: bool,
     /// The bindings of an interactive session that hold handles.
     pub holders: Vec<Binding>,
 }
@@ -117,9 +119,12 @@ impl Compiler {
             Goal::Function(name) if name != "main" => self.checker.callable(name).map(|root| vec![root]),
             Goal::Library => Ok(self.checker.callables()),
             Goal::Expression if let Some(run) = checked.run => Ok(vec![run]),
-            Goal::Function(_) | Goal::Expression | Goal::Stepping => self.checker.main().map(|root| vec![root]),
+            Goal::Function(_) | Goal::Expression | Goal::Stepping | Goal::Standalone => {
+                self.checker.main().map(|root| vec![root])
+            }
         };
         let roots = roots.map_err(|diagnostic| self.refusal_for([diagnostic]))?;
+        self.imports_externs = *goal == Goal::Standalone;
         program.entries = self.lower(&roots, program, io)?;
         match (goal, &mut program.entries[..]) {
             (Goal::Expression | Goal::Stepping, [entry]) => entry.name = "main".into(),
@@ -154,7 +159,7 @@ impl Compiler {
             }
         })?;
         let faults = link::link(program, &entries, &self.environment);
-        if faults.is_empty() { Ok(entries) } else { Err(self.refusal_for(faults)) }
+        if faults.is_empty() || self.imports_externs { Ok(entries) } else { Err(self.refusal_for(faults)) }
     }
 
     fn style(&self) -> Style {

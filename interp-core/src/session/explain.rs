@@ -73,10 +73,11 @@ pub fn add_trace(failure: &mut Failure, trace: Trace, sources: &SourceMap, style
         failure.text += &diagnostic::render_place(span, sources, style);
     }
     for line in trace.lines {
-        let Some(place) = place(line.span, sources) else { continue };
+        // A standalone module leaves out the standard library's text.
+        let place = place(line.span, sources);
         let text = &mut failure.text;
         let _ = write!(text, "  in {}", line.function);
-        if !line.standard {
+        if let Some(place) = place.as_ref().filter(|_| !line.standard) {
             let _ = write!(text, " at {}:{}:{}", place.file, place.line, place.column);
         }
         if line.count > 1 {
@@ -86,6 +87,6 @@ pub fn add_trace(failure: &mut Failure, trace: Trace, sources: &SourceMap, style
         if line.omitted > 0 {
             let _ = writeln!(text, "  … {} more", line.omitted);
         }
-        failure.trace.push(TraceLine { function: line.function, place, count: line.count });
+        failure.trace.extend(place.map(|place| TraceLine { function: line.function, place, count: line.count }));
     }
 }

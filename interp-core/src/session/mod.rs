@@ -4,7 +4,7 @@
 
 mod compile;
 mod editor;
-mod explain;
+pub mod explain;
 mod interactive;
 mod link;
 mod outcome;
@@ -12,7 +12,8 @@ mod program;
 mod protocol;
 mod report;
 mod run;
-mod transfer;
+mod standalone;
+pub mod transfer;
 mod watch;
 
 use alloc::{boxed::Box, string::String};
@@ -26,13 +27,19 @@ pub use program::Program;
 pub use protocol::*;
 pub use report::*;
 use run::Active;
+pub use standalone::{Passing, Standalone};
 use watch::Watch;
 
-use crate::{machine::Machine, source::SourceMap};
+use crate::{
+    machine::{Enter, Machine},
+    source::SourceMap,
+};
 
 /// A program or an interactive session, and the machine that runs it.
 #[derive(Default)]
 pub struct Session {
+    /// The compiled form of the program, if the host has attached one.
+    pub compiled: Option<Enter>,
     program: Program,
     origin: Origin,
     /// Made at the first run, since that names the memory limit.

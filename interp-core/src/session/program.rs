@@ -33,7 +33,8 @@ impl Program {
         code.and_then(|code| Ok(Exported { code, debug: debug? })).map_err(|_| String::from(DAMAGED))
     }
 
-    pub(super) fn import(code: &[u8]) -> Served<Self> {
+    /// Reads the `code` of an exported program.
+    pub fn import(code: &[u8]) -> Served<Self> {
         postcard::from_bytes(code).map_err(|_| DAMAGED.into())
     }
 

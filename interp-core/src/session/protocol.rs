@@ -88,6 +88,8 @@ pub enum Goal {
     Stepping,
     /// What an editor shows, with the type at this position. Gives [`Response::Inspected`], even if it is refused.
     Inspect(Option<Position>),
+    /// `main`, for a standalone module. An extern that the environment lacks is left without a link.
+    Standalone,
 }
 
 /// What the host offers to a program that is being compiled.

@@ -63,6 +63,7 @@ impl Session {
             none => none.insert(Engine::new(memory)?),
         };
         let machine = engine.ready_for(&self.program)?;
+        machine.compiled = self.compiled;
         machine.begin(machine::Limits { depth, fuel, output });
         machine.start_slice(run.slice);
         machine.input = Input::default();

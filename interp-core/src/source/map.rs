@@ -6,7 +6,7 @@ use core::{cell::OnceCell, fmt};
 use serde::{Deserialize, Serialize};
 
 use super::Span;
-use crate::collections::index_type;
+use crate::collections::{HashSet, index_type};
 
 index_type!(FileId => SourceFile);
 
@@ -136,6 +136,12 @@ impl SourceMap {
     /// The first file that has this name.
     pub fn named(&self, name: &str) -> Option<&SourceFile> {
         self.files.iter().find(|file| file.name == name)
+    }
+
+    /// Forgets the files in which none of `spans` starts. The rest keep their offsets, but not their ids.
+    pub fn keep_files_of(&mut self, spans: impl Iterator<Item = Span>) {
+        let kept: HashSet<u32> = spans.filter_map(|span| Some(self.file_of(span)?.start)).collect();
+        self.files.retain(|file| kept.contains(&file.start));
     }
 
     /// The file in which `span` starts.

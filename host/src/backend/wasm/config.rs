@@ -14,6 +14,8 @@ pub enum Layout {
 pub fn config(layout: Layout) -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true);
+    // Compiled programs mark their slow paths.
+    config.wasm_branch_hinting(true);
     // Less than the 2 MiB of a Rust thread. Only compiling recurses, and that gets a thread of its own.
     config.max_wasm_stack(3 << 19);
     // The guest writes its own traces, and these tables only cost time at start-up.

@@ -1,5 +1,6 @@
 //! The evaluator inside wasmtime. No pointer, length or message from the guest is trusted.
 
+mod attach;
 mod config;
 mod engine;
 mod imports;
@@ -12,7 +13,7 @@ pub use engine::GUEST;
 pub(crate) use engine::advance_epochs;
 use interp_core::session::{Request, Response};
 use walls::Walls;
-use wasmtime::{InstancePre, Memory, Store, TypedFunc, format_err};
+use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, format_err};
 
 use super::{Connection, Surroundings};
 use crate::{Error, Result, clock};
@@ -20,6 +21,7 @@ use crate::{Error, Result, clock};
 /// An instance of the guest, with a store of its own.
 pub struct Guest {
     store: Store<State>,
+    instance: Instance,
     memory: Memory,
     reserve: TypedFunc<u32, u32>,
     handle: TypedFunc<(), u32>,
@@ -59,7 +61,7 @@ impl Guest {
         store.data_mut().memory = Some(memory);
         let reserve = instance.get_typed_func(&mut store, "reserve")?;
         let handle = instance.get_typed_func(&mut store, "handle")?;
-        Ok(Guest { store, memory, reserve, handle })
+        Ok(Guest { store, instance, memory, reserve, handle })
     }
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {

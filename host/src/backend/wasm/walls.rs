@@ -90,7 +90,8 @@ impl ResourceLimiter for Walls {
         1
     }
 
+    /// The guest's, and that of its compiled code.
     fn tables(&self) -> usize {
-        1
+        2
     }
 }

@@ -2,6 +2,7 @@
 
 mod backstop;
 mod check;
+mod compile;
 mod each;
 mod eval;
 mod options;
@@ -49,6 +50,8 @@ enum Command {
     Check(check::Args),
     /// Run programs on every backend, and compare all that they do
     Parity(parity::Args),
+    /// Write a program as a standalone WASI command, with its limits built in
+    Compile(compile::Args),
     /// Evaluate inputs one by one
     Repl(repl::Args),
     /// Serve the browser playground on loopback
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Some(Command::Eval(args)) => eval::run(args),
         Some(Command::Check(args)) => check::run(args),
         Some(Command::Parity(args)) => parity::run(args),
+        Some(Command::Compile(args)) => compile::run(args),
         Some(Command::Repl(args)) => repl::run(args),
         Some(Command::Playground(args)) => playground::run(args),
         Some(Command::Completions { shell }) => completions(shell),

@@ -12,7 +12,7 @@ const REPORT_OUTPUT: u64 = 16 << 20;
 
 #[derive(Clone, clap::Args)]
 pub struct Options {
-    /// Where programs run: in wasmtime, or in this process with no sandbox
+    /// Where programs run: in wasmtime, in this process with no sandbox, or compiled to wasm in wasmtime
     #[arg(long, default_value_t, value_parser = backend_parser())]
     backend: Backend,
     /// The same as `--backend native`

@@ -1,0 +1,101 @@
+//! The machine without the front end, as a WASI command. `ephapax compile` links it with a program.
+//!
+//! Whatever only some programs need is behind an exported function that is never inlined. The linker cuts there.
+
+#![cfg(target_arch = "wasm32")]
+#![allow(unsafe_code)]
+
+#[path = "../../src/bridge.rs"]
+mod bridge;
+mod externs;
+mod system;
+
+use interp_core::{
+    builtins::Builtin,
+    bytecode::{Shape, ShapeId},
+    machine::{Enter, Limits, Machine, Status},
+    runtime::{Context, Fallible, Trap},
+    session::{Delivery, Failure, Interrupt, Standalone, explain, transfer},
+};
+use system::System;
+
+const INPUT_CHUNK: usize = 1 << 16;
+const PROGRAM_FAULT: u32 = 1;
+const INTERNAL_FAULT: u32 = 3;
+
+/// The body of `_start`.
+///
+/// # Safety
+/// There must be `length` bytes at `data` that never change.
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn run(data: *const u8, length: usize, enter: Enter) {
+    // SAFETY: the caller promises it.
+    let data = unsafe { std::slice::from_raw_parts(data, length) };
+    let Ok(standalone) = postcard::from_bytes::<Standalone>(data) else { give_up("error: the module is damaged\n") };
+    let mut system = System::new(standalone.time);
+    let Some(mut machine) = Machine::new(standalone.limits.memory) else {
+        give_up("error: the system has no room for the memory limit\n")
+    };
+    machine.compiled = Some(enter);
+    let failure = run_main(&standalone, &mut machine, &mut system);
+    machine.flush(&mut system);
+    if let Some(failure) = failure {
+        system::fail(&failure.text, PROGRAM_FAULT);
+    }
+    // Nothing follows, so freeing would only take code and time.
+    std::mem::forget((standalone, machine));
+}
+
+fn give_up(message: &str) -> ! {
+    system::fail(message, INTERNAL_FAULT)
+}
+
+fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System) -> Option<Failure> {
+    let Standalone { program, sources, limits, .. } = standalone;
+    let (image, main) = (&program.image, &program.entries[0]);
+    if machine.load(image).is_err() {
+        give_up("error: the module is damaged\n");
+    }
+    machine.begin(Limits { depth: limits.depth, fuel: limits.fuel, output: limits.output });
+    machine.input.args = system::arguments();
+    machine.start(main, &[]);
+    let mut chunk = Vec::new();
+    let explained = |trap: Box<Trap>| explain::trap(&trap, Interrupt::TimeLimit);
+    let trap = loop {
+        let served = match machine.run(image, system) {
+            Status::Done(_) if matches!(image.shapes[main.result.index()], Shape::Unit) => return None,
+            Status::Done(value) => {
+                let delivered = deliver_result(&mut machine.context(image, system), value, main.result);
+                return delivered.unwrap_or_else(|trap| Some(explained(trap)));
+            }
+            Status::Trapped(trap) => Err(trap),
+            Status::NeedInput => {
+                chunk.resize(INPUT_CHUNK, 0);
+                system::read(&mut chunk).map(|length| machine.input.supply(&chunk[..length]))
+            }
+            Status::Extern(index) => externs::call(program, index, machine, system),
+            Status::Slice | Status::Mark => Ok(()),
+        };
+        if let Err(trap) = served {
+            break trap;
+        }
+    };
+    let mut failure = explained(trap);
+    explain::add_trace(&mut failure, machine.trace(&image.debug), sources, program.style);
+    Some(failure)
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn deliver_result(cx: &mut Context, value: u64, shape: ShapeId) -> Fallible<Option<Failure>> {
+    Ok(transfer::deliver(cx, value, shape, transfer::Giver::Main, Delivery::Print)?.error)
+}
+
+/// Tells the linker which data is the table of built-ins.
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+extern "C" fn builtins() -> *const Builtin {
+    const { interp_core::builtins::all().as_ptr() }
+}

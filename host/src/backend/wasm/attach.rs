@@ -1,0 +1,33 @@
+//! Puts a compiled module beside a guest, in the same store and behind the same walls.
+
+use wasmtime::{Engine, Extern, Module, Ref, format_err};
+
+use super::Guest;
+use crate::{
+    Error, Result,
+    compiled::{ENTER, HELPERS},
+};
+
+impl Guest {
+    pub(crate) fn engine(&self) -> &Engine {
+        self.store.engine()
+    }
+
+    /// Has the guest's runs use `module`, which must be the translation of the program that it holds.
+    pub(crate) fn attach(&mut self, module: &Module) -> Result<()> {
+        self.try_attach(module).map_err(|error| Error::Backend(format!("cannot attach compiled code: {error:#}")))
+    }
+
+    fn try_attach(&mut self, module: &Module) -> wasmtime::Result<()> {
+        let (guest, store) = (self.instance, &mut self.store);
+        let lacks = |name: &str| format_err!("there is no export `{name}`");
+        let export = |name: &str| guest.get_export(&mut *store, name).ok_or_else(|| lacks(name));
+        let imports: Vec<Extern> = HELPERS.into_iter().chain(["memory"]).map(export).collect::<Result<_, _>>()?;
+        // The pool may be full, or the program may have too many functions for a table. Then the evaluator runs it.
+        let Ok(instance) = wasmtime::Instance::new(&mut *store, module, &imports) else { return Ok(()) };
+        let enter = instance.get_func(&mut *store, ENTER).ok_or_else(|| lacks(ENTER))?;
+        let table = guest.get_table(&mut *store, "__indirect_function_table").ok_or_else(|| lacks("table"))?;
+        let row = guest.get_typed_func::<(), u32>(&mut *store, "attach")?.call(&mut *store, ())?;
+        table.set(store, row.into(), Ref::Func(Some(enter)))
+    }
+}

@@ -1,0 +1,194 @@
+//! Joins the live parts of the runtime, a translation and a program's data into one module.
+//!
+//! Its functions are, in order: WASI's, the externs, the runtime's, the translation's, the dispatcher and `_start`.
+
+use std::{convert::Infallible, ops::Range};
+
+use anyhow::{Context, Result};
+use wasm_encoder::{
+    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
+    FunctionSection, GlobalSection, ImportSection, MemorySection, MemoryType, Module, RefType, TableSection, TableType,
+    TypeSection,
+    reencode::{Error, Reencode},
+};
+
+use super::{
+    imports::{Import, dispatcher},
+    parse::Parsed,
+    shake::{Fate, Live, REPLY, RUN},
+};
+use crate::compiled::ENTER;
+
+const PAGE: u64 = 1 << 16;
+/// The runtime's one import that is not WASI's.
+const CALL_EXTERN: &str = "call_extern";
+/// A gap in the data that is shorter than this is cheaper to keep than a second segment.
+const SHORT_GAP: usize = 8;
+
+/// Where the items of one module go in the joined one.
+struct Renumbering {
+    functions: Vec<u32>,
+    first_type: u32,
+    first_global: u32,
+    table: u32,
+}
+
+impl Reencode for Renumbering {
+    type Error = Infallible;
+
+    fn function_index(&mut self, index: u32) -> Result<u32, Error> {
+        Ok(self.functions[index as usize])
+    }
+
+    fn type_index(&mut self, index: u32) -> Result<u32, Error> {
+        Ok(self.first_type + index)
+    }
+
+    fn global_index(&mut self, index: u32) -> Result<u32, Error> {
+        Ok(self.first_global + index)
+    }
+
+    fn table_index(&mut self, _: u32) -> Result<u32, Error> {
+        Ok(self.table)
+    }
+}
+
+#[derive(Default)]
+struct Sections {
+    types: TypeSection,
+    imports: ImportSection,
+    functions: FunctionSection,
+    tables: TableSection,
+    globals: GlobalSection,
+    elements: ElementSection,
+    code: CodeSection,
+}
+
+pub fn link(runtime: &Parsed, live: &Live, translation: &Parsed, externs: &[Import], data: &[u8]) -> Result<Vec<u8>> {
+    let mut sections = Sections::default();
+    let is_live = |function: usize| live.functions[function] != Fate::Dropped;
+    // What is dropped keeps the number 0. Only rows of the table that are never called still name it.
+    let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0, table: 0 };
+    sections.add_types_and_globals(runtime, &mut old)?;
+
+    let mut call_extern = None;
+    for (function, &(import, ty)) in runtime.imports.iter().enumerate() {
+        if import.name == CALL_EXTERN {
+            call_extern = Some((function, ty));
+        } else if is_live(function) {
+            old.functions[function] = sections.imports.len();
+            sections.imports.import(import.module, import.name, EntityType::Function(ty));
+        }
+    }
+    let first_extern = sections.imports.len();
+    for import in externs {
+        sections.imports.import(import.module, import.name, EntityType::Function(sections.types.len()));
+        sections.types.ty().function(import.param_types(), import.result_type());
+    }
+
+    let mut numbers = sections.imports.len()..;
+    let kept = (runtime.imports.len()..live.functions.len()).filter(|&function| is_live(function));
+    kept.zip(&mut numbers).for_each(|(function, number)| old.functions[function] = number);
+    let exported = |name| anyhow::Ok(old.functions[runtime.export(name)? as usize]);
+    let (run, reply) = (exported(RUN)?, exported(REPLY)?);
+    let mut functions =
+        translation.imports.iter().map(|(import, _)| exported(import.name)).collect::<Result<Vec<_>>>()?;
+    functions.extend(numbers.by_ref().take(translation.bodies.len()));
+    let mut new =
+        Renumbering { functions, first_type: sections.types.len(), first_global: sections.globals.len(), table: 1 };
+    sections.add_types_and_globals(translation, &mut new)?;
+    let (call_extern, dispatcher_type) = call_extern.context("the runtime calls no externs")?;
+    let start = numbers.start + 1;
+    old.functions[call_extern] = numbers.start;
+
+    sections.add_functions(runtime, &mut old, |function| live.functions[function])?;
+    sections.add_functions(translation, &mut new, |_| Fate::Kept)?;
+    sections.functions.function(dispatcher_type);
+    sections.code.function(&dispatcher(externs, first_extern));
+
+    // The runtime's allocator takes only pages that it adds itself, so the data goes between those and its own.
+    let address = (runtime.pages * PAGE) as i32;
+    let mut main = Function::new([]);
+    main.instructions()
+        .i32_const(address)
+        .i32_const(data.len() as i32)
+        .i32_const(runtime.rows.len() as i32)
+        .call(run)
+        .end();
+    sections.functions.function(sections.types.len());
+    sections.types.ty().function([], []);
+    sections.code.function(&main);
+    sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
+    sections.add_table(translation, &new, None);
+
+    let minimum = runtime.pages + (data.len() as u64).div_ceil(PAGE);
+    let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
+    let mut exports = ExportSection::new();
+    exports.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, start);
+    exports.export(REPLY, ExportKind::Func, reply);
+    let mut module = Module::new();
+    module.section(&sections.types).section(&sections.imports).section(&sections.functions).section(&sections.tables);
+    module.section(MemorySection::new().memory(memory)).section(&sections.globals).section(&exports);
+    module.section(&sections.elements).section(&sections.code);
+    module.section(live_data(runtime, live).active(0, &ConstExpr::i32_const(address), data.iter().copied()));
+    Ok(module.finish())
+}
+
+impl Sections {
+    fn add_types_and_globals(&mut self, module: &Parsed, numbers: &mut Renumbering) -> Result<()> {
+        numbers.parse_type_section(&mut self.types, module.types.clone().context("no types")?)?;
+        Ok(numbers.parse_global_section(&mut self.globals, module.globals.clone().context("no globals")?)?)
+    }
+
+    fn add_functions(
+        &mut self,
+        module: &Parsed,
+        numbers: &mut Renumbering,
+        fate: impl Fn(usize) -> Fate,
+    ) -> Result<()> {
+        let mut hollow = Function::new([]);
+        hollow.instructions().unreachable().end();
+        for (function, (body, ty)) in (module.imports.len()..).zip(module.bodies.iter().zip(&module.function_types)) {
+            match fate(function) {
+                Fate::Dropped => continue,
+                Fate::Hollow => _ = self.code.function(&hollow),
+                Fate::Kept => numbers.parse_function_body(&mut self.code, body.clone())?,
+            }
+            self.functions.function(numbers.first_type + ty);
+        }
+        Ok(())
+    }
+
+    fn add_table(&mut self, module: &Parsed, numbers: &Renumbering, last: Option<u32>) {
+        let rows = module.rows.iter().map(|row| row.map_or(0, |function| numbers.functions[function as usize]));
+        let rows: Vec<u32> = rows.chain(last).collect();
+        let (element_type, size) = (RefType::FUNCREF, rows.len() as u64);
+        self.tables.table(TableType {
+            element_type,
+            table64: false,
+            minimum: size,
+            maximum: Some(size),
+            shared: false,
+        });
+        self.elements.active(Some(numbers.table), &ConstExpr::i32_const(0), Elements::Functions(rows.into()));
+    }
+}
+
+fn live_data(runtime: &Parsed, live: &Live) -> DataSection {
+    let mut section = DataSection::new();
+    for (segment, ranges) in runtime.segments.iter().zip(&live.data) {
+        let (mut ranges, mut joined) = (ranges.clone(), Vec::<Range<usize>>::new());
+        ranges.sort_by_key(|range| range.start);
+        for range in ranges {
+            match joined.last_mut() {
+                Some(last) if range.start < last.end + SHORT_GAP => last.end = last.end.max(range.end),
+                _ => joined.push(range),
+            }
+        }
+        for range in joined {
+            let address = ConstExpr::i32_const((segment.address + range.start) as i32);
+            section.active(0, &address, segment.bytes[range].iter().copied());
+        }
+    }
+    section
+}
