@@ -8,6 +8,7 @@ mod hoist;
 mod insert;
 mod lifetimes;
 mod liveness;
+mod read_first;
 mod vacate;
 
 pub use self::borrowing::infer_borrowing;
@@ -22,6 +23,7 @@ pub fn with_counts(cx: &mut Context, id: FuncId, convention: Convention) -> Body
     let mut body = cx.tables.funcs[id].body.clone();
     if body.counted.contains(&true) {
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
+        read_first::read_first(&mut body, &cx.tables.funcs);
         vacate::vacate(&mut body);
         let borrowed = if convention == Convention::Borrowing { &cx.tables.funcs[id].borrowed[..] } else { &[] };
         insert::insert_counts(&mut body, borrowed, &cx.tables.funcs, &mut cx.budget);
