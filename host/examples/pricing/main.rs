@@ -66,7 +66,8 @@ fn price_all(programs: &BTreeMap<String, Program>, orders: &[Value]) -> Tally {
 
 fn sample_order(id: u32) -> Value {
     let customer = ["bakery", "wholesale", "bakery", "careless", "unfinished"][id as usize % 5];
-    let line = |n| json!({ "sku": format!("item-{}", (id + n) % 12), "count": (id * 7 + n) % 24, "cents": 150 + n * 40 });
+    let line =
+        |n| json!({ "sku": format!("item-{}", (id + n) % 12), "count": (id * 7 + n) % 24, "cents": 150 + n * 40 });
     let lines: Vec<_> = (0..=id % 3).map(line).collect();
     json!({ "id": id, "customer": customer, "coupon": id.is_multiple_of(7).then_some("SPRING"), "lines": lines })
 }
@@ -75,7 +76,9 @@ fn main() -> Result<()> {
     let orders: Vec<Value> = match env::args().nth(1) {
         Some(path) => {
             let text = fs::read_to_string(&path).with_context(|| format!("cannot read {path}"))?;
-            serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter().collect::<Result<_, _>>()?
+            serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'))
+                .into_iter()
+                .collect::<Result<_, _>>()?
         }
         None => (0..100_000).map(sample_order).collect(),
     };
@@ -90,10 +93,9 @@ fn main() -> Result<()> {
 
 #[test]
 fn each_order_gets_its_own_customers_price_or_error() -> Result<()> {
-    let order = |customer, count| {
-        json!({ "customer": customer, "coupon": "SPRING", "lines": [{ "sku": "item-1", "count": count, "cents": 100 }] })
-    };
-    let orders = [("bakery", 13), ("careless", 0), ("careless", 7), ("wholesale", 20), ("unfinished", 1), ("bakery", 1)];
+    let order = |customer, count| json!({ "customer": customer, "coupon": "SPRING", "lines": [{ "sku": "item-1", "count": count, "cents": 100 }] });
+    let orders =
+        [("bakery", 13), ("careless", 0), ("careless", 7), ("wholesale", 20), ("unfinished", 1), ("bakery", 1)];
     let tally = price_all(&load_rules()?, &orders.map(|(customer, count)| order(customer, count)));
     let rows: Vec<_> = tally.iter().map(|((customer, outcome), &totals)| (&**customer, &**outcome, totals)).collect();
     let expected = [

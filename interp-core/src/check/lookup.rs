@@ -185,6 +185,7 @@ impl Pass<'_> {
         let mut report = Diagnostic::new(Code::UnknownName, name.span, format!("the module `{path}` has no `{word}`"));
         report.hint = synonym
             .map(|other| format!("did you mean `{other}`?"))
+            .or_else(|| suggest::for_qualified_bare_name(word))
             .or_else(|| suggest::did_you_mean(word, &mut exports.into_iter()));
         report
     }

@@ -97,6 +97,24 @@ pub fn for_foreign_type(word: &str) -> Option<&'static str> {
     })
 }
 
+/// For a function of the library whose namesakes elsewhere take more arguments.
+pub fn for_extra_arguments(name: &str) -> Option<&'static str> {
+    Some(match name.rsplit('.').next()? {
+        "print" | "println" | "eprint" | "eprintln" | "panic" => {
+            "there are no format strings: join the parts with `++`, as in `\"n = \" ++ to_string(n)`"
+        }
+        "assert" => "for a message, write `if !condition { panic(\"…\") }`",
+        "sort" => "sort by a key with `List.sort_by`, or by a comparison with `List.sort_with`",
+        _ => return None,
+    })
+}
+
+/// For a bare name that other languages keep in a module.
+pub fn for_qualified_bare_name(word: &str) -> Option<String> {
+    matches!(word, "abs" | "min" | "max" | "to_string" | "show")
+        .then(|| format!("`{word}` stands alone, with no module"))
+}
+
 /// Our word for what other libraries call `word`.
 pub fn synonym(word: &str) -> Option<&'static str> {
     Some(match word {
@@ -114,6 +132,12 @@ pub fn synonym(word: &str) -> Option<&'static str> {
         "index_of" | "indexOf" => "find",
         "empty" | "create" => "new",
         "items" => "entries",
+        "head" | "hd" => "first",
+        "min" => "minimum",
+        "max" => "maximum",
+        "pad_left" => "pad_start",
+        "pad_right" => "pad_end",
+        "stringify" => "to_string",
         "nth" | "at" => "get",
         _ => return None,
     })

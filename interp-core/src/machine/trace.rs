@@ -76,6 +76,14 @@ impl Machine {
 
 fn shorten(mut folded: Vec<(&Site, u32)>, debug: &DebugInfo) -> Trace {
     let place = folded.iter().find(|(site, _)| !site.standard).map(|(site, _)| site.span);
+    // Of the library's own calls, only the one that the program made means anything to its author.
+    folded.dedup_by(|caller, callee| {
+        let internal = caller.0.standard && callee.0.standard;
+        if internal {
+            *callee = *caller;
+        }
+        internal
+    });
     let mut omitted = 0;
     if folded.len() > INNER_LINES + OUTER_LINES {
         let middle = folded.drain(INNER_LINES..folded.len() - OUTER_LINES);

@@ -7,7 +7,7 @@ use crate::{
     check::{
         environment::Special,
         solver::{Class, Shape, Ty, Tys},
-        suggest::{counted, shorten},
+        suggest::{counted, for_extra_arguments, shorten},
     },
     diagnostic::{Code, Diagnostic},
     source::Span,
@@ -126,6 +126,7 @@ impl Inference<'_, '_> {
         };
         if let Some(function) = self.named_function(callee).map(|id| &self.pass.functions[id]) {
             report = report.also(function.span, "declared here");
+            report.hint = for_extra_arguments(&function.name).filter(|_| function.standard).map(Into::into);
         }
         self.report(report);
     }

@@ -68,6 +68,10 @@ impl Inference<'_, '_> {
             (Why::NoResult(_), _) => format!("state the result after the parameters: `-> {}`", self.show(found)),
             (Why::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
             (_, ExprKind::Literal(Literal::Int(value))) if is_float(wanted) => format!("write `{value}.0`"),
+            (Why::Unstated, ExprKind::Lambda { .. }) if wanted == Shape::Known(Head::List) => {
+                "the list comes first and the function last, as in `List.map(xs, f)` and `List.fold(xs, start, f)`"
+                    .into()
+            }
             _ if is_number(got) && is_number(wanted) => {
                 format!("no conversion is implicit: write `… as {}`", self.show(ty))
             }

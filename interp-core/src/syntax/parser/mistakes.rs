@@ -91,6 +91,9 @@ impl Parser<'_> {
         let (before, token, after) = (self.previous(), self.peek(), self.ahead(1));
         let (before_text, text) = (self.text(before.span), self.text(token.span));
         Some(match (before_text, text) {
+            (_, ":") if after.kind == Kind::Colon && !before_text.starts_with(char::is_uppercase) => {
+                "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
+            }
             (_, ":") if after.kind == Kind::Colon => "a module's names follow a dot, as in `List.len`",
             ("<", "<") | (">", ">") => "shifts are functions: `I32.shl(x, n)`, `I32.shr(x, n)`",
             (_, "|") if after.kind == Kind::Greater => {
