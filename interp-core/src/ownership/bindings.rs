@@ -269,7 +269,7 @@ impl Walk<'_, '_> {
                     .label("used again here")
                     .also(earlier, "consumed here")
                     .also(binding.span, binding.rule())
-                    .hint(format!("if the first use only reads it, lend it there with `&{name}`"));
+                    .hint(format!("if the first use only reads it, lend it there with `&{name}` or `&{name}.field`"));
             self.report(index, error);
         }
         false
