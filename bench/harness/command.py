@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import checking, recursion, speed, startup, tools
+from . import checking, instance, recursion, speed, startup, tools
 from .chart import chart
 from .goals import goals_table
 from .markdown import fill
@@ -26,6 +26,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "recursion": recursion.block,
     "checking": checking.block,
     "startup": startup.block,
+    "instance": instance.block,
 }
 
 
@@ -74,7 +75,8 @@ def make_plan(options: argparse.Namespace) -> Plan:
 def machine(plan: Plan) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     cores = f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}"
-    return f"Measured on {cores}, under Linux, with `bench/run --repeats {plan.repeats}`."
+    clock = " --cpu-time" if plan.cpu_time else ""
+    return f"Measured on {cores}, under Linux, with `bench/run --repeats {plan.repeats}{clock}`."
 
 
 def report(plan: Plan, sections: list[str], docs: Path | None) -> None:
@@ -101,7 +103,9 @@ def main() -> None:
     options = parse_options()
     plan = make_plan(options)
     narrowed = options.programs or options.runners or options.cpu_time
-    sections = options.sections or (["speed"] if options.programs else ["speed", *SECTIONS])
+    # The cost of an instance is measured in the library, which an existing binary cannot show.
+    others = [name for name in SECTIONS if not (options.binary and name == "instance")]
+    sections = options.sections or ["speed", *([] if options.programs else others)]
     try:
         tools.debian("/usr/bin/time", "time")
         if options.quick:
