@@ -20,7 +20,17 @@ pub fn sources() -> Vec<(&'static str, Vec<u8>)> {
     let functions = each(70_000, |i| format!("fn f{i}(): I32 = {i}\n"));
     let crlf = "\u{feff}fn main(): I32 =\r\n  String.len(\"a\r\nb\")\r\n\r\n// out: 3\r\n";
     let id = "fn id(n: I32): I32 = n\n";
+    let constructors = format!(
+        "data T = {}Last\nfn size(t: T): I32 = match t of\n{}  | Last => 0 end\n",
+        each(10_000, |i| format!("C{i}(String) | ")),
+        each(10_000, |i| format!("  | C{i}(s) => String.len(s ++ \"!\") + {i}\n")),
+    );
+    let strings = each(5_000, |i| format!("let s{i} = if z > {i} then \"\" else to_string(z) ++ \" is a cell\"\n  "));
+    let lengths = each(5_000, |i| format!(" + String.len(s{i})"));
+    let strings = format!("let z = List.len(Argv.args())\n  {strings}0{lengths}");
     vec![
+        ("many_constructors", main_is(&constructors, "size(C777(\"a\"))", "out: 779")),
+        ("strings_live_across_branches", main_is("", &strings, "out: 55000")),
         ("flat_sum", main_is("", &["1"; 50_000].join(" + "), "out: 50000")),
         ("many_lets", main_is("", &format!("let v0 = 0\n{lets}  v20000"), "out: 20000")),
         ("many_live_locals", main_is(id, &live, "out: 44851")),

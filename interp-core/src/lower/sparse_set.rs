@@ -50,6 +50,9 @@ impl SparseSet {
 
     pub fn union_with(&mut self, other: &SparseSet) {
         let known = self.0.len();
+        if known == 0 {
+            return self.0.extend_from_slice(&other.0);
+        }
         let mut at = 0;
         for &(index, bits) in &other.0 {
             while at < known && self.0[at].0 < index {
@@ -61,7 +64,7 @@ impl SparseSet {
                 self.0.push((index, bits));
             }
         }
-        if known > 0 && self.0.len() > known {
+        if self.0.len() > known {
             crate::collections::sort_by_key(&mut self.0, |&(index, _)| index);
         }
     }
@@ -72,7 +75,12 @@ impl SparseSet {
 
     /// The members that `other` lacks.
     pub fn difference<'a>(&'a self, other: &'a SparseSet) -> impl Iterator<Item = u32> + 'a {
-        self.0.iter().flat_map(|&(index, bits)| members(index, bits & !other.word(index)))
+        let mut others = other.0.iter().peekable();
+        let words = self.0.iter().map(move |&(index, bits)| {
+            while others.next_if(|&&(earlier, _)| earlier < index).is_some() {}
+            (index, bits & !others.next_if(|&&(same, _)| same == index).map_or(0, |&(_, bits)| bits))
+        });
+        words.filter(|&(_, bits)| bits != 0).flat_map(|(index, bits)| members(index, bits))
     }
 }
 

@@ -7,7 +7,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{
     lifetimes::{self, Class, Lifetimes},
-    liveness, takes,
+    liveness::Liveness,
+    takes,
 };
 use crate::{
     bytecode::{Repr, value},
@@ -34,7 +35,7 @@ struct Counter<'c, 'a> {
 pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget: &mut Budget) {
     let nothing = body.new_var(false);
     let lifetimes = Lifetimes::new(body, borrowed, budget);
-    let live_in = liveness::live_in(body, &lifetimes, budget);
+    let mut liveness = Liveness::new(body, &lifetimes, budget);
     let mut counter = Counter { lifetimes, funcs, budget, nothing, counts: Vec::new() };
     let sources = body.predecessors();
     let original = body.blocks.len();
@@ -44,13 +45,13 @@ pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget:
         if counter.budget.is_spent() {
             return;
         }
-        let mut live = liveness::live_out(&body.blocks[id], &live_in, counter.budget);
+        let mut live = liveness.after(&body.blocks[id], counter.budget);
+        let targets: SmallVec<[BlockId; 2]> = body.blocks[id].exit.targets().into();
         let mut exit = mem::take(&mut body.blocks[id].exit);
         if let Exit::Branch(..) | Exit::Switch { .. } = exit {
             counter.read(exit.args().iter().copied(), &mut live);
-            for edge in 0..exit.targets().len() {
-                let target = exit.targets()[edge];
-                counter.cross_edge(&exit, edge, &live, &live_in[target.index()]);
+            for (edge, &target) in targets.iter().enumerate() {
+                counter.cross_edge(&exit, edge, &live, liveness.at(target));
                 if sources[target.index()].len() == 1 {
                     body.blocks[target].stmts.splice(0..0, counter.counts.drain(..));
                 } else if !counter.counts.is_empty() {
@@ -64,7 +65,8 @@ pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget:
             counter.leave(&mut exit, body, &mut live);
         }
         body.blocks[id].exit = exit;
-        counter.block(&mut body.blocks[id], live);
+        counter.block(&mut body.blocks[id], &mut live);
+        liveness.pass(id, live, &targets);
     }
     if body.blocks.len() > original {
         let order =
@@ -89,22 +91,29 @@ impl Counter<'_, '_> {
         self.lifetimes.owners(var).all(|owner| !live.contains(owner.0))
     }
 
-    /// The parts of `owner` that outlive it, and so need references of their own.
-    fn heirs(&mut self, owner: Var, survives: &impl Fn(Var) -> bool) -> Vars {
+    /// The parts of `owner` that outlive it, and so need references of their own: those that are live and not dying.
+    fn heirs(&mut self, owner: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) -> Vars {
+        let survives = |var: Var| live.contains(var.0) && !is_dying(var);
+        let (lifetimes, parts) = (&self.lifetimes, self.lifetimes[owner].all_parts as usize);
+        // A value that is matched against thousands of constructors has few live parts among very many.
+        if live.iter().nth(parts / 4).is_none() {
+            self.budget.spend(live.words());
+            let is_heir =
+                |&var: &Var| lifetimes.owners(var).find(|&above| above == owner || survives(above)) == Some(owner);
+            return live.iter().map(Var).filter(|&var| !is_dying(var)).filter(is_heir).collect();
+        }
+        self.budget.spend(parts);
         let (mut heirs, mut owners): (Vars, Vars) = (smallvec![], smallvec![owner]);
         while let Some(owner) = owners.pop() {
-            for part in self.lifetimes.parts(owner) {
-                self.budget.spend(1);
-                if survives(part) { heirs.push(part) } else { owners.push(part) }
-            }
+            lifetimes.parts(owner).for_each(|part| if survives(part) { heirs.push(part) } else { owners.push(part) });
         }
         heirs
     }
 
     /// Gives up a variable's reference.
-    fn bury(&mut self, var: Var, survives: &impl Fn(Var) -> bool) {
+    fn bury(&mut self, var: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) {
         let mut ending = Some(Op::Drop);
-        for heir in self.heirs(var, survives) {
+        for heir in self.heirs(var, live, is_dying) {
             let lifetime = self.lifetimes[heir];
             match (lifetime.field.filter(|_| lifetime.owner == Some(var)), ending) {
                 // It is the same cell, so the reference just passes on.
@@ -123,7 +132,7 @@ impl Counter<'_, '_> {
         let is_dying = lookup(dying);
         for &var in dying {
             if self.owns(var, live) {
-                self.bury(var, &|part| live.contains(part.0) && !is_dying(part));
+                self.bury(var, live, &is_dying);
             }
         }
     }
@@ -136,7 +145,7 @@ impl Counter<'_, '_> {
         let mut unmoved = dying.iter().peekable();
         for var in taken.filter_map(Atom::var) {
             if unmoved.next_if_eq(&&var).is_some() && self.owns(var, live) {
-                let heirs = self.heirs(var, &|part| live.contains(part.0) && !is_dying(part));
+                let heirs = self.heirs(var, live, &is_dying);
                 heirs.into_iter().for_each(|heir| self.count(Op::Dup, heir));
             } else if self.lifetimes[var].class != Class::Plain {
                 self.count(Op::Dup, var);
@@ -151,11 +160,11 @@ impl Counter<'_, '_> {
             }
             _ => None,
         };
-        self.budget.spend(before.words());
+        self.budget.spend(before.words() / 2);
         for var in before.difference(after).map(Var) {
             self.budget.spend(1);
             if Some(var) != immediate && self.owns(var, before) {
-                self.bury(var, &|part| after.contains(part.0));
+                self.bury(var, after, &|_| false);
             }
         }
     }
@@ -182,7 +191,7 @@ impl Counter<'_, '_> {
     }
 
     /// Counts for a block's statements and parameters. The counts for its exit are waiting in `self.counts`.
-    fn block(&mut self, block: &mut Block, mut live: SparseSet) {
+    fn block(&mut self, block: &mut Block, live: &mut SparseSet) {
         let mut reversed = Vec::with_capacity(block.stmts.len() + 2);
         reversed.extend(self.counts.drain(..).rev());
         while let Some(stmt) = block.stmts.pop() {
@@ -201,16 +210,16 @@ impl Counter<'_, '_> {
                 reversed.push(stmt);
                 continue;
             }
-            let dying = self.read(args(false).map(|at| stmt.args[at]), &mut live);
-            self.bury_all(&dying, &live);
+            let dying = self.read(args(false).map(|at| stmt.args[at]), live);
+            self.bury_all(&dying, live);
             live.remove(stmt.dst.0);
             reversed.extend(self.counts.drain(..).rev());
-            self.hand_over(args(true).map(|at| stmt.args[at]), &mut live);
+            self.hand_over(args(true).map(|at| stmt.args[at]), live);
             reversed.push(stmt);
             reversed.extend(self.counts.drain(..).rev());
         }
         for &param in &block.params {
-            if self.lifetimes.is_tracked(param) && !live.contains(param.0) {
+            if self.lifetimes.is_tracked(param) && !live.remove(param.0) {
                 self.count(Op::Drop, param);
             }
         }

@@ -30,6 +30,8 @@ pub struct Lifetime {
     pub owner: Option<Var>,
     /// The variant and the slot, if it is a field.
     pub field: Option<(Ctor, u16)>,
+    /// How many variables were read from it, directly or not.
+    pub all_parts: u32,
     first_part: Option<Var>,
     next_part: Option<Var>,
 }
@@ -50,7 +52,8 @@ pub fn lends(op: Op) -> bool {
 
 impl Lifetimes {
     pub fn new(body: &Body, borrowed: &[bool], budget: &mut Budget) -> Self {
-        let plain = Lifetime { class: Class::Plain, owner: None, field: None, first_part: None, next_part: None };
+        let plain =
+            Lifetime { class: Class::Plain, owner: None, field: None, all_parts: 0, first_part: None, next_part: None };
         let mut lifetimes = Lifetimes(vec![plain; body.var_count()]);
         // A block's parameter lasts until some edge is seen to pass it a value that does not.
         for &param in body.blocks.iter().flat_map(|block| &block.params).filter(|&&param| body.is_counted(param)) {
@@ -100,6 +103,11 @@ impl Lifetimes {
                 let next_part = self.0[owner.index()].first_part.replace(stmt.dst);
                 let field = if let Op::Field(ctor, slot) = stmt.op { Some((ctor, slot)) } else { None };
                 self.0[stmt.dst.index()] = Lifetime { owner: Some(owner), field, next_part, ..self[stmt.dst] };
+                let mut above = Some(owner);
+                while let Some(lifetime) = above.map(|var| &mut self.0[var.index()]) {
+                    lifetime.all_parts += 1;
+                    above = lifetime.owner;
+                }
             }
         }
     }

@@ -1,48 +1,82 @@
-//! Which tracked variables are still needed at the start of each block.
+//! Which tracked variables are still needed at the start of each block, for a sweep from the last block to the first.
 
 use alloc::{vec, vec::Vec};
 
 use super::lifetimes::Lifetimes;
 use crate::lower::{
-    budget::Budget,
-    ir::{Block, Body},
+    budget::{self, Budget},
+    ir::{Block, BlockId, Body},
     sparse_set::SparseSet,
 };
 
-/// The variables that the blocks after this one need.
-pub fn live_out(block: &Block, live_in: &[SparseSet], budget: &mut Budget) -> SparseSet {
-    let mut live = SparseSet::default();
-    for target in block.exit.targets() {
-        live.union_with(&live_in[target.index()]);
-        budget.spend(live.words());
-    }
-    live
+/// Keeping every block's set could take memory in the square of a function's size. So a set is forgotten once the
+/// sweep has passed all that lead to its block, unless that heads a loop.
+pub struct Liveness {
+    /// A block's own parameters are not among its live variables.
+    live_in: Vec<SparseSet>,
+    /// For each block, the earliest one that leads to it.
+    first_source: Vec<Option<BlockId>>,
 }
 
-/// A block's own parameters are not among its live variables.
-pub fn live_in(body: &Body, lifetimes: &Lifetimes, budget: &mut Budget) -> Vec<SparseSet> {
-    let mut live_in = vec![SparseSet::default(); body.blocks.len()];
-    loop {
-        let mut settled = true;
+impl Liveness {
+    /// Finds the sets of the heads of loops, which a sweep needs before it gets to them.
+    pub fn new(body: &Body, lifetimes: &Lifetimes, budget: &mut Budget) -> Self {
+        let mut first_source = vec![None; body.blocks.len()];
         for id in body.block_ids().rev() {
-            let block = &body.blocks[id];
-            let mut live = live_out(block, &live_in, budget);
-            if budget.is_spent() {
-                return live_in;
+            for &target in body.blocks[id].exit.targets().iter().filter(|&&target| !body.blocks[target].is_loop) {
+                first_source[target.index()] = Some(id);
             }
-            for var in block.atoms().filter_map(|atom| atom.var()).filter(|&var| lifetimes.is_tracked(var)) {
-                live.insert(var.0);
-            }
-            for var in block.params.iter().copied().chain(block.stmts.iter().map(|stmt| stmt.dst)).rev() {
-                if lifetimes.is_tracked(var) {
-                    live.remove(var.0);
-                }
-            }
-            settled &= !block.is_loop || live == live_in[id.index()];
-            live_in[id.index()] = live;
         }
-        if settled {
-            return live_in;
+        let mut liveness = Liveness { live_in: vec![SparseSet::default(); body.blocks.len()], first_source };
+        let mut settled = !body.has_loop();
+        while !settled && !budget.is_spent() {
+            settled = true;
+            for id in body.block_ids().rev() {
+                let block = &body.blocks[id];
+                let live = live_before(block, liveness.after(block, budget), lifetimes);
+                if block.is_loop {
+                    budget.spend(live.words() * budget::STATEMENT / 4);
+                    settled &= live == *liveness.at(id);
+                }
+                if budget.is_spent() {
+                    break;
+                }
+                liveness.pass(id, live, block.exit.targets());
+            }
+        }
+        liveness
+    }
+
+    pub fn at(&self, block: BlockId) -> &SparseSet {
+        &self.live_in[block.index()]
+    }
+
+    /// The variables that the blocks after this one need.
+    pub fn after(&self, block: &Block, budget: &mut Budget) -> SparseSet {
+        let mut live = SparseSet::default();
+        for &target in block.exit.targets() {
+            live.union_with(self.at(target));
+            budget.spend(live.words() / 2);
+        }
+        live
+    }
+
+    /// Notes a block's set as the sweep leaves it.
+    pub fn pass(&mut self, id: BlockId, live: SparseSet, targets: &[BlockId]) {
+        self.live_in[id.index()] = live;
+        for target in targets.iter().filter(|target| self.first_source[target.index()] == Some(id)) {
+            self.live_in[target.index()] = SparseSet::default();
         }
     }
+}
+
+fn live_before(block: &Block, mut live: SparseSet, lifetimes: &Lifetimes) -> SparseSet {
+    for var in block.atoms().filter_map(|atom| atom.var()).filter(|&var| lifetimes.is_tracked(var)) {
+        live.insert(var.0);
+    }
+    let defined = block.params.iter().copied().chain(block.stmts.iter().map(|stmt| stmt.dst));
+    for var in defined.rev().filter(|&var| lifetimes.is_tracked(var)) {
+        live.remove(var.0);
+    }
+    live
 }
