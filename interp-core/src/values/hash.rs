@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     bytecode::{
-        Shape, ShapeId,
+        Repr, Shape, ShapeId, VariantShape,
         value::{is_immediate, tag},
     },
     runtime::{CHUNK, Context, Fallible},
@@ -33,6 +33,23 @@ pub(super) fn is_plain(shape: &Shape, value: u64) -> bool {
         Shape::String | Shape::Data { .. } | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
         Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => true,
     }
+}
+
+/// The hash and the number of slots of a cell whose fields are all plain, such as a pair of numbers. It equals only
+/// the cells with the same tag and slots, so neither hashing nor comparing it needs a walk.
+#[inline(always)]
+pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32, u32)> {
+    let Shape::Data { variants, .. } = cx.shape(shape) else { return None };
+    let VariantShape { repr: Repr::Cell(_), fields, .. } = variant_of(variants, value) else { return None };
+    let mut bits = u64::from(tag(value));
+    for field in fields {
+        let slot = cx.memory().field(value, field.slot.into());
+        if !is_plain(cx.shape(field.shape), slot) {
+            return None;
+        }
+        bits = (bits ^ slot).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    }
+    Some((hash_bits(bits), fields.len() as u32))
 }
 
 /// A value that has no parts, in 64 bits.

@@ -12,12 +12,12 @@ use core::cmp::Ordering;
 
 use super::{
     Relation, compare, compare_strings,
-    hash::{hash, hash_bits, hash_string, is_plain},
+    hash::{hash, hash_bits, hash_flat, hash_string, is_plain},
 };
 use crate::{
     bytecode::{
         Shape, ShapeId,
-        value::{CellLayout, Storage, is_immediate, payload, tagged},
+        value::{CellLayout, Storage, is_immediate, payload, tag, tagged},
     },
     heap::Memory,
     runtime::{Context, Fallible, VACANT},
@@ -167,6 +167,13 @@ impl Map {
 
     #[inline(never)]
     fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
+        if let Some((hash, slots)) = hash_flat(cx, shape, key) {
+            let memory = self.memory;
+            let same_slots = |other| (0..slots).all(|slot| memory.field(other, slot) == memory.field(key, slot));
+            cx.charge(slots)?;
+            return self
+                .search(cx, hash, |cx, other| cx.charge(slots).map(|()| tag(other) == tag(key) && same_slots(other)));
+        }
         let hash = hash(cx, shape, key)?;
         self.search(cx, hash, |cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)))
     }
