@@ -164,7 +164,9 @@ impl<'s> Simplifier<'s, '_> {
         let block = arrivals.block.unwrap_or_else(|| self.new_block(only_jump));
         arrivals.block = Some(block);
         if arrivals.branches as usize + jumps.len() > 1 {
-            self.blocks[block.index()].above = None;
+            let is_above_all = |&block: &BlockId| jumps.iter().all(|(from, _)| self.is_above(block, *from));
+            let first = jumps.first().filter(|_| self.hot && arrivals.branches == 0 && jumps.len() <= 4);
+            self.blocks[block.index()].above = first.and_then(|(from, _)| self.dominators(*from).find(is_above_all));
         }
         self.start(block);
         let first = jumps.first().map(|(_, args)| args.clone()).unwrap_or_default();
@@ -179,6 +181,15 @@ impl<'s> Simplifier<'s, '_> {
                 .map(|at| if varies[at] { self.out.new_param(block, counted(at)) } else { first[at] })
                 .collect(),
         )
+    }
+
+    /// A block and some of those that every path to it passes, nearest first.
+    fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        core::iter::successors(Some(block), |block| self.blocks[block.index()].above).take(REUSE_DISTANCE)
+    }
+
+    fn is_above(&self, above: BlockId, block: BlockId) -> bool {
+        self.dominators(block).any(|dominator| dominator == above)
     }
 
     fn definition_at(&self, atom: Atom) -> Option<(BlockId, u32)> {
@@ -239,12 +250,9 @@ impl<'s> Simplifier<'s, '_> {
         }
         let key = (op, args);
         if let Some(&earlier) = self.computed.get(&key)
-            && let Some((block, _)) = self.definition_at(earlier)
+            && self.definition_at(earlier).is_some_and(|(block, _)| self.is_above(block, self.current))
         {
-            let above = core::iter::successors(Some(self.current), |block| self.blocks[block.index()].above);
-            if above.take(REUSE_DISTANCE).any(|dominator| dominator == block) {
-                return earlier;
-            }
+            return earlier;
         }
         let value = self.push(op, key.1.clone(), counted, place);
         self.computed.insert(key, value);
