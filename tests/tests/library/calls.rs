@@ -108,7 +108,8 @@ fn output_streams_while_the_program_runs() {
         assert_eq!(printed.recv().unwrap(), b"1\n");
         canceller.cancel();
         assert_eq!(running.join().unwrap().unwrap().outcome.error.unwrap().kind, FailureKind::Cancelled);
-        assert!(matches!(program.instance().stdout(Forward(mpsc::channel().0)).run(), Err(Error::Write(_))));
+        let (unheard, _) = mpsc::channel();
+        assert!(matches!(program.instance().stdout(Forward(unheard)).run(), Err(Error::Write(_))));
     }
 }
 
