@@ -21,7 +21,10 @@ struct Typed<'a> {
 pub fn type_at(checker: &Checker, file: &SourceFile, offset: u32) -> Option<(Span, String)> {
     bodies(&checker.program, file).find_map(|(function, body)| {
         let show = |ty| checker.show_type_in(ty, &function.type_params);
-        match innermost(&checker.program, body, offset) {
+        // The `()` that `fn f()` takes is not written, and stands at the function's name.
+        match innermost(&checker.program, body, offset)
+            .filter(|typed| typed.name.is_some() || typed.span != function.span)
+        {
             Some(Typed { ty: TypeId::ERROR, .. }) => None,
             Some(Typed { span, name: Some(name), ty }) => Some((span, format!("{name}: {}", show(ty)))),
             Some(Typed { span, name: None, ty }) => Some((span, show(ty))),

@@ -39,10 +39,10 @@ export interface EditorOwner {
 
 export class Editor {
   readonly #view: EditorView;
+  #readyTip: Tooltip | null = null;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(readonly owner: EditorOwner) {
-    const showType = (view: EditorView) => (activateHover(view, view.state.selection.main.head, 1), true);
     this.#view = new EditorView({
       parent: byId("editor"),
       extensions: [
@@ -56,13 +56,13 @@ export class Editor {
         bracketMatching(),
         closeBrackets(),
         history(),
-        hoverTooltip((view, offset, side) => this.#typeTip(view, side < 0 ? offset - 1 : offset), {
+        hoverTooltip((view, offset, side) => this.#readyTip ?? this.#typeTip(view, side < 0 ? offset - 1 : offset), {
           hideOnChange: true,
         }),
         keymap.of([
           // The page runs the program on this key.
           { key: "Mod-Enter", run: () => true },
-          { key: "Mod-i", run: showType },
+          { key: "Mod-i", run: () => (void this.#showTypeAtCursor(), true) },
           { key: "F8", run: nextDiagnostic },
           ...closeBracketsKeymap,
           ...defaultKeymap,
@@ -126,6 +126,14 @@ export class Editor {
     const underlines = diagnostics.flatMap((diagnostic) => underlinesOf(doc, diagnostic));
     this.#view.dispatch(setDiagnostics(this.#view.state, underlines), { effects: setOwners.of(placed) });
     this.owner.checked(diagnostics);
+  }
+
+  /** The tip is fetched first, since any update of the editor, such as a check's, would cancel a pending one. */
+  async #showTypeAtCursor(): Promise<void> {
+    const { head } = this.#view.state.selection.main;
+    this.#readyTip = await this.#typeTip(this.#view, head).catch(() => null);
+    if (this.#readyTip) activateHover(this.#view, head, 1);
+    this.#readyTip = null;
   }
 
   async #typeTip({ state }: EditorView, offset: number): Promise<Tooltip | null> {
