@@ -37,7 +37,7 @@ pub enum Purpose {
     Program(Goal),
     /// Of the file with this name.
     Inspection(String, Option<Position>),
-    Input(PendingInput),
+    Input(Box<PendingInput>),
 }
 
 impl Session {
@@ -94,7 +94,7 @@ impl Session {
 
     fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut Watch) -> Served {
         let goal = match purpose {
-            Purpose::Input(input) => return self.run_input(input, checked, io),
+            Purpose::Input(input) => return self.run_input(*input, checked, io),
             Purpose::Inspection(name, at) => return Ok(self.origin.compiler()?.inspect(&name, at, checked)),
             Purpose::Program(goal) => goal,
         };

@@ -72,7 +72,7 @@ impl Session {
             checker: compiler.checker.checkpoint(),
             lowerer: compiler.lowerer.checkpoint(&self.program.image),
         };
-        self.begin(&file, kind, Purpose::Input(PendingInput { run, before }), io)
+        self.begin(&file, kind, Purpose::Input(PendingInput { run, before }.into()), io)
     }
 
     pub(super) fn run_input(
