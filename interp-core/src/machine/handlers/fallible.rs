@@ -71,6 +71,8 @@ fallible! { |cpu, path|
         let result = path.lend(&mut cpu.budget, |cx| (builtins::get(builtin).run)(cx, shape, a, b, c))?;
         cpu.set(dst, result)
     };
+    // It has no slow path, but compiled code runs it through `step`, which knows only the instructions here.
+    Extern { index } => Err(Leave::Extern(index));
 
     New1 { dst, tag, layout, a } => {
         let cell = new_record(cpu, path, CellLayout { slots: 1, ..layout })?;

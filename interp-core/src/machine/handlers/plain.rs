@@ -133,7 +133,6 @@ handlers! { |cpu, path|
     Length { dst, list } => cpu.set(dst, cpu.memory.length(cpu.get(list)));
     StringLength { dst, text } => cpu.set(dst, cpu.string_length(cpu.get(text)));
 
-    Extern { index } => Err(Leave::Extern(index));
     Mark { pause } => if pause == 1 { Err(Leave::Mark) } else { Ok(()) };
     Halt {} => Err(Leave::Halt);
 }
