@@ -173,6 +173,7 @@ impl Parser<'_> {
         match (token.kind, self.layout.open_match) {
             (Kind::Word, Some(indent)) if token.symbol == Symbol::END => self.end_is_a_name(indent),
             (Kind::Word, Some(_)) if self.at_case_arm() => false,
+            (Kind::Word, _) if token.symbol == Symbol::WITH && self.at_record(0) => false,
             (Kind::Fn | Kind::Word, _) => !self.at_declaration(),
             (kind, _) => kind.starts_expression(),
         }

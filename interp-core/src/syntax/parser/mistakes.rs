@@ -94,6 +94,12 @@ impl Parser<'_> {
             (_, ":") if after.kind == Kind::Colon && !before_text.starts_with(char::is_uppercase) => {
                 "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
             }
+            (":", ":") => "a module's names follow a dot, as in `List.len`",
+            (_, ":")
+                if self.at >= 2 && self.tokens[self.at - 2].kind == Kind::OpenBrace && after.kind != Kind::Colon =>
+            {
+                "these braces make a block; a record inside it has braces of its own, as in `{ { x: 1 } }`"
+            }
             (_, ":") if after.kind == Kind::Colon => "a module's names follow a dot, as in `List.len`",
             ("<", "<") | (">", ">") => "shifts are functions: `I32.shl(x, n)`, `I32.shr(x, n)`",
             (_, "|") if after.kind == Kind::Greater => {
@@ -172,6 +178,8 @@ impl Parser<'_> {
         };
         let repeats = close == Kind::CloseBracket && self.is(Kind::Semicolon);
         let hint = repeats.then_some("commas separate items, and `List.repeat(x, n)` repeats one");
+        let starts_item = self.peek().starts_line && self.at_statement();
+        let hint = hint.or(starts_item.then_some("a line break does not separate items here; write a comma"));
         self.unexpected_with(expected, Some((open, "opened here")), hint)
     }
 
