@@ -12,6 +12,7 @@ pub mod coverage;
 pub mod diagnostic;
 pub mod inspect;
 pub mod ownership;
+pub mod pace;
 pub mod source;
 pub mod stdlib;
 pub mod syntax;

@@ -240,7 +240,7 @@ impl Checker {
 
     /// Forgets everything since the checkpoint: names, types, functions and sources.
     pub fn rollback(&mut self, to: Checkpoint) {
-        let Self { program, sources, names, env } = self;
+        let Self { program, sources, names, env, holdings } = self;
         for change in env.journal.split_off(to.journal).into_iter().rev() {
             let top = &mut env.modules[ModuleId::TOP].scope;
             match change {
@@ -270,6 +270,7 @@ impl Checker {
         env.block_regions.truncate(to.block_regions);
         program.types.truncate(to.types);
         program.data.truncate(to.data);
+        holdings.truncate(to.types, to.data);
         program.functions.truncate(to.functions);
         program.globals.truncate(to.globals);
         names.truncate(to.names);

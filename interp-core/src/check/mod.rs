@@ -31,14 +31,12 @@ use crate::{
     coverage,
     diagnostic::Diagnostics,
     ownership,
+    pace::Pace,
     source::{SourceMap, Span},
     stdlib,
     syntax::{Names, Symbol},
     typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Variant},
 };
-
-/// How many expressions coverage looks at between two polls of the caller.
-const EXPRS_BETWEEN_POLLS: usize = 16_384;
 
 /// All that has been checked so far: a program, or the inputs of a session.
 pub struct Checker {
@@ -46,6 +44,7 @@ pub struct Checker {
     pub sources: SourceMap,
     names: Names,
     env: Box<Environment>,
+    holdings: ownership::Table,
 }
 
 /// How a file is read.
@@ -103,12 +102,21 @@ impl Default for Checker {
             holds: vec![true; 2],
             ..DataInfo::default()
         });
-        Self { program, sources: SourceMap::default(), names: Names::default(), env }
+        Self {
+            program,
+            sources: SourceMap::default(),
+            names: Names::default(),
+            env,
+            holdings: ownership::Table::default(),
+        }
     }
 }
 
 impl Checker {
     pub fn finish(&mut self, mut unit: Unit, interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
+        if unit.interrupted {
+            return Err(Failure::Interrupted);
+        }
         let order = if unit.diagnostics.has_errors() { Vec::new() } else { unit.import_order() };
         let diagnostics = core::mem::take(&mut unit.diagnostics);
         if diagnostics.has_errors() {
@@ -120,7 +128,7 @@ impl Checker {
 
     /// Checks a file that imports only standard modules.
     pub fn check(&mut self, name: &str, text: &str, kind: Kind) -> Result<Checked, Failure> {
-        let unit = self.begin(name, text.as_bytes(), kind);
+        let unit = self.begin(name, text.as_bytes(), kind, &mut || false);
         self.finish(unit, &mut || false)
     }
 
@@ -153,20 +161,20 @@ impl Checker {
             None => {}
         }
         let well_typed = !diagnostics.has_errors();
-        let mut since_poll = 0;
+        let mut pace = Pace::new(interrupted);
         for &function in &finished {
-            let Definition::Body(body) = &self.program.functions[function].definition else { continue };
-            coverage::check(&self.program, body, &mut diagnostics);
-            since_poll += body.exprs.len();
-            if since_poll > EXPRS_BETWEEN_POLLS {
-                since_poll = 0;
-                if interrupted() {
-                    return Err(Failure::Interrupted);
-                }
+            if let Definition::Body(body) = &self.program.functions[function].definition
+                && pace.step(body.exprs.len())
+            {
+                coverage::check(&self.program, body, &mut diagnostics);
             }
         }
         if well_typed {
-            checked.consumed = ownership::check(&mut self.program, &finished, checked.run, &mut diagnostics);
+            let (program, table) = (&mut self.program, &mut self.holdings);
+            checked.consumed = ownership::check(program, table, &finished, checked.run, &mut diagnostics, &mut pace);
+        }
+        if pace.is_stopped() {
+            return Err(Failure::Interrupted);
         }
         if diagnostics.has_errors() {
             Err(Failure::Refused(diagnostics))

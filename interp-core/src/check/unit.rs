@@ -21,6 +21,8 @@ pub struct Unit {
     by_name: HashMap<String, usize>,
     wanted: Vec<String>,
     pub(super) diagnostics: Diagnostics,
+    /// Whether the caller stopped the parsing of a file.
+    pub(super) interrupted: bool,
 }
 
 pub(super) struct Parsed {
@@ -33,7 +35,7 @@ pub(super) struct Parsed {
 impl Unit {
     /// The modules, named as in `a/b`, whose files [`Checker::supply`] needs next.
     pub fn wanted(&self) -> &[String] {
-        &self.wanted
+        if self.interrupted { &[] } else { &self.wanted }
     }
 
     pub(super) fn file_of(&self, import: &ast::Import) -> Option<usize> {
@@ -96,7 +98,7 @@ fn missing(path: &ast::ModulePath) -> Diagnostic {
 
 impl Checker {
     /// Parses the entry file of a program, or one input of a session.
-    pub fn begin(&mut self, name: &str, bytes: &[u8], kind: Kind) -> Unit {
+    pub fn begin(&mut self, name: &str, bytes: &[u8], kind: Kind, interrupted: &mut dyn FnMut() -> bool) -> Unit {
         let mut unit = Unit {
             kind,
             files: Vec::new(),
@@ -104,26 +106,38 @@ impl Checker {
             by_name: HashMap::default(),
             wanted: Vec::new(),
             diagnostics: Diagnostics::default(),
+            interrupted: false,
         };
-        self.parse_into(&mut unit, "", name, bytes, kind);
+        self.parse_into(&mut unit, "", name, bytes, kind, interrupted);
         unit
     }
 
     /// Answers [`Unit::wanted`], in its order, with the name and bytes of each module's file. A module that has no
     /// file may still be a standard one. Two answers with the same name are the same file.
-    pub fn supply(&mut self, unit: &mut Unit, files: &[Option<(&str, &[u8])>]) {
+    pub fn supply(&mut self, unit: &mut Unit, files: &[Option<(&str, &[u8])>], interrupted: &mut dyn FnMut() -> bool) {
         for (path, file) in core::mem::take(&mut unit.wanted).into_iter().zip(files) {
             let Some((name, bytes)) = *file else { continue };
             let known = unit.by_name.get(name).copied();
-            let index = known.unwrap_or_else(|| self.parse_into(unit, &path, name, bytes, Kind::Program));
+            let index = known.unwrap_or_else(|| self.parse_into(unit, &path, name, bytes, Kind::Program, interrupted));
             unit.by_path.insert(path, Some(index));
         }
     }
 
-    fn parse_into(&mut self, unit: &mut Unit, path: &str, name: &str, bytes: &[u8], kind: Kind) -> usize {
+    fn parse_into(
+        &mut self,
+        unit: &mut Unit,
+        path: &str,
+        name: &str,
+        bytes: &[u8],
+        kind: Kind,
+        interrupted: &mut dyn FnMut() -> bool,
+    ) -> usize {
         let id = self.sources.add(name, bytes);
         let parse = if kind == Kind::Program { syntax::parse } else { syntax::parse_input };
-        let tree = parse(&self.sources[id], &mut self.names, &mut unit.diagnostics);
+        let tree = parse(&self.sources[id], &mut self.names, &mut unit.diagnostics, &mut || {
+            unit.interrupted = unit.interrupted || interrupted();
+            unit.interrupted
+        });
         for import in &tree.imports {
             if !unit.by_path.contains_key(&import.path.text) {
                 unit.by_path.insert(import.path.text.clone(), None);

@@ -3,7 +3,7 @@
 use alloc::{format, vec::Vec};
 
 use super::{
-    borrows::{Lending, Loans},
+    borrows::Loans,
     breach::Breach,
     holdings::{Holdings, Kinds},
     walk::Walk,
@@ -43,7 +43,6 @@ pub struct Binding<'a> {
     pub arity: usize,
     /// Of a borrow: whom it borrows from.
     pub loans: Loans,
-    pub lending: Lending,
 }
 
 impl<'a> Binding<'a> {
@@ -67,7 +66,6 @@ impl<'a> Binding<'a> {
             reported: false,
             arity: 0,
             loans: Loans::default(),
-            lending: Lending::default(),
         }
     }
 
@@ -91,7 +89,7 @@ impl<'a> Binding<'a> {
     }
 }
 
-impl Walk<'_, '_> {
+impl Walk<'_, '_, '_> {
     /// Binds the names of a pattern to the parts of the value that `source` gave.
     #[inline(never)]
     pub fn bind(&mut self, pattern: PatternId, source: ExprId, mut loans: Loans) {

@@ -5,7 +5,13 @@
 
 use alloc::format;
 
-use super::{bindings::State, breach::Breach, holdings::Kinds, walk::Walk};
+use super::{
+    bindings::State,
+    breach::Breach,
+    holdings::Kinds,
+    places::{Event, Mark, PlaceId},
+    walk::Walk,
+};
 use crate::{
     diagnostic::{Code, Diagnostic},
     source::Span,
@@ -15,9 +21,15 @@ use crate::{
 /// How many owners one borrow may stem from, through the branches that chose it.
 const MAX_OWNERS: usize = 64;
 
+const OVERLAPS: &str = "overlaps a `&mut` of it";
+const ONLY_BORROW: &str = "a `&mut` must be the only borrow of what it lends";
+
 #[derive(Clone, Copy)]
 pub struct Loan {
     owner: usize,
+    place: PlaceId,
+    /// Whether the borrow is of `place` itself, rather than of something inside it.
+    is_exact: bool,
     mutable: bool,
     time: u32,
 }
@@ -39,42 +51,61 @@ impl Loans {
     }
 }
 
-/// When and where an owner was last lent, in any way and by `&mut`.
-#[derive(Clone, Copy, Default)]
-pub struct Lending {
-    any: (u32, Span),
-    mutable: (u32, Span),
-    /// When a call last took a `&mut` of it.
-    passed: u32,
-}
-
-impl Walk<'_, '_> {
+impl Walk<'_, '_, '_> {
     fn loans_since(&self, start: usize) -> Loans {
         Loans { start: start as u32, count: (self.loans.len() - start) as u16 }
     }
 
-    fn lend(&mut self, owner: usize, mutable: bool, span: Span) -> Loans {
+    /// A loan, from now on, of all of a binding.
+    fn whole(&mut self, owner: usize, mutable: bool) -> Loans {
         self.clock += 1;
-        let lending = &mut self.bindings[owner].lending;
-        lending.any = (self.clock, span);
-        if mutable {
-            lending.mutable = lending.any;
-        }
-        self.loans.push(Loan { owner, mutable, time: self.clock });
+        let place = self.places.binding(owner);
+        self.loans.push(Loan { owner, place, is_exact: true, mutable, time: self.clock });
         self.loans_since(self.loans.len() - 1)
+    }
+
+    /// A loan of `part`, which starts from the binding `owner`.
+    fn lend(&mut self, owner: usize, part: ExprId, mutable: bool, span: Span) -> Loans {
+        let whole = self.whole(owner, mutable);
+        let loans = self.narrowed(whole, part, mutable);
+        let Loan { place, time, .. } = self.loans[loans.range().start];
+        self.places.note(place, Event::Lent, mutable, Mark { time, span });
+        loans
     }
 
     /// A parameter that is a borrow stands for its unknown owner.
     pub fn borrowed_parameter(&mut self, index: usize) -> Loans {
-        let local = &self.body.locals[index];
-        self.lend(index, matches!(self.program.types[local.ty], Type::Borrow { mutable: true, .. }), local.span)
+        let ty = &self.program.types[self.body.locals[index].ty];
+        self.whole(index, matches!(ty, Type::Borrow { mutable: true, .. }))
     }
 
+    /// The loans of the names in a pattern, each of which is some part of what `loans` lend.
     pub fn shared(&mut self, loans: Loans) -> Loans {
         let start = self.loans.len();
         self.loans.extend_from_within(loans.range());
-        self.loans[start..].iter_mut().for_each(|loan| loan.mutable = false);
+        self.loans[start..].iter_mut().for_each(|loan| (loan.mutable, loan.is_exact) = (false, false));
         self.loans_since(start)
+    }
+
+    /// The loans of `part`, given those of the expression that it starts from. They stay `&mut` only if `mutable`.
+    fn narrowed(&mut self, loans: Loans, part: ExprId, mutable: bool) -> Loans {
+        let start = self.loans.len();
+        for position in loans.range() {
+            let loan = self.follow(self.loans[position], part);
+            self.loans.push(Loan { mutable: loan.mutable && mutable, ..loan });
+        }
+        self.loans_since(start)
+    }
+
+    fn follow(&mut self, loan: Loan, part: ExprId) -> Loan {
+        match self.body.exprs[part].kind {
+            ExprKind::Field(whole, position) => match self.follow(loan, whole) {
+                loan if loan.is_exact => Loan { place: self.places.field(loan.place, position), ..loan },
+                loan => loan,
+            },
+            ExprKind::Index { list, .. } => Loan { is_exact: false, ..self.follow(loan, list) },
+            _ => loan,
+        }
     }
 
     /// The loans of a borrow that one of two branches gives.
@@ -86,7 +117,7 @@ impl Walk<'_, '_> {
         self.loans.extend_from_within(other.range());
         for position in one.range() {
             let loan = self.loans[position];
-            if self.loans[start..].iter().all(|known| known.owner != loan.owner) {
+            if self.loans[start..].iter().all(|known| (known.place, known.is_exact) != (loan.place, loan.is_exact)) {
                 self.loans.push(loan);
             }
         }
@@ -102,12 +133,12 @@ impl Walk<'_, '_> {
     /// Checks that a borrow is still good at `span`.
     pub fn check_loans(&mut self, loans: Loans, span: Span) {
         for position in loans.range() {
-            let Loan { owner, mutable, time } = self.loans[position];
+            let Loan { owner, place, mutable, time, .. } = self.loans[position];
             let binding = &self.bindings[owner];
-            let rival = if mutable { binding.lending.any } else { binding.lending.mutable };
+            let rival = self.places.rival(place, Event::Lent, mutable);
             match binding.state {
-                State::Available if rival.0 <= time => {}
-                State::Available => self.misused(owner, span, "overlaps a `&mut` of it", rival.1, "also borrowed here"),
+                State::Available if rival.time <= time => {}
+                State::Available => self.misused(owner, span, OVERLAPS, rival.span, "also borrowed here"),
                 State::Consumed(place) => {
                     self.misused(owner, span, "is in use after it was consumed", place, "consumed here")
                 }
@@ -116,16 +147,34 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Checks a borrow that was passed to the call at `time`, once all the arguments are there.
-    pub fn check_passed(&mut self, loans: Loans, time: u32, span: Span) {
+    /// Checks a borrow that is passed to the current call, once all the arguments are there.
+    pub fn check_passed(&mut self, loans: Loans, span: Span) {
         self.check_loans(loans, span);
+        let mark = Mark { time: self.clock, span };
         for position in loans.range() {
-            let Loan { owner, mutable, .. } = self.loans[position];
-            let lending = &mut self.bindings[owner].lending;
-            if mutable && core::mem::replace(&mut lending.passed, time) == time {
-                let place = lending.mutable.1;
-                self.misused(owner, span, "is a `&mut` that is passed twice", place, "borrowed here");
+            let Loan { owner, place, mutable, .. } = self.loans[position];
+            let rival = self.places.rival(place, Event::Passed, mutable);
+            if rival.time == mark.time {
+                let title = format!("this borrow of `{}` {OVERLAPS}", self.bindings[owner].name);
+                let error = Diagnostic::new(Code::Ownership, span, title).also(rival.span, "also passed here");
+                self.report(owner, error.hint(ONLY_BORROW));
             }
+        }
+        for &Loan { place, mutable, .. } in &self.loans[loans.range()] {
+            self.places.note(place, Event::Passed, mutable, mark);
+        }
+    }
+
+    /// The loan of an argument that is written as a borrow of an unrestricted name. It is a copy, and lasts for no more
+    /// than the call, but within that a `&mut` is still the only borrow.
+    pub fn written_loan(&mut self, argument: ExprId) -> Loans {
+        let ExprKind::Borrow { mutable, place } = self.body.exprs[argument].kind else { return Loans::default() };
+        match self.body.exprs[self.root_of(place).0].kind {
+            ExprKind::Local(local) if self.bindings[local.index()].holds.all().is_empty() => {
+                let whole = self.whole(local.index(), mutable);
+                self.narrowed(whole, place, mutable)
+            }
+            _ => Loans::default(),
         }
     }
 
@@ -135,7 +184,7 @@ impl Walk<'_, '_> {
         self.needs.require(binding.holds.all(), Breach::BorrowMisused, span);
         if binding.holds.all().meets(Kinds::RESTRICTED) {
             let hint = match binding.state {
-                State::Available => "a `&mut` must be the only borrow of its owner",
+                State::Available => ONLY_BORROW,
                 _ => "a borrow lasts only as long as its owner, and an argument stays borrowed until the call returns",
             };
             let error = Diagnostic::new(Code::Ownership, span, format!("this borrow of `{}` {fault}", binding.name));
@@ -171,12 +220,14 @@ impl Walk<'_, '_> {
         let (root, _) = self.root_of(place);
         let loans = match self.binding_of(root) {
             Some(index) if !self.reach(index, self.span(root)) => Loans::default(),
-            Some(index) if self.bindings[index].holds.owned.is_empty() => self.bindings[index].loans,
-            Some(index) => self.lend(index, mutable, span),
+            Some(index) if self.bindings[index].holds.owned.is_empty() => {
+                self.narrowed(self.bindings[index].loans, place, mutable)
+            }
+            Some(index) => self.lend(index, place, mutable, span),
             None => {
                 let loans = self.value(root);
                 self.allow(self.owned(root), Breach::LentWithoutName, span);
-                loans
+                self.narrowed(loans, place, mutable)
             }
         };
         self.read(place, loans)
@@ -199,6 +250,7 @@ impl Walk<'_, '_> {
         }
         let loans = self.value(root);
         self.allow(self.owned(part), Breach::MovedOutOfBorrow, self.span(part));
+        let loans = self.narrowed(loans, part, true);
         self.read(part, loans)
     }
 

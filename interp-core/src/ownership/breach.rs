@@ -69,7 +69,7 @@ impl Breach {
             }
             Dropped => ("drops %", "only an extern function can end a value of an extern `linear type`"),
             Unused => ("may leave % unused", CONSUME),
-            Ignored => ("ignores %", CONSUME),
+            Ignored => ("ignores %", "give it a name and consume it, or write out the constructors that hold none"),
             LeftOutOfList => ("ignores % in the rest of the list", "take linear items with `List.pop` or `List.fold`"),
             Projected => ("loses % in another field", TAKE_APART),
             Indexed => ("loses % in the other items", "borrow the item, as in `&items[i]`, or take it with `List.pop`"),

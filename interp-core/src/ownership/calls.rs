@@ -9,9 +9,35 @@ use super::{
     needs::{Instance, unborrowed},
     walk::Walk,
 };
-use crate::typed::{Binder, ExprId, ExprKind, Link, Operator, Type};
+use crate::typed::{Binder, ExprId, ExprKind, FunctionId, Link, Operator, Program, Type, TypeId};
 
-impl Walk<'_, '_> {
+/// How much of a signature [`Walk::calls_run`] looks at before it gives up.
+const MAX_SIGNATURE_PARTS: usize = 256;
+
+/// Whether `ty` surely holds no function whose type mentions a type parameter. It gives up when `steps` run out.
+fn is_free_of_functions(program: &Program, ty: TypeId, steps: &mut usize) -> bool {
+    let Some(left) = steps.checked_sub(1) else { return false };
+    *steps = left;
+    let mut all_free = |parts: &[TypeId]| parts.iter().all(|&part| is_free_of_functions(program, part, steps));
+    match &program.types[ty] {
+        Type::Function(..) => false,
+        Type::List(part) | Type::Borrow { target: part, .. } => all_free(&[*part]),
+        Type::Map(key, value) => all_free(&[*key, *value]),
+        Type::Tuple(parts) => all_free(parts),
+        Type::Named(data, arguments) => {
+            // A field may be the type itself, as in a linked list.
+            let is_itself = |field: TypeId| {
+                matches!(&program.types[field], Type::Named(other, inner)
+                if other == data && inner.iter().all(|&part| matches!(program.types[part], Type::Param(_))))
+            };
+            let mut fields = program.data[*data].variants.iter().flat_map(|variant| &variant.fields);
+            arguments.is_empty() || all_free(arguments) && fields.all(|&field| is_itself(field) || all_free(&[field]))
+        }
+        _ => true,
+    }
+}
+
+impl Walk<'_, '_, '_> {
     /// Evaluates an operand that waits for the others. The caller restores `frame.pending` after the last.
     pub fn operand(&mut self, expr: ExprId) -> Loans {
         let loans = self.value(expr);
@@ -24,9 +50,10 @@ impl Walk<'_, '_> {
         loans
     }
 
-    /// A function or a constructor by its name. `is_called` if its first argument is there to be judged.
+    /// A function or a constructor by its name. `given` are its arguments, if it is called with them all.
     #[inline(never)]
-    pub fn mention(&mut self, id: ExprId, is_called: bool) {
+    pub fn mention(&mut self, id: ExprId, given: Option<&[ExprId]>) {
+        let is_called = given.is_some();
         let expr = &self.body.exprs[id];
         let ExprKind::Function(callee, arguments) = &expr.kind else {
             let mut ty = self.ty(id);
@@ -45,8 +72,29 @@ impl Walk<'_, '_> {
             }
         }
         if !arguments.is_empty() {
-            self.instances.push(Instance { caller: self.id, callee: *callee, arguments, span: expr.span });
+            let gives_function = |&ty: &TypeId| matches!(unborrowed(self.program, ty), Type::Function(..));
+            let calls_run =
+                arguments.iter().any(gives_function) && given.is_some_and(|given| self.calls_run(*callee, given));
+            self.instances.push(Instance { caller: self.id, callee: *callee, arguments, calls_run, span: expr.span });
         }
+    }
+
+    /// Whether each function that `callee` can get from its caller is known to take just the arguments that the
+    /// signature shows. Then none of the calls in it is partial, whatever its type parameters stand for.
+    fn calls_run(&self, callee: FunctionId, given: &[ExprId]) -> bool {
+        let callee = &self.program.functions[callee];
+        let mut steps = MAX_SIGNATURE_PARTS;
+        let mut is_plain = |ty| is_free_of_functions(self.program, ty, &mut steps);
+        is_plain(callee.result)
+            && callee.params.iter().zip(given).all(|(&param, &argument)| {
+                let (mut result, mut count) = (param, 0);
+                while let Type::Function(taken, rest) = self.program.types[result]
+                    && is_plain(taken)
+                {
+                    (result, count) = (rest, count + 1);
+                }
+                is_plain(result) && (count == 0 || count == self.arity(argument))
+            })
     }
 
     /// How many arguments the function that `expr` gives takes before it runs, or 0 if that is not known.
@@ -64,13 +112,18 @@ impl Walk<'_, '_> {
     pub fn call(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId]) {
         let is_partial = arguments.len() < self.arity(callee);
         match self.body.exprs[callee].kind {
-            ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(callee, !is_partial),
+            ExprKind::Function(..) | ExprKind::Constructor(..) => {
+                self.mention(callee, Some(arguments).filter(|_| !is_partial))
+            }
             _ => _ = self.value(callee),
         }
         let pending = self.frame.pending;
         let mut borrowed = Vec::new();
         for &argument in arguments {
-            let loans = self.operand(argument);
+            let loans = match self.operand(argument) {
+                loans if loans.is_empty() => self.written_loan(argument),
+                loans => loans,
+            };
             if !loans.is_empty() {
                 borrowed.push((argument, loans));
             }
@@ -84,7 +137,7 @@ impl Walk<'_, '_> {
     fn apply(&mut self, id: ExprId, callee: ExprId, arguments: &[ExprId], borrowed: &[(ExprId, Loans)]) {
         self.clock += 1;
         for &(argument, loans) in borrowed {
-            self.check_passed(loans, self.clock, self.span(argument));
+            self.check_passed(loans, self.span(argument));
         }
         let arity = self.arity(callee);
         if arguments.len() < arity {

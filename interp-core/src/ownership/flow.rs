@@ -82,7 +82,7 @@ impl Choice {
     }
 }
 
-impl Walk<'_, '_> {
+impl Walk<'_, '_, '_> {
     /// The parameters and the body of a function or a closure.
     pub fn code(&mut self, params: &[PatternId], body: ExprId) {
         for &param in params {

@@ -96,52 +96,84 @@ impl Holdings {
     }
 }
 
-/// The holdings of every type of a program, and then those of every declaration in terms of its parameters.
+/// The holdings of every type of a program, and those of every declaration in terms of its parameters.
+#[derive(Default)]
 pub struct Table {
-    nodes: Vec<Holdings>,
-    first_data: usize,
+    types: Vec<Holdings>,
+    data: Vec<Holdings>,
+}
+
+#[derive(Clone, Copy)]
+enum Node {
+    Type(TypeId),
+    Data(usize),
 }
 
 impl core::ops::Index<TypeId> for Table {
     type Output = Holdings;
     fn index(&self, ty: TypeId) -> &Holdings {
-        &self.nodes[ty.index()]
+        &self.types[ty.index()]
     }
 }
 
 impl Table {
-    /// Declarations may be recursive, so holdings flow from parts to wholes until nothing changes.
-    pub fn new(program: &Program) -> Self {
-        let first_data = program.types.count();
-        let count = first_data + program.data.len();
-        let mut table = Self { nodes: Vec::with_capacity(count), first_data };
-        let mut wholes: Vec<Vec<u32>> = vec![Vec::new(); count];
-        for node in 0..count {
-            let mut part = |part: usize| wholes[part].push(node as u32);
-            table.nodes.push(match node.checked_sub(first_data) {
-                None => start_type(&program.types[TypeId::new(node)], first_data, &mut part),
-                Some(index) => start_data(program, index, &mut part),
-            });
-        }
-        let mut changed: Vec<usize> = (0..count).filter(|&node| !table.nodes[node].all().is_empty()).collect();
-        while let Some(part) = changed.pop() {
-            for whole in wholes[part].iter().map(|&whole| whole as usize) {
-                let grown = table.nodes[whole].join(table.through(program, whole, table.nodes[part]));
-                if core::mem::replace(&mut table.nodes[whole], grown) != grown {
-                    changed.push(whole);
-                }
+    /// Takes in the types and declarations that are new, and returns the position of the first new declaration.
+    ///
+    /// Declarations may be recursive, so holdings flow from parts to wholes until nothing changes. What was here
+    /// before has no new parts, and so stays as it is.
+    pub fn extend(&mut self, program: &Program) -> usize {
+        let (first_type, first_data) = (self.types.len(), self.data.len());
+        let new_types = (first_type..program.types.count()).map(|index| Node::Type(TypeId::new(index)));
+        let nodes = new_types.chain((first_data..program.data.len()).map(Node::Data));
+        let type_count = program.types.count() - first_type;
+        let position = |node| match node {
+            Node::Type(ty) => ty.index().checked_sub(first_type),
+            Node::Data(index) => index.checked_sub(first_data).map(|index| type_count + index),
+        };
+        let mut wholes: Vec<Vec<Node>> = vec![Vec::new(); type_count + program.data.len() - first_data];
+        // Each is a part, and a whole that may lack some of what that holds.
+        let mut flows = Vec::new();
+        for whole in nodes.clone() {
+            let mut part = |part| match position(part) {
+                Some(position) => wholes[position].push(whole),
+                None => flows.push((part, whole)),
+            };
+            match whole {
+                Node::Type(ty) => self.types.push(start_type(&program.types[ty], &mut part)),
+                Node::Data(index) => self.data.push(start_data(program, index, &mut part)),
             }
         }
-        table
+        let flows_from = |part| position(part).into_iter().flat_map(|at| &wholes[at]).map(move |&whole| (part, whole));
+        flows.extend(nodes.filter(|&node| !self.at(node).all().is_empty()).flat_map(flows_from));
+        while let Some((part, whole)) = flows.pop() {
+            let held = *self.at(part);
+            let grown = self.through(program, whole, held).join(*self.at(whole));
+            if core::mem::replace(self.at(whole), grown) != grown {
+                flows.extend(flows_from(whole));
+            }
+        }
+        first_data
+    }
+
+    /// Forgets all but this many types and declarations.
+    pub fn truncate(&mut self, types: usize, data: usize) {
+        self.types.truncate(types);
+        self.data.truncate(data);
+    }
+
+    fn at(&mut self, node: Node) -> &mut Holdings {
+        match node {
+            Node::Type(ty) => &mut self.types[ty.index()],
+            Node::Data(index) => &mut self.data[index],
+        }
     }
 
     /// What `whole` holds because one of its parts holds `part`.
-    fn through(&self, program: &Program, whole: usize, part: Holdings) -> Holdings {
-        match (whole < self.first_data).then(|| &program.types[TypeId::new(whole)]) {
-            Some(Type::Borrow { .. }) => Holdings { owned: Kinds::NONE, lent: part.all() },
-            Some(Type::Named(data, arguments)) => {
-                self.instantiate(self.nodes[self.first_data + data.index()], arguments)
-            }
+    fn through(&self, program: &Program, whole: Node, part: Holdings) -> Holdings {
+        let Node::Type(whole) = whole else { return part };
+        match &program.types[whole] {
+            Type::Borrow { .. } => Holdings { owned: Kinds::NONE, lent: part.all() },
+            Type::Named(data, arguments) => self.instantiate(self.data[data.index()], arguments),
             _ => part,
         }
     }
@@ -157,26 +189,26 @@ impl Table {
 }
 
 /// What a type holds by itself. It calls `part` on the nodes that it may get more from.
-fn start_type(ty: &Type, first_data: usize, part: &mut dyn FnMut(usize)) -> Holdings {
+fn start_type(ty: &Type, part: &mut dyn FnMut(Node)) -> Holdings {
     let mut owned = Kinds::NONE;
     match ty {
         Type::RegionString(_) => owned = Kinds::LINEAR,
         Type::Param(index) => owned = Kinds::param(*index as usize),
-        Type::List(item) | Type::Borrow { target: item, .. } => part(item.index()),
-        Type::Map(key, value) => [key, value].into_iter().for_each(|each| part(each.index())),
-        Type::Tuple(items) => items.iter().for_each(|item| part(item.index())),
+        Type::List(item) | Type::Borrow { target: item, .. } => part(Node::Type(*item)),
+        Type::Map(key, value) => [key, value].into_iter().for_each(|each| part(Node::Type(*each))),
+        Type::Tuple(items) => items.iter().for_each(|item| part(Node::Type(*item))),
         Type::Named(data, arguments) => {
-            part(first_data + data.index());
-            arguments.iter().for_each(|argument| part(argument.index()));
+            part(Node::Data(data.index()));
+            arguments.iter().for_each(|argument| part(Node::Type(*argument)));
         }
         _ => {}
     }
     Holdings { owned, lent: Kinds::NONE }
 }
 
-fn start_data(program: &Program, index: usize, part: &mut dyn FnMut(usize)) -> Holdings {
+fn start_data(program: &Program, index: usize, part: &mut dyn FnMut(Node)) -> Holdings {
     let data = &program.data[index];
-    data.variants.iter().flat_map(|variant| &variant.fields).for_each(|field| part(field.index()));
+    data.variants.iter().flat_map(|variant| &variant.fields).for_each(|field| part(Node::Type(*field)));
     let owned = match data.linearity {
         Linearity::Unrestricted => Kinds::NONE,
         Linearity::Affine => Kinds::AFFINE,

@@ -11,20 +11,23 @@ mod calls;
 mod flow;
 mod holdings;
 mod needs;
+mod places;
 mod walk;
 
 use alloc::vec::Vec;
 
+pub use self::holdings::Table;
 use self::{
     bindings::Binding,
     breach::{Breach, some_value},
-    holdings::{Kinds, Table},
+    holdings::Kinds,
     needs::{Needs, Solver},
     walk::Walk,
 };
 use crate::{
     collections::{HashMap, HashSet},
     diagnostic::{Code, Diagnostic, Diagnostics},
+    pace::Pace,
     source::Span,
     typed::{Definition, FunctionId, GlobalId, Local, Program},
 };
@@ -48,25 +51,29 @@ pub struct Contract {
 /// `Global::consumed` once the input has run.
 pub fn check(
     program: &mut Program,
+    table: &mut Table,
     functions: &[FunctionId],
     input: Option<FunctionId>,
     diagnostics: &mut Diagnostics,
+    pace: &mut Pace,
 ) -> Vec<(GlobalId, Span)> {
-    let table = Table::new(program);
-    check_declarations(program, functions, &table, diagnostics);
-    let mut solver = Solver { program, table: &table, needs: HashMap::default() };
+    let first_data = table.extend(program);
+    let table = &*table;
+    check_declarations(program, functions, first_data, table, diagnostics);
+    let mut solver = Solver { program, table, needs: HashMap::default() };
     let mut instances = Vec::new();
     let mut consumed = Vec::new();
     for &id in functions {
         let function = &program.functions[id];
         let needs = match &function.definition {
             Definition::Body(body) if function.contract.trusted.is_none() && !diagnostics.is_full() => {
-                let mut walk = Walk::new(program, &table, id, body, input == Some(id), &mut instances, diagnostics);
+                let mut walk = Walk::new(program, table, id, body, &mut instances, diagnostics, pace);
+                walk.is_input = input == Some(id);
                 walk.function();
                 consumed.append(&mut walk.consumed_globals());
                 walk.needs
             }
-            _ => Needs::declared(function, program, &table),
+            _ => Needs::declared(function, program, table),
         };
         if !function.type_params.is_empty() {
             solver.needs.insert(id, needs);
@@ -82,12 +89,19 @@ pub fn check(
 
 /// Tells of a name whether using it consumes it.
 pub fn restriction(program: &Program) -> impl Fn(&Local) -> bool + use<> {
-    let table = Table::new(program);
+    let mut table = Table::default();
+    table.extend(program);
     move |local| Binding::of_local(local, table[local.ty]).is_restricted()
 }
 
 /// Checks the types of constants, of fields and of extern results.
-fn check_declarations(program: &Program, functions: &[FunctionId], table: &Table, diagnostics: &mut Diagnostics) {
+fn check_declarations(
+    program: &Program,
+    functions: &[FunctionId],
+    first_data: usize,
+    table: &Table,
+    diagnostics: &mut Diagnostics,
+) {
     let functions: HashSet<FunctionId> = functions.iter().copied().collect();
     for constant in program.globals.iter().filter(|global| global.initializer.is_some_and(|id| functions.contains(&id)))
     {
@@ -103,7 +117,7 @@ fn check_declarations(program: &Program, functions: &[FunctionId], table: &Table
             diagnostics.push(breach.error(span, some_value(kinds)));
         }
     };
-    for data in &program.data {
+    for data in &program.data[first_data..] {
         let fields = data.variants.iter().flat_map(|variant| &variant.fields);
         refuse(fields.fold(Kinds::NONE, |lent, &field| lent | table[field].lent), Breach::BorrowStored, data.span);
     }

@@ -97,6 +97,8 @@ pub struct Instance<'a> {
     pub caller: FunctionId,
     pub callee: FunctionId,
     pub arguments: &'a [TypeId],
+    /// Whether it is a call whose arguments show that no [`OpenCall`] of the callee is partial.
+    pub calls_run: bool,
     pub span: Span,
 }
 
@@ -146,7 +148,7 @@ impl Solver<'_> {
         for reason in &callee.reasons {
             grew |= caller.require(self.at(instance, reason.params), reason.breach, instance.span);
         }
-        for call in &callee.open_calls {
+        for call in callee.open_calls.iter().filter(|_| !instance.calls_run) {
             let held = self.at(instance, call.held);
             grew |= match *unborrowed(self.program, instance.arguments[call.result as usize]) {
                 Type::Function(..) => caller.require(held, Breach::HeldByPartialCall, instance.span),
@@ -174,7 +176,7 @@ impl Solver<'_> {
                 return Some(explained(error, reason.span, format!("this {deed}")));
             }
         }
-        needs.open_calls.iter().find_map(|call| {
+        needs.open_calls.iter().filter(|_| !instance.calls_run).find_map(|call| {
             let held = self.at(instance, call.held) & Kinds::RESTRICTED;
             let gives_function =
                 matches!(unborrowed(self.program, instance.arguments[call.result as usize]), Type::Function(..));

@@ -9,15 +9,17 @@ use super::{
     flow::Frame,
     holdings::{Kinds, Table},
     needs::{Instance, Needs},
+    places::Places,
 };
 use crate::{
     collections::HashMap,
     diagnostic::{Code, Diagnostic, Diagnostics},
+    pace::Pace,
     source::Span,
     typed::{Body, ExprId, ExprKind, FunctionId, GlobalId, Program, RegionId, Statement, Type, TypeId},
 };
 
-pub struct Walk<'a, 'w> {
+pub struct Walk<'a, 'w, 'p> {
     pub program: &'a Program,
     pub table: &'w Table,
     pub id: FunctionId,
@@ -26,6 +28,7 @@ pub struct Walk<'a, 'w> {
     pub is_input: bool,
     pub instances: &'w mut Vec<Instance<'a>>,
     pub diagnostics: &'w mut Diagnostics,
+    pace: &'w mut Pace<'p>,
     pub needs: Needs,
     /// One for each local, and then one for each binding of the session that is mentioned.
     pub bindings: Vec<Binding<'a>>,
@@ -40,6 +43,7 @@ pub struct Walk<'a, 'w> {
     /// The number of guards around the current expression.
     pub guards: u16,
     pub loans: Vec<Loan>,
+    pub places: Places,
     /// Counts borrows and calls, to tell their order.
     pub clock: u32,
     /// The open regions, outermost first.
@@ -47,24 +51,25 @@ pub struct Walk<'a, 'w> {
     region_of_type: HashMap<TypeId, u16>,
 }
 
-impl<'a, 'w> Walk<'a, 'w> {
+impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
     pub fn new(
         program: &'a Program,
         table: &'w Table,
         id: FunctionId,
         body: &'a Body,
-        is_input: bool,
         instances: &'w mut Vec<Instance<'a>>,
         diagnostics: &'w mut Diagnostics,
+        pace: &'w mut Pace<'p>,
     ) -> Self {
         Self {
             program,
             table,
             id,
             body,
-            is_input,
+            is_input: false,
             instances,
             diagnostics,
+            pace,
             needs: Needs::default(),
             bindings: body.locals.iter().map(|local| Binding::of_local(local, table[local.ty])).collect(),
             globals: HashMap::default(),
@@ -74,6 +79,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             outer_frames: Vec::new(),
             guards: 0,
             loans: Vec::new(),
+            places: Places::default(),
             clock: 0,
             regions: Vec::new(),
             region_of_type: HashMap::default(),
@@ -124,9 +130,10 @@ impl<'a, 'w> Walk<'a, 'w> {
         let expr = &self.body.exprs[id];
         let mut loans = Loans::default();
         match &expr.kind {
+            _ if !self.pace.step(1) => {}
             ExprKind::Literal(_) | ExprKind::Error => {}
             ExprKind::Local(_) | ExprKind::Global(_) => loans = self.use_name(id),
-            ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(id, false),
+            ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(id, None),
             ExprKind::Call(callee, arguments) => self.call(id, *callee, arguments),
             ExprKind::Lambda { params, body } => self.lambda(params, *body),
             ExprKind::Tuple(items) | ExprKind::List(items) => self.collection(items),

@@ -58,7 +58,7 @@ impl Session {
     }
 
     pub(super) fn begin(&mut self, file: &File, kind: Kind, purpose: Purpose, io: &mut Watch) -> Served {
-        let unit = self.origin.compiler()?.checker.begin(&file.name, &file.bytes, kind);
+        let unit = self.origin.compiler()?.checker.begin(&file.name, &file.bytes, kind, &mut || io.should_stop());
         self.check(Importing { unit, purpose }, io)
     }
 
@@ -66,7 +66,10 @@ impl Session {
         match reply {
             Reply::Modules(files) if files.len() == importing.unit.wanted().len() => {
                 let files = files.iter().map(|file| file.as_ref().map(|file| (&*file.name, &*file.bytes)));
-                self.origin.compiler()?.checker.supply(&mut importing.unit, &files.collect::<Vec<_>>());
+                self.origin
+                    .compiler()?
+                    .checker
+                    .supply(&mut importing.unit, &files.collect::<Vec<_>>(), &mut || io.should_stop());
                 self.check(importing, io)
             }
             Reply::Interrupt(reason) => self.conclude(importing.purpose, Err(Failure::limit(reason.into())), io),

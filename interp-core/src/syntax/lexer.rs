@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
+    pace::Pace,
     source::{SourceFile, Span},
 };
 
@@ -51,10 +52,13 @@ impl<'a> Lexer<'a> {
         lexer
     }
 
-    /// All the remaining tokens. The last is the end of the file.
-    pub fn tokens(&mut self) -> Vec<Token> {
+    /// All the remaining tokens. The last is the end of the file, which comes early if `pace` stops.
+    pub fn tokens(&mut self, pace: &mut Pace) -> Vec<Token> {
         let mut tokens = Vec::with_capacity(self.text.len() / 4 + 1);
         while self.previous != Kind::EndOfFile {
+            if !pace.step(1) {
+                self.at = self.text.len();
+            }
             tokens.push(self.token());
         }
         tokens

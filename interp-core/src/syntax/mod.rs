@@ -1,6 +1,7 @@
 //! From text to the syntax tree.
 //!
-//! A tree that came with errors lacks the parts that could not be read, so it should not be checked.
+//! A tree that came with errors, or that was interrupted, lacks the parts that could not be read, so it should not
+//! be checked.
 
 pub mod ast;
 mod lexer;
@@ -23,16 +24,26 @@ use crate::{
 };
 
 /// Parses a module.
-pub fn parse(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagnostics) -> ast::File {
-    let mut parser = Parser::new(file, names, diagnostics);
+pub fn parse(
+    file: &SourceFile,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+    interrupted: &mut dyn FnMut() -> bool,
+) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics, interrupted);
     parser.module();
     parser.file
 }
 
 /// Parses one input of a session: declarations, `let`s and expressions in any order. Its `let`s are statements, not
 /// constants.
-pub fn parse_input(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagnostics) -> ast::File {
-    let mut parser = Parser::new(file, names, diagnostics);
+pub fn parse_input(
+    file: &SourceFile,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+    interrupted: &mut dyn FnMut() -> bool,
+) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics, interrupted);
     parser.input();
     parser.file
 }
@@ -41,7 +52,8 @@ pub fn parse_input(file: &SourceFile, names: &mut Names, diagnostics: &mut Diagn
 pub fn is_incomplete(text: &str) -> bool {
     let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
     let file = sources.add("", text.as_bytes());
-    let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics);
+    let mut never = || false;
+    let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics, &mut never);
     parser.input();
     parser.cut_short && diagnostics.error_count() == 1
 }

@@ -102,9 +102,39 @@ fn types_that_blow_up_are_refused() {
     assert_eq!(errors(wide + &lines("let C# = f\n", 2000)), [Code::TooComplex]);
 }
 
+/// Checks `text`, and interrupts that at the poll with this number. Returns the result and the number of polls.
+fn check_until_poll(text: &str, last: usize) -> (Result<(), Failure>, usize) {
+    let (mut checker, mut polls) = (Checker::default(), 0);
+    let mut interrupted = || {
+        polls += 1;
+        polls == last
+    };
+    let unit = checker.begin("test.eph", text.as_bytes(), Kind::Program, &mut interrupted);
+    (checker.finish(unit, &mut interrupted).map(|_| ()), polls)
+}
+
+#[test]
+fn every_stage_stops_at_the_poll_that_interrupts_it() {
+    let text = format!("fn f() {{\n{}}}", lines("let! x# = #; drop(x#)\n", 6000));
+    let (result, polls) = check_until_poll(&text, usize::MAX);
+    assert!(result.is_ok() && polls > 4);
+    for last in 1..=polls {
+        assert!(matches!(check_until_poll(&text, last), (Err(Failure::Interrupted), seen) if seen == last));
+    }
+}
+
+#[test]
+fn parsing_can_be_interrupted() {
+    let mut checker = Checker::default();
+    let text = format!("import lib\n{}", lines("fn f#(): I32 = #\n", LONG));
+    let unit = checker.begin("test.eph", text.as_bytes(), Kind::Program, &mut || true);
+    assert!(unit.wanted().is_empty());
+    assert!(matches!(checker.finish(unit, &mut || false), Err(Failure::Interrupted)));
+}
+
 #[test]
 fn a_long_check_can_be_interrupted() {
     let mut checker = Checker::default();
-    let unit = checker.begin("test.eph", lines("fn f#(): I32 = #\n", LONG).as_bytes(), Kind::Program);
+    let unit = checker.begin("test.eph", lines("fn f#(): I32 = #\n", LONG).as_bytes(), Kind::Program, &mut || false);
     assert!(matches!(checker.finish(unit, &mut || true), Err(Failure::Interrupted)));
 }

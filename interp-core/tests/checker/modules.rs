@@ -12,13 +12,13 @@ pub fn with_files(
     kind: Kind,
     find: &dyn Fn(&str) -> Option<(String, String)>,
 ) -> (Vec<Code>, Vec<String>) {
-    let (mut unit, mut asked) = (checker.begin("main.eph", text.as_bytes(), kind), Vec::new());
+    let (mut unit, mut asked) = (checker.begin("main.eph", text.as_bytes(), kind, &mut || false), Vec::new());
     while !unit.wanted().is_empty() {
         asked.extend_from_slice(unit.wanted());
         let files: Vec<_> = unit.wanted().iter().map(|path| find(path)).collect();
         let answers: Vec<_> =
             files.iter().map(|file| file.as_ref().map(|(name, text)| (&name[..], text.as_bytes()))).collect();
-        checker.supply(&mut unit, &answers);
+        checker.supply(&mut unit, &answers, &mut || false);
     }
     (codes(checker.finish(unit, &mut || false)), asked)
 }

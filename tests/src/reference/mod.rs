@@ -84,7 +84,7 @@ pub fn run(job: &Job) -> Option<Run> {
 
 fn check(job: &Job) -> Option<Checker> {
     let mut checker = Checker::default();
-    let mut unit = checker.begin(&job.path.display().to_string(), job.source, Kind::Program);
+    let mut unit = checker.begin(&job.path.display().to_string(), job.source, Kind::Program, &mut || false);
     while !unit.wanted().is_empty() {
         let read = |module: &String| {
             let path = job.path.with_file_name(format!("{module}.eph"));
@@ -92,7 +92,7 @@ fn check(job: &Job) -> Option<Checker> {
         };
         let files: Vec<_> = unit.wanted().iter().map(read).collect();
         let files: Vec<_> = files.iter().map(|file| file.as_ref().map(|(name, bytes)| (&**name, &**bytes))).collect();
-        checker.supply(&mut unit, &files);
+        checker.supply(&mut unit, &files, &mut || false);
     }
     checker.finish(unit, &mut || false).ok().map(|_| checker)
 }

@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     diagnostic::Diagnostics,
+    pace::Pace,
     source::{SourceFile, Span},
 };
 
@@ -37,6 +38,7 @@ struct Stop;
 type Parsed<T> = Result<T, Stop>;
 
 pub struct Parser<'a> {
+    pace: Pace<'a>,
     source: &'a SourceFile,
     names: &'a Names,
     diagnostics: &'a mut Diagnostics,
@@ -63,15 +65,22 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a SourceFile, names: &'a mut Names, diagnostics: &'a mut Diagnostics) -> Self {
+    pub fn new(
+        source: &'a SourceFile,
+        names: &'a mut Names,
+        diagnostics: &'a mut Diagnostics,
+        interrupted: &'a mut dyn FnMut() -> bool,
+    ) -> Self {
         if let Some(flaw) = source.flaw {
             diagnostics.push(mistakes::unreadable(source, flaw));
         }
         let mut unheard = Diagnostics::default();
         let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut unheard } else { diagnostics });
-        let tokens = lexer.tokens();
+        let mut pace = Pace::new(interrupted);
+        let tokens = lexer.tokens(&mut pace);
         let Lexer { docs, cut_short, .. } = lexer;
         Self {
+            pace,
             source,
             names,
             diagnostics,
@@ -204,8 +213,18 @@ impl<'a> Parser<'a> {
         if closed || comma { Ok(!closed) } else { Err(self.unclosed(open, close)) }
     }
 
+    /// Counts a step of work, and gives up if the host says so.
+    fn step_on(&mut self) -> Parsed<()> {
+        if self.pace.step(1) {
+            return Ok(());
+        }
+        self.given_up = true;
+        Err(Stop)
+    }
+
     /// Goes one level deeper. The caller lowers `depth` again, unless it stops.
     fn descend(&mut self) -> Parsed<()> {
+        self.step_on()?;
         self.depth += 1;
         if self.depth > MAX_NESTING { Err(self.too_deep(self.peek().span)) } else { Ok(()) }
     }
@@ -216,6 +235,7 @@ impl<'a> Parser<'a> {
     }
 
     fn add_at(&mut self, kind: ExprKind, span: Span) -> Parsed<ExprId> {
+        self.step_on()?;
         let mut tallest = 0;
         for_each_child(&kind, |child| tallest = tallest.max(self.heights[child.index()]));
         if tallest >= MAX_NESTING {

@@ -1,0 +1,32 @@
+//! Asks the host, every so many steps of a stage of checking, whether to stop.
+
+/// About a millisecond of steps, where a step is a token or an expression.
+const STEPS_BETWEEN_POLLS: usize = 16_384;
+
+pub struct Pace<'a> {
+    interrupted: &'a mut dyn FnMut() -> bool,
+    since_poll: usize,
+    stopped: bool,
+}
+
+impl<'a> Pace<'a> {
+    pub fn new(interrupted: &'a mut dyn FnMut() -> bool) -> Self {
+        Self { interrupted, since_poll: 0, stopped: false }
+    }
+
+    /// Counts `steps`, and tells whether the work goes on.
+    #[inline]
+    pub fn step(&mut self, steps: usize) -> bool {
+        self.since_poll += steps;
+        if self.since_poll >= STEPS_BETWEEN_POLLS {
+            self.since_poll = 0;
+            self.stopped = self.stopped || (self.interrupted)();
+        }
+        !self.stopped
+    }
+
+    /// Once this holds, what the stage has made and reported means nothing.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+}
