@@ -2,7 +2,10 @@
 
 use std::iter;
 
-use interp_core::bytecode::{AnyOperand, Decoded, Function, Instr, Op, Reg};
+use interp_core::{
+    builtins,
+    bytecode::{AnyOperand, Decoded, Function, Instr, Op, Reg},
+};
 
 /// A set of registers, a bit each.
 pub type Registers = u128;
@@ -39,6 +42,10 @@ pub fn window(first: Reg, count: u32) -> impl Iterator<Item = Reg> {
 
 /// The registers that an instruction names in order to read them.
 pub fn operands(at: Decoded) -> Registers {
+    // Without arguments, a built-in still names a register. It may hold a callee's link, which a spill would overwrite.
+    if matches!(at.instr(), Instr::Builtin { builtin, .. } if builtins::get(builtin).arity == 0) {
+        return 0;
+    }
     at.operands().fold(0, |set, operand| match operand {
         AnyOperand::Reg(reg) => set | set_of([reg]),
         AnyOperand::Regs(regs) => set | set_of(regs.iter()),
