@@ -261,13 +261,15 @@ impl Generator<'_> {
         Some(format!("{}?", self.expr(goal.part(&wrapped, 1).unknown())))
     }
 
-    /// Prints a number, which shows when the expression was evaluated.
+    /// Prints something, which shows when the expression was evaluated.
     fn noted(&mut self, goal: Goal) -> String {
         let (number, value) = (self.fresh_number(), self.expr(goal.part(goal.ty, 1)));
-        if self.rng.bool() {
-            format!("{}({number}, {value})", self.helper(Helper::Note))
-        } else {
-            format!("(let _ = print({number}) in {value})")
+        match self.below(8) {
+            // These two pause the machine, with whatever is live around them.
+            0 | 1 => format!("(let _ = {}({number}) in {value})", self.helper(Helper::Extern)),
+            2 => format!("(let _ = println(IO.read_line()) in {value})"),
+            3..6 => format!("{}({number}, {value})", self.helper(Helper::Note)),
+            _ => format!("(let _ = print({number}) in {value})"),
         }
     }
 

@@ -39,6 +39,9 @@ pub struct Args {
     /// With --generate: which series of programs
     #[arg(long, value_name = "S", requires = "generate", default_value_t)]
     seed: u64,
+    /// With --generate: the number of the first program, to run one again or to go on with a series
+    #[arg(long, value_name = "N", requires = "generate", default_value_t)]
+    from: u64,
     /// With --generate: where failing programs are written, once shrunk
     #[arg(long, value_name = "FOLDER", requires = "generate", default_value = ".")]
     cases: PathBuf,
@@ -68,7 +71,7 @@ pub fn run(args: Args) -> Result<Status> {
     let summary = match args.generate {
         Some(count) => {
             let series = generated::Series::new(parity, args.seed, limits.time, &args.cases);
-            in_parallel(count, args.jobs, summary, |index| series.check(index))?
+            in_parallel(count, args.jobs, summary, |index| series.check(args.from.wrapping_add(index)))?
         }
         None => {
             let files = files::Files::find(parity, &args)?;
