@@ -5,7 +5,7 @@ use core::mem;
 
 use crate::lower::{
     budget::Budget,
-    ir::{Atom, Body, Exit, vars},
+    ir::{Atom, Body, Exit, Op, vars},
 };
 
 pub fn prune(body: &mut Body, budget: &mut Budget) {
@@ -22,7 +22,7 @@ pub fn prune(body: &mut Body, budget: &mut Budget) {
 }
 
 fn needed(body: &Body, budget: &mut Budget) -> Vec<bool> {
-    let mut needed = vec![false; body.var_count()];
+    let mut needed = growing_in_loops(body);
     body.sweep_back(&mut needed, budget, |block, needed| {
         let need = |needed: &mut [bool], atoms: &[Atom]| vars(atoms).for_each(|var| needed[var.index()] = true);
         if !matches!(block.exit, Exit::Jump(..)) {
@@ -35,4 +35,18 @@ fn needed(body: &Body, budget: &mut Budget) -> Vec<bool> {
         }
     });
     needed
+}
+
+/// The parameters of loops that go into new values. They stay even if nothing reads them, so that a loop that only
+/// piles up data still meets the memory limit, where it would otherwise never end.
+fn growing_in_loops(body: &Body) -> Vec<bool> {
+    let (mut carried, mut growing) = (vec![false; body.var_count()], vec![false; body.var_count()]);
+    let heads = body.blocks.iter().filter(|block| block.is_loop);
+    heads.flat_map(|head| &head.params).for_each(|param| carried[param.index()] = true);
+    for stmt in body.blocks.iter().flat_map(|block| &block.stmts) {
+        if matches!(stmt.op, Op::New(_) | Op::Closure(_) | Op::Push(_) | Op::Builtin(..)) {
+            vars(&stmt.args).for_each(|var| growing[var.index()] = carried[var.index()]);
+        }
+    }
+    growing
 }
