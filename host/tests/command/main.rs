@@ -84,6 +84,7 @@ fn values_print_and_errors_have_their_statuses() {
         assert_eq!(folder.run(&["eval", expression]), printed(stdout));
     }
     assert_eq!(folder.run(&["check", "main.eph"]), printed(""));
+    assert_eq!(folder.run(&["--interp", "--fuel", "100", "eval", "6 * 7"]), printed("42\n"));
     for (args, status, start) in [
         (&["eval", "Err(7)"][..], 1, "Runtime error: main gave Err(7)"),
         (&["eval", "1 +"], 1, "error[E100]"),

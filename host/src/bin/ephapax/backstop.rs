@@ -12,9 +12,10 @@ use ephapax::{Failure, FailureKind, Report};
 use crate::terminal::{Status, conclude};
 
 /// How long after the time limit the run may still end by itself, with a trace.
-const GRACE: Duration = Duration::from_millis(30);
-/// How long the error may take to print. Its stream may be blocked too.
-const LAST_WORDS: Duration = Duration::from_millis(15);
+const GRACE: Duration = Duration::from_millis(20);
+/// For how many naps of a millisecond the error may take to print, since its stream may be blocked too. Naps are
+/// counted, not timed, so that on a busy machine the printing thread still gets its turn.
+const LAST_WORDS: u32 = 15;
 
 /// Ends the process with `time limit exceeded`, unless it is dropped in time.
 pub struct Backstop {
@@ -26,10 +27,12 @@ impl Backstop {
         let (_disarm, disarmed) = mpsc::channel();
         thread::spawn(move || {
             if disarmed.recv_timeout(limit.saturating_add(GRACE)) == Err(RecvTimeoutError::Timeout) {
-                let (printing, printed) = mpsc::channel();
                 let report = Report::from(Failure::limit(FailureKind::Time));
-                thread::spawn(move || printing.send(conclude(&report, json).is_ok()));
-                let _ = printed.recv_timeout(LAST_WORDS);
+                thread::spawn(|| {
+                    (0..LAST_WORDS).for_each(|_| thread::sleep(Duration::from_millis(1)));
+                    process::exit(Status::ProgramFault as i32);
+                });
+                let _ = conclude(&report, json);
                 process::exit(Status::ProgramFault as i32);
             }
         });

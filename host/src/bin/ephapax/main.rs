@@ -13,7 +13,7 @@ mod replay;
 mod run;
 mod terminal;
 
-use std::process::ExitCode;
+use std::{env, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::Status;
@@ -61,7 +61,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse_arguments();
     let result = match cli.command {
         None if cli.run.is_empty() => repl::run(repl::Args { options: cli.run.options }),
         None => run::run(cli.run),
@@ -75,6 +75,20 @@ fn main() -> ExitCode {
         Some(Command::Completions { shell }) => completions(shell),
     };
     result.unwrap_or_else(|error| terminal::explain(&error)).into()
+}
+
+/// Options may also come before a subcommand, which clap then takes for the program to run.
+fn parse_arguments() -> Cli {
+    let mut words: Vec<_> = env::args_os().collect();
+    let cli = Cli::parse_from(&words);
+    match cli.run.argv.first() {
+        Some(first) if Command::has_subcommand(first) && !Path::new(first).is_file() => {
+            let place = words.len() - cli.run.argv.len();
+            words[1..=place].rotate_right(1);
+            Cli::parse_from(words)
+        }
+        _ => cli,
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {

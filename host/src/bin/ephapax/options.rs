@@ -7,8 +7,8 @@ use ephapax::{Backend, Limits, Sandbox};
 
 use crate::terminal::wants_colour;
 
-/// A report is held in memory, so its output is bounded by a quarter of the memory limit, or by this if it is more.
-const REPORT_OUTPUT: u64 = 16 << 20;
+/// A report is held in memory, so its output is bounded by an eighth of the memory limit, or by this if it is more.
+const REPORT_OUTPUT: u64 = 8 << 20;
 
 #[derive(Clone, clap::Args)]
 pub struct Options {
@@ -63,7 +63,7 @@ impl LimitOptions {
             depth: self.depth.map_or(defaults.depth, |depth| depth.try_into().unwrap_or(u32::MAX)),
             memory,
             fuel: self.fuel,
-            output: self.output.or(json.then_some(REPORT_OUTPUT.max(memory / 4))),
+            output: self.output.or(json.then_some(REPORT_OUTPUT.max(memory / 8))),
             time: self.timeout,
         }
     }

@@ -43,7 +43,7 @@ pub struct Args {
     replay: Option<PathBuf>,
     /// The program, and then its arguments. Options go before it
     #[arg(value_names = ["FILE", "ARG"], trailing_var_arg = true, num_args = 1.., value_hint = clap::ValueHint::FilePath)]
-    argv: Vec<String>,
+    pub argv: Vec<String>,
 }
 
 impl Args {
