@@ -7,7 +7,7 @@ use tokio::sync::Barrier;
 
 use crate::{
     ledger::{EXTERNS, Ledger},
-    sandboxes,
+    roomy, sandboxes,
 };
 
 #[tokio::test]
@@ -22,7 +22,7 @@ async fn many_runs_wait_in_a_host_function_at_once() {
             }
         });
         let source = "extern \"host\" { fn meet(n: I32): I32 }\nfn go(n: I32): I32 = meet(n) + 1";
-        let program = sandbox.host(host).limits(Limits::generous()).compile(source).unwrap();
+        let program = sandbox.host(host).limits(roomy()).compile(source).unwrap();
         let spawn = |n: i32| {
             let mut instance = program.instance();
             tokio::spawn(async move { instance.call_async::<i32>("go", (n,)).await })
@@ -37,7 +37,7 @@ async fn many_runs_wait_in_a_host_function_at_once() {
 async fn slices_change_nothing_that_a_run_reports() {
     let source = "fn sum(n: I64, total: I64): I64 = if n == 0 then total else sum(n - 1, total + n)";
     for sandbox in sandboxes() {
-        let program = sandbox.limits(Limits::generous()).compile(source).unwrap();
+        let program = sandbox.limits(roomy()).compile(source).unwrap();
         let (mut sliced, mut whole) = (program.instance(), program.instance());
         assert_eq!(sliced.call_async::<i64>("sum", (1_000_000, 0)).await.unwrap(), 500_000_500_000);
         whole.call::<i64>("sum", (1_000_000, 0)).unwrap();
@@ -54,7 +54,7 @@ fn stuck(): () = let f = open("b") in never(); close(f)"#;
     let soon = Duration::from_millis(20);
     for sandbox in sandboxes() {
         let ledger = Ledger::default();
-        let sandbox = sandbox.host(ledger.host().async_function("never", pending::<()>)).limits(Limits::generous());
+        let sandbox = sandbox.host(ledger.host().async_function("never", pending::<()>)).limits(roomy());
         let mut instance = sandbox.compile(EXTERNS.to_owned() + source).unwrap().instance();
         tokio::time::timeout(soon, instance.call_async::<()>("busy", ())).await.unwrap_err();
         assert_eq!(ledger.take(), ["dropped a"]);
@@ -64,7 +64,7 @@ fn stuck(): () = let f = open("b") in never(); close(f)"#;
         assert_eq!(result.unwrap_err().kind(), Some(FailureKind::Cancelled));
         assert_eq!(ledger.take(), ["dropped b"]);
 
-        let mut instance = instance.limits(Limits { time: Some(soon), ..Limits::generous() });
+        let mut instance = instance.limits(Limits { time: Some(soon), ..roomy() });
         assert_eq!(instance.call_async::<()>("stuck", ()).await.unwrap_err().kind(), Some(FailureKind::Time));
         assert_eq!(instance.call::<()>("stuck", ()).unwrap_err().kind(), Some(FailureKind::Time));
         assert_eq!(ledger.take(), ["dropped b", "dropped b"]);

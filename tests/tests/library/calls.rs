@@ -9,7 +9,7 @@ use std::{
 use ephapax::{Error, FailureKind, Limits};
 use serde::{Deserialize, Serialize};
 
-use crate::sandboxes;
+use crate::{roomy, sandboxes};
 
 #[test]
 fn rust_values_cross_in_both_directions() {
@@ -100,7 +100,7 @@ fn output_streams_while_the_program_runs() {
     }
     for sandbox in sandboxes() {
         let source = "fn spin(): () = spin()\nfn main(): () = println(1); spin()";
-        let program = sandbox.limits(Limits::generous()).compile(source).unwrap();
+        let program = sandbox.limits(roomy()).compile(source).unwrap();
         let (sender, printed) = mpsc::channel();
         let mut instance = program.instance().stdout(Forward(sender));
         let canceller = instance.canceller();
@@ -120,7 +120,7 @@ fn build(n: I32, rest: L): L = if n == 0 then rest else build(n - 1, Cons(7, res
 fn clone(xs: L): L = match xs of | Nil => Nil | Cons(x, rest) => Cons(x, clone(rest)) end
 fn main(): (Bool, I32) = let xs = build(1000000, Nil) in (clone(xs) == xs, String.len(show(xs)))";
     for sandbox in sandboxes() {
-        let sandbox = sandbox.limits(Limits { depth: 1_000_010, ..Limits::generous() });
+        let sandbox = sandbox.limits(Limits { depth: 1_000_010, ..roomy() });
         let run = move || sandbox.compile(source)?.call::<(bool, i32)>("main", ());
         let result = thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap();
         assert_eq!(result.unwrap(), (true, 9_000_003));

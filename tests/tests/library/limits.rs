@@ -4,7 +4,7 @@ use std::{io, time::Duration};
 
 use ephapax::{FailureKind, Host, Limits};
 
-use crate::sandboxes;
+use crate::{roomy, sandboxes};
 
 const PROGRAM: &str = r#"
 data T = Leaf | Node(T, T)
@@ -19,7 +19,7 @@ fn wait(): String = IO.read_line()
 "#;
 
 fn short_time() -> Limits {
-    Limits { time: Some(Duration::from_millis(20)), ..Limits::generous() }
+    Limits { time: Some(Duration::from_millis(20)), ..roomy() }
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn the_defaults_bound_everything() {
 
 #[test]
 fn limits_cover_showing_and_converting_the_result() {
-    let none = Limits::generous();
+    let none = roomy();
     for sandbox in sandboxes() {
         let program = sandbox.limits(none).compile(PROGRAM).unwrap();
         for (limits, limit) in [
@@ -58,7 +58,7 @@ fn limits_cover_showing_and_converting_the_result() {
 fn the_time_limit_covers_loops_blocked_input_host_calls_and_compiling() {
     let long: String = (0..100_000).map(|n| format!("fn f{n}(): I32 = {n}\n")).collect();
     for sandbox in sandboxes() {
-        let sandbox = sandbox.limits(Limits::generous());
+        let sandbox = sandbox.limits(roomy());
         let program = sandbox.compile(PROGRAM).unwrap();
         let mut instance = program.instance().limits(short_time());
         assert_eq!(instance.call::<i32>("spin", ()).unwrap_err().kind(), Some(FailureKind::Time));
@@ -80,7 +80,7 @@ fn the_time_limit_covers_loops_blocked_input_host_calls_and_compiling() {
 fn a_cancellation_ends_one_run() {
     for sandbox in sandboxes() {
         let source = "fn spin(): I32 = spin()\nfn count(): I32 = List.len(List.range(0, 1000000))";
-        let mut instance = sandbox.limits(Limits::generous()).compile(source).unwrap().instance();
+        let mut instance = sandbox.limits(roomy()).compile(source).unwrap().instance();
         instance.canceller().cancel();
         assert_eq!(instance.call::<i32>("spin", ()).unwrap_err().kind(), Some(FailureKind::Cancelled));
         assert_eq!(instance.call::<i32>("count", ()).unwrap(), 1_000_000);

@@ -9,8 +9,18 @@ mod limits;
 mod modules;
 mod sessions;
 
-use ephapax::Sandbox;
+use std::time::Duration;
+
+use ephapax::{Limits, Sandbox};
+
+/// Long enough for a busy machine. It ends a test that would otherwise hang.
+const PATIENCE: Option<Duration> = Some(Duration::from_secs(120));
+
+fn roomy() -> Limits {
+    Limits { time: PATIENCE, ..Limits::generous() }
+}
 
 fn sandboxes() -> impl Iterator<Item = Sandbox> {
-    ephapax_tests::case::backends().iter().map(|&backend| Sandbox::new().backend(backend))
+    let limits = Limits { time: PATIENCE, ..Limits::default() };
+    ephapax_tests::case::backends().iter().map(move |&backend| Sandbox::new().backend(backend).limits(limits))
 }

@@ -1,11 +1,13 @@
 //! Interactive sessions, and what a failed input leaves behind: nothing.
 
-use ephapax::{Limits, Session};
+use std::sync::Arc;
+
+use ephapax::{Borrowed, Host, Limits, Linearity, Owned, Resource, Session};
 use ephapax_tests::case::is_full_run;
 
 use crate::{
     ledger::{EXTERNS, Ledger},
-    sandboxes,
+    roomy, sandboxes,
 };
 
 /// `value : Type`, the code of a refusal, or the message of a runtime error.
@@ -92,6 +94,37 @@ fn only_a_handle_that_the_host_got_stays_consumed() {
 }
 
 #[test]
+fn a_handle_in_a_closure_lives_as_long_as_the_session() {
+    struct Pool(Arc<i32>);
+    impl Resource for Pool {
+        const NAME: &str = "Pool";
+        const LINEARITY: Linearity = Linearity::Unrestricted;
+    }
+    for sandbox in sandboxes() {
+        let width = Arc::new(5);
+        let weak = Arc::downgrade(&width);
+        let host = Host::new()
+            .function("pool", move || Owned(Pool(weak.upgrade().unwrap())))
+            .function("width", |pool: Borrowed<Pool>| *pool.0);
+        let open_pools = || Arc::strong_count(&width) - 1;
+        let mut session = sandbox.host(host).session().unwrap();
+        converse(
+            &mut session,
+            &[
+                ("extern \"host\" {\n  type Pool\n  fn pool(): Pool\n  fn width(pool: Pool): I32\n}", ""),
+                ("fn measurer(p: Pool): I32 -> I32 = fn(n) => n * width(p)", ""),
+                ("let kept = measurer(pool())", ""),
+                ("let lost = measurer(pool())\nlost(1) / 0", "Division by zero"),
+                ("kept(2)", "10 : I32"),
+            ],
+        );
+        assert_eq!(open_pools(), 1);
+        session.reset().unwrap();
+        assert_eq!(open_pools(), 0);
+    }
+}
+
+#[test]
 fn failing_inputs_leave_the_memory_in_use_unchanged() {
     let failing = [
         ("let ys = List.map(xs, fn(x) => show(x) ++ \" is a long text\"); ys[1000]", "trap"),
@@ -104,7 +137,7 @@ fn failing_inputs_leave_the_memory_in_use_unchanged() {
     ];
     let count = if is_full_run() { 10_000 } else { 350 };
     for sandbox in sandboxes() {
-        let limits = Limits { depth: 500, fuel: Some(50_000), memory: 1 << 20, ..Limits::generous() };
+        let limits = Limits { depth: 500, fuel: Some(50_000), memory: 1 << 20, ..roomy() };
         let mut session = sandbox.limits(limits).session().unwrap();
         session.load("let BROKEN: I32 = List.range(0, 9)[9]").unwrap();
         let in_use = session.eval("let xs = List.range(0, 100)").unwrap().outcome.interactive.unwrap().memory_in_use;
