@@ -23,7 +23,7 @@ pub struct Builtin {
     pub arity: u8,
     /// Bit `i` says that it consumes argument `i`. It only reads the others. The caller owns the result.
     pub takes: u8,
-    /// It has no effect, and traps only at a limit, so it need not run if its result is unused.
+    /// It has no effect, and traps only at a limit, so lowering may move it.
     pub pure: bool,
     /// It may stop with [`Stop::NeedInput`].
     pub reads_input: bool,

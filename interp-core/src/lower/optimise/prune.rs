@@ -5,13 +5,13 @@ use core::mem;
 
 use crate::lower::{
     budget::Budget,
-    ir::{Atom, Body, Exit, Op, vars},
+    ir::{Atom, Body, Exit, Op, Stmt, vars},
 };
 
 pub fn prune(body: &mut Body, budget: &mut Budget) {
     let needed = needed(body, budget);
     for id in body.block_ids() {
-        body.blocks[id].stmts.retain(|stmt| needed[stmt.dst.index()] || !stmt.is_pure());
+        body.blocks[id].stmts.retain(|stmt| needed[stmt.dst.index()] || must_run(stmt));
         if let Exit::Jump(target, args) = &mut body.blocks[id].exit {
             let (target, args) = (*target, mem::take(args));
             let kept = args.into_iter().zip(&body.blocks[target].params).filter(|(_, param)| needed[param.index()]);
@@ -19,6 +19,11 @@ pub fn prune(body: &mut Body, budget: &mut Budget) {
         }
     }
     body.blocks[1..].iter_mut().for_each(|block| block.params.retain(|param| needed[param.index()]));
+}
+
+/// A built-in's work is unbounded, so it meets the limits even if nothing reads its result.
+fn must_run(stmt: &Stmt) -> bool {
+    !stmt.is_pure() || matches!(stmt.op, Op::Builtin(..))
 }
 
 fn needed(body: &Body, budget: &mut Budget) -> Vec<bool> {
@@ -29,7 +34,7 @@ fn needed(body: &Body, budget: &mut Budget) -> Vec<bool> {
             need(needed, block.exit.args());
         }
         for stmt in block.stmts.iter().rev() {
-            if needed[stmt.dst.index()] || !stmt.is_pure() {
+            if needed[stmt.dst.index()] || must_run(stmt) {
                 need(needed, &stmt.args);
             }
         }
