@@ -6,7 +6,7 @@ use ephapax_fuzz::{compile, file, run};
 use interp_core::session::{Environment, Goal, Task};
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    if source.len() % 4 == 0 {
+    if source.len().is_multiple_of(4) {
         let mut session = compile(b"", Goal::Interactive, Environment::default()).expect("an empty session opens");
         run(&mut session, Task::Input(file(source)));
         run(&mut session, Task::Input(file(b"main()")));

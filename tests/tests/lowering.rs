@@ -85,7 +85,7 @@ fn assert_in_place(declarations: &str, start: &str, step: &str) {
         );
         let outcome = Direct::compile(&source).unwrap().run(Task::Main, Limits::default(), None).unwrap().outcome;
         assert_eq!(outcome.error, None);
-        outcome.fuel
+        outcome.usage.fuel
     };
     let (few, many) = (fuel(2_000), fuel(20_000));
     assert!(many < 13 * few, "{few} then {many} for {step}");

@@ -74,7 +74,7 @@ impl Generator<'_> {
             variant.spell(&fields).replace(" = ", ": ")
         });
         let right = spelled.collect::<Vec<_>>().join(" | ");
-        let keyword = if round && !record || count == 1 && !record { "data" } else { "type" };
+        let keyword = if (round || count == 1) && !record { "data" } else { "type" };
         let text = format!("{keyword} {} = {right}", own.spell(&self.data, round && !record));
         // Twice, since declared types have the most representations.
         for _ in 0..2 {

@@ -72,10 +72,10 @@ impl Generator<'_> {
             Statement::effect(breakable(&format!("drop({b})"), self.pick(&["()", &format!("drop(copy({b}))")]))),
         ];
         let body = self.sequence(&steps, "length");
-        let escaping = format!("(let out = region q {{ String.new@q(\"\") }} in String.len(&out))");
+        let escaping = "(let out = region q { String.new@q(\"\") } in String.len(&out))";
         breakable(
             &if self.ml() { format!("(region r{id}: {body})") } else { format!("(region r{id} {{ {body} }})") },
-            &escaping,
+            escaping,
         )
     }
 }

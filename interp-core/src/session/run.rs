@@ -75,9 +75,9 @@ impl Session {
             }
             Err(trap) => match *trap {
                 Trap::Conversion(message) => {
-                    self.finish(active, Failure::new(FailureKind::Arguments, message).into(), io)
+                    self.finish(*active, Failure::new(FailureKind::Arguments, message).into(), io)
                 }
-                trap => self.finish(active, explain::trap(&trap, io.reason).into(), io),
+                trap => self.finish(*active, explain::trap(&trap, io.reason).into(), io),
             },
         }
     }
@@ -91,7 +91,7 @@ impl Session {
                 return self.fail(active, failure, io);
             }
             (Awaited::Debug(failure), Reply::Interrupt(_) | Reply::Fail(_)) => {
-                return self.finish(active, failure.into(), io);
+                return self.finish(*active, failure.into(), io);
             }
             (_, Reply::Interrupt(reason)) => return self.fail(active, Failure::limit(reason.into()), io),
             (_, Reply::Fail(message)) => Err(Trap::Host(message).boxed()),
@@ -139,7 +139,7 @@ impl Session {
                         active.delivery,
                     );
                     let outcome = delivered.unwrap_or_else(|trap| explain::trap(&trap, io.reason).into());
-                    return self.finish(active, outcome, io);
+                    return self.finish(*active, outcome, io);
                 }
                 Status::Trapped(trap) => break trap,
                 Status::NeedInput => (Pause::Input, Awaited::Input),
@@ -190,10 +190,10 @@ impl Session {
         };
         let trace = self.machine().ok_or(NO_MACHINE)?.trace(&self.program.image.debug);
         explain::add_trace(&mut failure, trace, sources, self.program.style);
-        self.finish(active, failure.into(), io)
+        self.finish(*active, failure.into(), io)
     }
 
-    fn finish(&mut self, active: Box<Active>, mut outcome: Outcome, io: &mut Watch) -> Served {
+    fn finish(&mut self, active: Active, mut outcome: Outcome, io: &mut Watch) -> Served {
         let engine = self.machine.as_mut().ok_or(NO_MACHINE)?;
         engine.machine.flush(io);
         let machine::Usage { fuel, peak_memory, peak_depth } = engine.machine.usage();

@@ -6,6 +6,7 @@ use crate::runtime::Context;
 /// How far a handler may go.
 pub(super) trait Path<'a> {
     /// Whether this is an instruction's second attempt.
+    #[cfg(debug_assertions)]
     const SLOW: bool;
 
     /// A handler calls this before it has had any effect. On the fast path it leaves the dispatch loop, which keeps
@@ -21,6 +22,7 @@ pub(super) struct Fast<'s, 'a> {
 }
 
 impl<'a> Path<'a> for Fast<'_, 'a> {
+    #[cfg(debug_assertions)]
     const SLOW: bool = false;
 
     #[inline(always)]
@@ -43,6 +45,7 @@ pub(super) struct Slow<'s, 'a> {
 }
 
 impl<'a> Path<'a> for Slow<'_, 'a> {
+    #[cfg(debug_assertions)]
     const SLOW: bool = true;
 
     #[inline(always)]
