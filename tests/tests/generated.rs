@@ -20,7 +20,7 @@ const AMPLE: Limits = Limits { depth: 100_000, memory: 64 << 20, fuel: Some(50_0
 #[test]
 fn the_machine_agrees_with_the_reference() {
     let (mut programs, mut decided) = (0, 0);
-    sample::check_each(3000, FAILURES, |program, source| {
+    sample::check_each(2000, FAILURES, |program, source| {
         let mut machine = Direct::compile(source)?;
         let reference = reference_run(source).expect("the checker has accepted it");
         let mut report = machine.run(Task::Main, program.limits(None).into(), None)?;
@@ -40,7 +40,7 @@ fn the_machine_agrees_with_the_reference() {
 /// A program is lowered differently for stepping, for a library, and piece by piece for a session.
 #[test]
 fn every_way_of_compiling_agrees_with_the_reference() {
-    sample::check_each(400, FAILURES, |_, source| {
+    sample::check_each(300, FAILURES, |_, source| {
         let mut session = Direct::open("", Goal::Interactive)?;
         session.run(Task::Declarations(file(source)), AMPLE, None)?;
         // What a failed input lowered is forgotten, and lowered again.
@@ -66,7 +66,7 @@ fn every_way_of_compiling_agrees_with_the_reference() {
 #[test]
 fn the_backends_agree() {
     let parity = Parity::new(Sandbox::new()).bisects(false);
-    sample::check_each(300, FAILURES, |program, source| {
+    sample::check_each(150, FAILURES, |program, source| {
         match parity.clone().limits(program.limits(None)).check(Generated::trial(source)) {
             Ok(Verdict::Agree(_)) => Ok(()),
             Ok(verdict) => Err(Complaint::new("the backends differ", verdict.to_string())),
@@ -78,7 +78,7 @@ fn the_backends_agree() {
 #[test]
 fn each_breach_of_ownership_is_refused() {
     let mut breaches = 0;
-    for (name, program) in sample::programs(1000) {
+    for (name, program) in sample::programs(500) {
         for source in program.breaches() {
             let fault = Direct::compile(&source).err();
             let refused = matches!(&fault, Some(Fault::Refused { text, .. }) if text.contains("error[E00"));

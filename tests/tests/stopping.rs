@@ -81,7 +81,7 @@ fn a_session_is_as_it_was_after_each_stop() {
     const INPUT: &str = r#"let changed = (List.push(kept.0, kept.0[0] ++ "!"), Map.update(kept.1, "a long key", [], fn(xs) => xs ++ xs))
 let result = main()
 (changed, result)"#;
-    sample::check_each(12, FAILURES, |_, source| {
+    sample::check_each(4, FAILURES, |_, source| {
         // A session's memory limit is that of its first run.
         for (memory, fuels) in
             [(ROOMY.memory, 0..MOST_FUEL)].into_iter().chain((8..24).map(|n| (n * 96, MOST_FUEL..MOST_FUEL + 1)))

@@ -27,7 +27,10 @@ impl Generator<'_> {
                     let condition = self.condition(Goal::new(&Ty::Bool, size));
                     format!("(if {condition} then bump({t}, 1) else {})", breakable(t, "Token(0, \"\")"))
                 }
-                1 => format!("(let (a, {}) = ({t}, Token(2, \"b\")) in {})", "b", breakable("bump(a, close(b))", "a")),
+                1 => breakable(
+                    &format!("(let (a, b) = ({t}, Token(2, \"b\")) in bump(a, close(b)))"),
+                    &format!("(let (a, _) = ({t}, Token(2, \"b\")) in a)"),
+                ),
                 2 => format!(
                     "(match Some({t}) of | {} | None => Token(0, \"\") end)",
                     breakable("Some(a) => a", "Some(_) => Token(0, \"\")")
@@ -51,7 +54,7 @@ impl Generator<'_> {
             format!("peek(&{t})"),
             format!("(close({t}) + close({t}))"),
             format!("(let r = &{t} in close({t}) + peek(r))"),
-            format!("(match 0 of | 0 if close({t}) > 0 => 1 | _ => 2 end)"),
+            format!("(match 0 of | 0 if close({t}) > 0 => 1 | _ => close({t}) end)"),
             format!("({t}, 1).1"),
             format!("(if true && close({t}) > 0 then 1 else 2)"),
         ]);

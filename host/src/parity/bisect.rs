@@ -88,8 +88,9 @@ fn main(): I32 = before(50) + between(50, ask()) + after(50)"#;
     fn it_finds_a_wrong_register_long_before_that_shows() {
         let (runs, backends) = ([run("1"), run("2")], [Backend::Native; 2]);
         let parting = find_parting(&runs, backends, None);
+        assert!(parting.as_ref().is_some_and(|parting| parting.fuel * 2 < runs[0].outcome.usage.fuel), "{parting:?}");
         let text = Difference { mismatches: runs[0].mismatches(&runs[1]), backends, runs, parting }.to_string();
         assert!(text.contains("  value:\n    native  \"1376\"\n    native  \"1377\"\n"), "{text}");
-        assert!(text.contains("native is then at main.eph:3:") && !text.contains("main.eph:4:"), "{text}");
+        assert!(text.contains("last alike at main.eph:2:") && !text.contains("main.eph:4:"), "{text}");
     }
 }
