@@ -32,9 +32,10 @@ impl Data for Shape {
 
 #[test]
 fn values_of_every_kind_cross() {
+    type Nested = (Vec<Option<i64>>, Result<bool, String>, BTreeMap<String, f32>);
     let host = Host::new()
         .function("flip", |p: Point| Shape::Dot(Point { x: p.y, y: p.x }))
-        .function("echo", |all: (Vec<Option<i64>>, Result<bool, String>, BTreeMap<String, f32>)| all)
+        .function("echo", |all: Nested| all)
         .function("negate", |x: f64| -x)
         .function("tenant", |tenant: Context<&str>, suffix: String| format!("{}{suffix}", *tenant));
     let source = r#"type Point = { y: F64, x: F64 }
