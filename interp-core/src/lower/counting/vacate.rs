@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     builtins,
     bytecode::{ShapeId, value::Storage},
+    collections::HashMap,
     lower::ir::{Atom, BlockId, Body, Op, Stmt, Var, vars},
 };
 
@@ -43,6 +44,7 @@ pub fn vacate(body: &mut Body) {
     }
     let sources = body.predecessors();
     let mut additions = vec![Vec::new(); body.blocks.len()];
+    let mut vacated = HashMap::default();
     for id in body.block_ids() {
         for at in 0..body.blocks[id].stmts.len() {
             let stmt = &body.blocks[id].stmts[at];
@@ -50,9 +52,14 @@ pub fn vacate(body: &mut Body) {
             if let Some(op) = vacating(stmt.op).filter(|_| body.is_counted(item))
                 && let Some((block, position)) = earliest_point(body, &sources, (id, at), container, key)
             {
-                let (place, dst) = (stmt.place, body.new_var(true));
-                body.blocks[id].stmts[at].args[0] = Atom::Var(dst);
-                additions[block.index()].push((position, Stmt { dst, op, args: smallvec![container, key], place }));
+                let place = stmt.place;
+                // Overwrites in different branches share one, since a second would find the container shared.
+                let emptied = *vacated.entry((block, position, container, key)).or_insert_with(|| {
+                    let dst = body.new_var(true);
+                    additions[block.index()].push((position, Stmt { dst, op, args: smallvec![container, key], place }));
+                    dst
+                });
+                body.blocks[id].stmts[at].args[0] = Atom::Var(emptied);
             }
         }
     }
