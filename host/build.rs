@@ -117,6 +117,7 @@ fn build_guest(workspace: &Path, target_dir: &Path, release: bool) -> Result<[Pa
         "panic='abort'",
         "strip='symbols'",
         "build-override.opt-level=0",
+        "package.ephapax-wasi.opt-level='z'",
         "package.ephapax-wasi.strip='debuginfo'",
     ];
 

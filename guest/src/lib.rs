@@ -6,7 +6,7 @@
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
 //! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
-//! | `step`, `settle`, `admit`, `interpret`, `destroy` | for that code to import |
+//! | `step`, `settle`, `admit`, `interpret`, `destroy`, `builtin` | for that code to import |
 //!
 //! | import from `ephapax` | |
 //! |---|---|

@@ -32,7 +32,10 @@ extern "C" fn reply(length: usize) -> *mut u8 {
     address
 }
 
-pub fn call(program: &Program, index: u32, machine: &mut Machine, system: &mut System) -> Fallible<()> {
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+#[inline(never)]
+pub fn serve_extern(program: &Program, index: u32, machine: &mut Machine, system: &mut System) -> Fallible<()> {
     let (declared, args) = (&program.image.externs[index as usize], machine.extern_args());
     let cx = &mut machine.context(&program.image, system);
     let result = match program.links[index as usize] {

@@ -8,10 +8,10 @@
 #[path = "../../src/bridge.rs"]
 mod bridge;
 mod externs;
+mod region;
 mod system;
 
 use interp_core::{
-    builtins::Builtin,
     bytecode::{Shape, ShapeId},
     machine::{Enter, Limits, Machine, Status},
     runtime::{Context, Fallible, Trap},
@@ -26,24 +26,25 @@ const INTERNAL_FAULT: u32 = 3;
 /// The body of `_start`.
 ///
 /// # Safety
-/// There must be `length` bytes at `data` that never change.
+/// There must be `length` bytes at `data` that never change, and the memory limit's worth at `region`, aligned
+/// to 8, that nothing else uses.
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn run(data: *const u8, length: usize, enter: Enter) {
+unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut u8, enter: Enter) {
     // SAFETY: the caller promises it.
     let data = unsafe { std::slice::from_raw_parts(data, length) };
     let Ok(standalone) = postcard::from_bytes::<Standalone>(data) else { give_up("error: the module is damaged\n") };
     let mut system = System::new(standalone.time);
-    let Some(mut machine) = Machine::new(standalone.limits.memory) else {
-        give_up("error: the system has no room for the memory limit\n")
-    };
+    let memory = standalone.limits.memory;
+    // SAFETY: the caller promises the bytes, and the machine is never dropped.
+    let machine = unsafe { region::lend(region, memory as usize, || Machine::compact(memory)) };
+    let Some(mut machine) = machine else { give_up("error: the system has no room for the memory limit\n") };
     machine.compiled = Some(enter);
     let failure = run_main(&standalone, &mut machine, &mut system);
     machine.flush(&mut system);
     if let Some(failure) = failure {
         system::fail(&failure.text, PROGRAM_FAULT);
     }
-    // Nothing follows, so freeing would only take code and time.
     std::mem::forget((standalone, machine));
 }
 
@@ -54,9 +55,8 @@ fn give_up(message: &str) -> ! {
 fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System) -> Option<Failure> {
     let Standalone { program, sources, limits, .. } = standalone;
     let (image, main) = (&program.image, &program.entries[0]);
-    if machine.load(image).is_err() {
-        give_up("error: the module is damaged\n");
-    }
+    // SAFETY: translating the image verified it.
+    unsafe { machine.load_verified(image) };
     machine.begin(Limits { depth: limits.depth, fuel: limits.fuel, output: limits.output });
     machine.input.args = system::arguments();
     machine.start(main, &[]);
@@ -74,7 +74,7 @@ fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System)
                 chunk.resize(INPUT_CHUNK, 0);
                 system::read(&mut chunk).map(|length| machine.input.supply(&chunk[..length]))
             }
-            Status::Extern(index) => externs::call(program, index, machine, system),
+            Status::Extern(index) => externs::serve_extern(program, index, machine, system),
             Status::Slice | Status::Mark => Ok(()),
         };
         if let Err(trap) = served {
@@ -91,11 +91,4 @@ fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System)
 #[inline(never)]
 fn deliver_result(cx: &mut Context, value: u64, shape: ShapeId) -> Fallible<Option<Failure>> {
     Ok(transfer::deliver(cx, value, shape, transfer::Giver::Main, Delivery::Print)?.error)
-}
-
-/// Tells the linker which data is the table of built-ins.
-// SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
-extern "C" fn builtins() -> *const Builtin {
-    const { interp_core::builtins::all().as_ptr() }
 }

@@ -40,7 +40,7 @@ pub enum Subject {
 }
 
 /// Every built-in, in the order of their ids.
-pub const fn all() -> &'static [Builtin] {
+pub fn all() -> &'static [Builtin] {
     table::TABLE
 }
 

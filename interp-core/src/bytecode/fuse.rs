@@ -67,11 +67,18 @@ macro_rules! table {
 pub const FUSIONS: &[&[Op]] = with_fusions!(table! {});
 
 /// The instructions that an opcode runs: one, unless it is fused.
+#[inline]
 pub fn sequence(opcode: u32) -> Option<&'static [Op]> {
     match (opcode as usize).checked_sub(Op::ALL.len()) {
         None => Some(core::slice::from_ref(&Op::ALL[opcode as usize])),
         Some(fusion) => FUSIONS.get(fusion).copied(),
     }
+}
+
+/// The opcode of the first instruction that an opcode runs.
+#[inline(always)]
+pub(crate) fn plain_opcode(opcode: u32) -> u32 {
+    sequence(opcode).map_or(Op::Unreachable, |ops| ops[0]) as u32
 }
 
 /// The inverse of [`sequence`], for use while compiling.

@@ -32,8 +32,13 @@ impl Excerpt {
             None => visible(before),
         };
         let (marked, after) = (shortened(marked, kept), shortened(after, kept));
-        Self { before: before.width(), width: marked.width().max(1), text: before + &marked + &after }
+        Self { before: columns(&before), width: columns(&marked).max(1), text: before + &marked + &after }
     }
+}
+
+/// A standalone module whose source is ASCII leaves out the tables of widths.
+fn columns(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.width() }
 }
 
 /// A message as one line of bounded length that cannot steer a terminal.

@@ -11,7 +11,11 @@
 use core::mem::offset_of;
 
 use super::{Link, Status, cpu::Leave, raw::Fp, run::Running};
-use crate::bytecode::{Callee, Reg};
+use crate::{
+    builtins,
+    bytecode::{Callee, Reg, ShapeId},
+    runtime::Stop,
+};
 
 /// In place of a budget: the run has trapped or paused.
 pub const STOPPED: i64 = -1;
@@ -30,6 +34,8 @@ pub struct View {
     globals: u32,
     floor: u32,
     peak_depth: u32,
+    /// What [`Bridge::builtin`] left.
+    budget: i64,
 }
 
 impl View {
@@ -38,6 +44,7 @@ impl View {
     pub const GLOBALS: u32 = offset_of!(View, globals) as u32;
     pub const FLOOR: u32 = offset_of!(View, floor) as u32;
     pub const PEAK_DEPTH: u32 = offset_of!(View, peak_depth) as u32;
+    pub const BUDGET: u32 = offset_of!(View, budget) as u32;
 }
 
 #[repr(C)]
@@ -57,6 +64,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
             globals: shared.globals.address() as u32,
             floor: 0,
             peak_depth: 0,
+            budget: 0,
         };
         let mut bridge = Bridge { view, running, stopped: None };
         loop {
@@ -89,6 +97,28 @@ impl<'r, 'm> Bridge<'r, 'm> {
         self.stand_at(pc, frame, budget);
         let outcome = self.running.attend(Err(Leave::Slow));
         self.budget_after(outcome)
+    }
+
+    /// A quicker [`step`](Self::step) for a built-in that reads no input. It gives the result, and leaves the budget
+    /// in the view.
+    #[inline(always)]
+    pub fn builtin(&mut self, id: u32, shape: ShapeId, [a, b, c]: [u64; 3], pc: u32, frame: u64, budget: i64) -> u64 {
+        self.running.cx.meter.budget = budget;
+        let result = (builtins::get(id).run)(&mut self.running.cx, shape, a, b, c);
+        self.view.budget = self.running.cx.meter.budget;
+        match result {
+            Ok(value) => value,
+            Err(stop) => self.stop_at(pc, frame, stop),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn stop_at(&mut self, pc: u32, frame: u64, stop: Stop) -> u64 {
+        self.stand_at(pc, frame, self.view.budget);
+        let outcome = self.running.attend(Err(stop.into()));
+        self.view.budget = self.budget_after(outcome);
+        0
     }
 
     /// A branch to `pc` has used up the budget.
@@ -139,7 +169,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
 
     #[inline(always)]
     fn stand_at(&mut self, pc: u32, frame: u64, budget: i64) {
-        let Running { cpu, cx, depth } = &mut *self.running;
+        let Running { cpu, cx, depth, .. } = &mut *self.running;
         cpu.pc = cpu.shared.code.offset(pc as i32);
         cpu.fp = Fp::new(cx.heap, frame as u32 - self.view.heap);
         cpu.headroom = depth.peak as i32 - (frame >> 32) as i32;

@@ -6,7 +6,7 @@ use super::{
     raw::{keep_apart, no_such_opcode},
 };
 use crate::{
-    bytecode::{Op, opcode, with_fusions, with_instructions},
+    bytecode::{Op, opcode, plain_opcode, with_fusions, with_instructions},
     runtime::Context,
 };
 
@@ -18,9 +18,9 @@ impl<const N: u32> Opcode<N> {
 }
 
 macro_rules! dispatch {
-    (($cpu:ident $path:ident $run:lifetime) $([$($op:ident)+])*) => {
+    (($opcode:expr, $cpu:ident $path:ident $run:lifetime) $([$($op:ident)+])*) => {
         'next: {
-            match $cpu.pc.peek() {
+            match $opcode {
                 $(Opcode::<{ opcode(&[$(Op::$op),+]) }>::VALUE => {$(
                     match handlers::$op(&mut $cpu, &mut $path) {
                         Ok(()) => {}
@@ -41,18 +41,30 @@ macro_rules! dispatch_with_fusions {
 }
 
 /// Runs instructions for as long as their fast paths suffice.
+pub(super) type Dispatch = fn(&mut Cpu, &mut Context) -> Leave;
+
 #[inline(never)]
 pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Leave {
     let (mut cpu, mut path) = (*state, Fast { cx });
     let leave = 'run: loop {
-        with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
+        with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
         // Wasmtime checks its epoch at the head of a loop, and spills registers around that. So go round less often.
         #[cfg(all(target_family = "wasm", not(debug_assertions)))]
         {
-            with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
-            with_instructions!(dispatch_with_fusions! { (cpu path 'run) });
+            with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
+            with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
         }
     };
     (state.pc, state.fp, state.budget, state.headroom) = (cpu.pc, cpu.fp, cpu.budget, cpu.headroom);
+    leave
+}
+
+/// A small fraction of the code of [`run_fast`], and slower: it takes fused instructions one at a time.
+pub(super) fn run_compact(state: &mut Cpu, cx: &mut Context) -> Leave {
+    let (mut cpu, mut path) = (*state, Fast { cx });
+    let leave = 'run: loop {
+        with_instructions!(dispatch! { (plain_opcode(cpu.pc.peek()), cpu path 'run) });
+    };
+    *state = cpu;
     leave
 }

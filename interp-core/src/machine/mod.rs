@@ -21,6 +21,7 @@ use alloc::{boxed::Box, vec::Vec};
 pub use bridge::{Bridge, DECLINED, Enter, STOPPED, View};
 #[cfg(debug_assertions)]
 pub use counts::Counts;
+use dispatch::Dispatch;
 pub use frames::{Frame, Local};
 pub use globals::Global;
 use globals::Globals;
@@ -73,6 +74,7 @@ pub struct Machine {
     /// The compiled form of the loaded image, if there is one. It serves every run that has no slices.
     pub compiled: Option<Enter>,
     sliced: bool,
+    dispatch: Dispatch,
     heap: Heap,
     meter: Meter,
     code: Code,
@@ -115,7 +117,17 @@ struct Depth {
 impl Machine {
     /// Reserves `memory` bytes for the heap and the frames, or gives `None` if the system has no room for them.
     pub fn new(memory: u64) -> Option<Self> {
+        Self::with_dispatch(memory, dispatch::run_fast)
+    }
+
+    /// As [`new`](Self::new), for a build in which size matters more than the speed of what is not compiled.
+    pub fn compact(memory: u64) -> Option<Self> {
+        Self::with_dispatch(memory, dispatch::run_compact)
+    }
+
+    fn with_dispatch(memory: u64, dispatch: Dispatch) -> Option<Self> {
         Some(Machine {
+            dispatch,
             input: Input::default(),
             compiled: None,
             sliced: false,
@@ -136,10 +148,14 @@ impl Machine {
     pub fn load(&mut self, image: &Image) -> Result<(), Invalid> {
         self.phase = Phase::Idle;
         self.code.load(image)?;
+        self.load_tables(image);
+        Ok(())
+    }
+
+    fn load_tables(&mut self, image: &Image) {
         self.globals.load(&image.globals);
         #[cfg(debug_assertions)]
         self.executed.resize(image.code.len(), Default::default());
-        Ok(())
     }
 
     /// Opens a run: fuel, output and the peaks count from here, and this is the state that `recover` returns to.

@@ -9,8 +9,9 @@
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 
+use super::Machine;
 use crate::{
-    bytecode::{Callee, Dst, FunctionHeader, Image, Invalid, Op, Reg, Words, verify},
+    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Invalid, Op, Reg, Words, verify},
     heap::{Heap, Memory},
 };
 
@@ -58,6 +59,18 @@ impl Code {
             all: &self.words,
             code: PhantomData,
         }
+    }
+}
+
+impl Machine {
+    /// Takes in the image of a new machine without verifying it, for a build in which size matters.
+    ///
+    /// # Safety
+    /// [`verify`] must have accepted this image.
+    pub unsafe fn load_verified(&mut self, image: &Image) {
+        self.code.words.extend_from_slice(&image.code);
+        self.code.functions.extend(Function::all(&image.code, Callee(0)).map(|function| function.callee));
+        self.load_tables(image);
     }
 }
 

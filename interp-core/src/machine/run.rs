@@ -5,12 +5,12 @@ use core::cell::Cell;
 use super::{
     Bridge, Depth, Link, Machine, Phase, Position, Status,
     cpu::{Cpu, Flow, Leave, Shared},
-    dispatch::run_fast,
+    dispatch::Dispatch,
     handlers::step,
     raw::Fp,
 };
 use crate::{
-    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Reg},
+    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Reg, decode},
     runtime::{Context, Fallible, Io, Trap},
 };
 
@@ -40,7 +40,8 @@ impl Machine {
         match core::mem::replace(&mut self.phase, Phase::Running) {
             Phase::Running => Ok(None),
             Phase::AtMark => {
-                self.position.pc = self.current().map_or(self.position.pc, |(_, next)| next);
+                self.position.pc =
+                    decode(self.code.words(), self.position.pc as u32 / 4).map_or(0, |mark| mark.end() as i32 * 4);
                 Ok(None)
             }
             Phase::Starting(callee, args) => {
@@ -91,6 +92,7 @@ impl Machine {
                 shapes: &image.shapes,
             },
             depth: &mut self.depth,
+            dispatch: self.dispatch,
         };
         let result = body(&mut running);
         let cpu = running.cpu;
@@ -103,6 +105,7 @@ pub(super) struct Running<'m> {
     pub cpu: Cpu<'m>,
     pub cx: Context<'m>,
     pub depth: &'m mut Depth,
+    dispatch: Dispatch,
 }
 
 impl Running<'_> {
@@ -118,7 +121,7 @@ impl Running<'_> {
                 return status;
             }
             self.cpu.budget = self.cx.meter.budget;
-            flow = Err(run_fast(&mut self.cpu, &mut self.cx));
+            flow = Err((self.dispatch)(&mut self.cpu, &mut self.cx));
             self.cx.meter.budget = self.cpu.budget;
         }
     }

@@ -64,7 +64,14 @@ struct Sections {
     code: CodeSection,
 }
 
-pub fn link(runtime: &Parsed, live: &Live, translation: &Parsed, externs: &[Import], data: &[u8]) -> Result<Vec<u8>> {
+pub fn link(
+    runtime: &Parsed,
+    live: &Live,
+    translation: &Parsed,
+    externs: &[Import],
+    data: &[u8],
+    region: u64,
+) -> Result<Vec<u8>> {
     let mut sections = Sections::default();
     let is_live = |function: usize| live.functions[function] != Fate::Dropped;
     // What is dropped keeps the number 0. Only rows of the table that are never called still name it.
@@ -106,12 +113,14 @@ pub fn link(runtime: &Parsed, live: &Live, translation: &Parsed, externs: &[Impo
     sections.functions.function(dispatcher_type);
     sections.code.function(&dispatcher(externs, first_extern));
 
-    // The runtime's allocator takes only pages that it adds itself, so the data goes between those and its own.
+    // The runtime's allocator takes only pages that it adds itself, so the data and the region go before those.
+    let data_end = runtime.pages + (data.len() as u64).div_ceil(PAGE);
     let address = (runtime.pages * PAGE) as i32;
     let mut main = Function::new([]);
     main.instructions()
         .i32_const(address)
         .i32_const(data.len() as i32)
+        .i32_const((data_end * PAGE) as i32)
         .i32_const(runtime.rows.len() as i32)
         .call(run)
         .end();
@@ -121,7 +130,7 @@ pub fn link(runtime: &Parsed, live: &Live, translation: &Parsed, externs: &[Impo
     sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
     sections.add_table(translation, &new, None);
 
-    let minimum = runtime.pages + (data.len() as u64).div_ceil(PAGE);
+    let minimum = data_end + region.div_ceil(PAGE);
     let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
     let mut exports = ExportSection::new();
     exports.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, start);

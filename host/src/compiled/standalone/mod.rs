@@ -9,7 +9,8 @@ use imports::Import;
 use interp_core::{
     builtins,
     bytecode::{Callee, Entry, Function, Instr, Shape},
-    session::{self, Exported, Goal, Linked, Problem, Program},
+    session::{self, Exported, Goal, Linked, Problem},
+    source::FileId,
 };
 use parse::Parsed;
 use shake::Needs;
@@ -51,6 +52,7 @@ impl Sandbox {
 
 fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     anyhow::ensure!(!RUNTIME.is_empty(), "this build has no runtime, as EPHAPAX_SKIP_GUEST was set");
+    let limits = Limits { memory: limits.memory.min(Limits::MAX_MEMORY), ..limits };
     let time = limits.time.map(|time| time.as_nanos().try_into().unwrap_or(u64::MAX));
     let standalone = session::Standalone::new(exported, limits.into(), time).map_err(anyhow::Error::msg)?;
     let program = &standalone.program;
@@ -60,14 +62,15 @@ fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
 
     let runtime = Parsed::new(RUNTIME)?;
     let imports = imports::of(program)?;
-    let live = shake::live_parts(&runtime, &needs(program, main, &imports))?;
+    let live = shake::live_parts(&runtime, &needs(&standalone, main, &imports))?;
     let data = postcard::to_stdvec(&standalone)?;
-    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data)?;
+    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, limits.memory)?;
     wasmparser::validate(&module)?;
     Ok(module)
 }
 
-fn needs(program: &Program, main: &Entry, imports: &[Import]) -> Needs {
+fn needs(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> Needs {
+    let session::Standalone { program, sources, .. } = standalone;
     let mut used = vec![false; builtins::all().len()];
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
         if let Instr::Builtin { builtin, .. } = at.instr() {
@@ -76,10 +79,17 @@ fn needs(program: &Program, main: &Entry, imports: &[Import]) -> Needs {
     }
     let optional = [
         ("deliver_result", program.image.shapes.get(main.result.index()) != Some(&Shape::Unit)),
+        ("serve_extern", !program.links.is_empty()),
         ("call_standard", program.links.iter().any(|link| matches!(link, Some(Linked::Standard(_))))),
         ("call_import", !imports.is_empty()),
         ("write_json", imports.iter().any(Import::uses_json)),
         ("read_json", imports.iter().any(Import::uses_json)),
     ];
-    Needs { builtins: used, unused: optional.into_iter().filter(|(_, needed)| !needed).map(|(name, _)| name).collect() }
+    let is_plain = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
+    let unicode = (0..sources.count()).any(|file| !sources[FileId::new(file)].text.bytes().all(is_plain));
+    Needs {
+        unicode,
+        builtins: used,
+        unused: optional.into_iter().filter(|(_, needed)| !needed).map(|(name, _)| name).collect(),
+    }
 }

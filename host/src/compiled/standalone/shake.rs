@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use wasmparser::{RelocationEntry, RelocationType, SymbolInfo};
 
 use super::parse::Parsed;
@@ -11,12 +11,16 @@ use crate::compiled::HELPERS;
 /// What the runtime exports besides the helpers.
 pub const RUN: &str = "run";
 pub const REPLY: &str = "reply";
-/// This one only names the table of built-ins.
-const BUILTINS: &str = "builtins";
+
+/// Parts of the names of the functions that report a panic, which has nowhere to print and ends in a trap anyway.
+const PANICS: [&str; 3] = ["9panicking", "slice_error_fail", "slice_index_fail"];
+const WIDTHS: &str = "unicode_width";
 
 pub struct Needs {
     /// Whether each built-in is used.
     pub builtins: Vec<bool>,
+    /// Whether a trace may quote text whose width must be looked up.
+    pub unicode: bool,
     /// Exported functions of the runtime that this program never makes it call.
     pub unused: Vec<&'static str>,
 }
@@ -41,13 +45,12 @@ pub fn live_parts(runtime: &Parsed, needs: &Needs) -> Result<Live> {
         data: vec![Vec::new(); runtime.segments.len()],
     };
     let mut hollow = needs.unused.iter().map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
-    // A panic has nowhere to print, and ends in a trap anyway.
+    let is_needless =
+        |name: &str| PANICS.iter().any(|part| name.contains(part)) || !needs.unicode && name.contains(WIDTHS);
     hollow.extend(runtime.symbols.iter().filter_map(|symbol| match *symbol {
-        SymbolInfo::Func { index, name: Some(name), .. } if name.contains("9panicking") => Some(index),
+        SymbolInfo::Func { index, name: Some(name), .. } if is_needless(name) => Some(index),
         _ => None,
     }));
-    let table =
-        references(runtime, body_range(runtime, runtime.export(BUILTINS)?)).next().context("no built-ins")?.index;
 
     let mut functions =
         HELPERS.iter().chain(&[RUN, REPLY]).map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
@@ -68,14 +71,15 @@ pub fn live_parts(runtime: &Parsed, needs: &Needs) -> Result<Live> {
                 if let Some(segment) = runtime.segments.get(data.index as usize) =>
             {
                 let range = data.offset as usize..(data.offset + data.size) as usize;
-                let found = references(runtime, segment.position + range.start..segment.position + range.end);
-                if symbol == table {
-                    let rows: Vec<_> = found.filter(|entry| entry.ty == RelocationType::TableIndexI32).collect();
-                    ensure!(rows.len() == needs.builtins.len(), "the runtime has other built-ins");
-                    symbols
-                        .extend(rows.iter().zip(&needs.builtins).filter(|(_, used)| **used).map(|(row, _)| row.index));
+                let found = || references(runtime, segment.position + range.start..segment.position + range.end);
+                let pointers: Vec<_> = found().filter(|entry| entry.ty == RelocationType::TableIndexI32).collect();
+                // The table of built-ins has no name here, but nothing else holds so many functions.
+                if pointers.len() == needs.builtins.len() {
+                    symbols.extend(
+                        pointers.iter().zip(&needs.builtins).filter(|(_, used)| **used).map(|(row, _)| row.index),
+                    );
                 } else {
-                    symbols.extend(found.map(|entry| entry.index));
+                    symbols.extend(found().map(|entry| entry.index));
                 }
                 live.data[data.index as usize].extend((!range.is_empty()).then_some(range));
             }

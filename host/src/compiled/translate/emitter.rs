@@ -25,6 +25,7 @@ pub enum Label {
     Backward(usize),
     /// Returns to the caller that the run has stopped.
     Stop,
+    AfterLoop,
     Slow,
     Done,
     Unnamed,
@@ -115,7 +116,15 @@ impl<'e, 'a> Emitter<'e, 'a> {
         }
     }
 
-    pub fn load_slot(&mut self, reg: Reg) {
+    /// The inverse of [`spill`](Self::spill).
+    pub fn reload(&mut self, registers: Registers) {
+        for reg in members(registers) {
+            self.load_slot(reg);
+            self.restore(reg);
+        }
+    }
+
+    fn load_slot(&mut self, reg: Reg) {
         self.emit(&slot_address(FRAME, reg));
         self.emit(&[I64Load(at(0))]);
     }

@@ -1,8 +1,9 @@
 //! The translation of each instruction.
 
 use interp_core::{
+    builtins,
     bytecode::{
-        Dst, Instr, Reg, Target,
+        Dst, Instr, Reg, ShapeId, Target,
         value::{Storage, tagged},
     },
     heap::layout::LENGTH,
@@ -13,8 +14,8 @@ use wasm_encoder::{Instruction, Instruction::*};
 use super::{
     calls::Called,
     emitter::{Emitter, Label, Ty, Ty::*},
-    glue::BUDGET,
-    module::{Global, at},
+    glue::{BUDGET, FRAME, pc},
+    module::{Global, Helper, at},
 };
 
 impl Emitter<'_, '_> {
@@ -108,6 +109,7 @@ impl Emitter<'_, '_> {
             Instr::Global { global, callee, link, dst } => self.global(dst, global, |this| this.call(Called::Function(callee), link, dst))?,
             Instr::Literal { dst, global, .. } => self.global(dst, global, |this| { this.step(); Some(()) })?,
             Instr::SetGlobal { global, a } => self.set_global(global, a)?,
+            Instr::Builtin { dst, builtin, shape, a, b, c } if !builtins::get(builtin).reads_input => self.builtin(dst, builtin, shape, [a, b, c]),
             Instr::Builtin { .. } | Instr::Extern { .. } => self.step(),
 
             Instr::Dup { a } => self.operate(I64, &[a], &[]).dup(),
@@ -165,6 +167,14 @@ impl Emitter<'_, '_> {
 
     fn test(&mut self, to: Target, ty: Ty, operands: &[Reg], code: &[Instruction]) {
         self.operate(ty, operands, code).branch_if(to);
+    }
+
+    fn builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
+        let place = [I32Const(shape.0 as i32), pc(self.current().offset), LocalGet(FRAME), LocalGet(BUDGET)];
+        self.emit(&[Global::Bridge.get(), I32Const(id as i32)]);
+        self.operate(I64, &args, &place).compute(dst, I64, &[], &[Call(Helper::Builtin as u32)]);
+        self.emit(&[Global::Bridge.get(), I64Load(at(machine::View::BUDGET)), LocalTee(BUDGET), I64Const(0), I64LtS]);
+        self.rarely_jump_if(Label::Stop);
     }
 
     fn cases(&mut self, number: Reg, low: i32, rows: usize) {

@@ -14,6 +14,8 @@ mod graph;
 mod instructions;
 mod module;
 mod structure;
+#[cfg(test)]
+mod tests;
 
 use graph::CallGraph;
 use interp_core::bytecode::{Callee, Function, Image, verify};

@@ -21,7 +21,7 @@ pub const MAX_ARITY: u32 = 32;
 const IMPORT_MODULE: &str = "guest";
 pub const ENTER: &str = "enter";
 /// The guest's exports that are imported, in the order of [`Helper`], and then its memory.
-pub const HELPERS: [&str; 5] = ["step", "settle", "admit", "interpret", "destroy"];
+pub const HELPERS: [&str; 6] = ["step", "settle", "admit", "interpret", "destroy", "builtin"];
 
 /// The methods of the guest's `Bridge`, as function indices.
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ pub enum Helper {
     Admit,
     Interpret,
     Destroy,
+    Builtin,
 }
 
 /// The module's globals. `enter` sets them.
@@ -52,7 +53,7 @@ pub enum Global {
 }
 
 const GLOBAL_TYPES: [ValType; 9] = [I32, I32, I32, I32, I32, I32, I32, I64, I64];
-/// The type of `enter` and of all helpers but the last, whose type is next.
+/// The type of `enter` and of the helpers up to `Interpret`. The types of the others follow it.
 const BRIDGE_TYPE: u32 = 0;
 
 impl Global {
@@ -121,6 +122,7 @@ impl<'a> Module<'a> {
         let mut types = TypeSection::new();
         types.ty().function([I32, I32, I64, I64], [I64]);
         types.ty().function([I32, I32], []);
+        types.ty().function([I32, I32, I64, I64, I64, I32, I32, I64, I64], [I64]);
         let indices = vec![None; functions.len()];
         Module { functions, indices, wanted: VecDeque::new(), arities: BTreeMap::new(), types, defined: Vec::new() }
     }
@@ -170,7 +172,7 @@ impl<'a> Module<'a> {
         let enter = self.add(BRIDGE_TYPE, enter);
         let mut imports = ImportSection::new();
         for (index, name) in HELPERS.into_iter().enumerate() {
-            let ty = BRIDGE_TYPE + u32::from(index == Helper::Destroy as usize);
+            let ty = BRIDGE_TYPE + index.saturating_sub(Helper::Interpret as usize) as u32;
             imports.import(IMPORT_MODULE, name, EntityType::Function(ty));
         }
         let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };

@@ -14,11 +14,16 @@ use wasm_encoder::Instruction::*;
 use super::{
     calls::arguments,
     emitter::{Emitter, Label},
-    flow::{Flow, members},
+    flow::{Flow, members, set_of},
     glue::{BUDGET, call_helper, pc},
     graph::CallGraph,
     module::{Body, Global, Helper, Module},
 };
+
+/// Wasmtime checks its epoch at the head of a loop, and spills registers around that. So a loop of at most this many
+/// instructions is repeated so many times for each check.
+const TIGHT_LOOP: usize = 24;
+const REPEATS: usize = 4;
 
 pub struct Translated {
     pub body: Body,
@@ -47,29 +52,43 @@ pub fn translate<'a>(module: &mut Module<'a>, graph: &CallGraph<'a>, function: F
     emitter.open(Block, Label::Stop);
     emitter.prologue(!resumes.is_empty());
     emitter.open_level(&levels.next()?);
-    let mut loop_ends = Vec::new();
-    for index in 0..flow.body.len() {
-        emitter.index = index;
-        if emitter.innermost() == Some(Label::Forward(index)) {
-            emitter.close();
-        }
+    let (mut loop_ends, mut index) = (Vec::new(), 0);
+    while index < flow.body.len() {
+        emitter.arrive(index);
         if resumes.contains(&index) {
             emitter.resume_here();
         }
-        if let Some(level) = levels.next_if(|level| level.first == index) {
-            emitter.open(Loop, Label::Backward(index));
-            emitter.open_level(&level);
-            loop_ends.push(level.last);
+        match levels.next_if(|level| level.first == index) {
+            Some(level) if is_tight(&flow, &level) => {
+                emitter.unrolled(&level)?;
+                index = level.last;
+            }
+            Some(level) => {
+                emitter.open(Loop, Label::Backward(index));
+                emitter.open_level(&level);
+                loop_ends.push(level.last);
+                emitter.instruction()?;
+            }
+            None => emitter.instruction()?,
         }
-        emitter.instruction()?;
         while loop_ends.pop_if(|last| *last == index).is_some() {
             emitter.close();
         }
+        index += 1;
     }
     emitter.close();
     emitter.emit(&[I64Const(0), I64Const(STOPPED), End]);
     let stack = 96 + 16 * function.registers() as usize + 4 * flow.body.len();
     Some(Translated { body: emitter.body, stack })
+}
+
+/// Whether a loop is short, and holds no other loop and no call.
+fn is_tight(flow: &Flow, level: &Level) -> bool {
+    let is_plain = |index: usize| {
+        let calls = matches!(flow.body[index].op, Op::Call | Op::CallClosure | Op::Builtin | Op::Extern);
+        !calls && flow.targets[index].iter().all(|&to| to <= level.first || to > index)
+    };
+    level.resumes.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
 }
 
 /// A built-in that lacked input runs again. After anything else that pauses, the next instruction does.
@@ -121,6 +140,33 @@ fn nest(flow: &Flow, resumes: &BTreeSet<usize>) -> Option<Vec<Level>> {
 }
 
 impl Emitter<'_, '_> {
+    fn arrive(&mut self, index: usize) {
+        self.index = index;
+        if self.innermost() == Some(Label::Forward(index)) {
+            self.close();
+        }
+    }
+
+    /// In each copy of the body but the last, the way back to the top leads on to the next copy.
+    fn unrolled(&mut self, level: &Level) -> Option<()> {
+        self.open(Block, Label::AfterLoop);
+        self.open(Loop, Label::Backward(level.first));
+        for copy in 1..=REPEATS {
+            if copy < REPEATS {
+                self.open(Block, Label::Backward(level.first));
+            }
+            self.open_level(level);
+            for index in level.first..=level.last {
+                self.arrive(index);
+                self.instruction()?;
+            }
+            self.jump(Label::AfterLoop);
+            self.close();
+        }
+        self.close();
+        Some(())
+    }
+
     fn open_level(&mut self, level: &Level) {
         level.targets.iter().rev().for_each(|&target| self.open(Block, Label::Forward(target)));
         if !level.resumes.is_empty() {
@@ -139,10 +185,7 @@ impl Emitter<'_, '_> {
         self.emit(&[Global::Resume.get(), pc(self.current().offset), I32Eq]);
         self.rarely(|this| {
             this.emit(&[I32Const(0), Global::Resume.set()]);
-            for reg in members(this.flow.live[this.index]) {
-                this.load_slot(reg);
-                this.restore(reg);
-            }
+            this.reload(this.flow.live[this.index]);
         });
     }
 
@@ -162,7 +205,11 @@ impl Emitter<'_, '_> {
         self.emit(&[LocalGet(BUDGET), I64Const(to.cost.into()), I64Sub, LocalTee(BUDGET), I64Const(0), I64GeS]);
         self.body.hint(true);
         self.jump_if(Label::Backward(target));
+        // No float register survives a call, and one that seems to would be kept in memory throughout the loop.
+        let floats = set_of(members(self.flow.live[target]).filter(|&reg| self.flow.holds_float(target, reg)));
+        self.spill(floats);
         call_helper(&mut self.body, Helper::Settle, pc(self.flow.body[target].offset));
+        self.reload(floats);
         self.jump_if(Label::Stop);
         self.jump(Label::Backward(target));
     }

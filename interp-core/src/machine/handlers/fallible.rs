@@ -1,4 +1,4 @@
-//! The instructions that may trap, allocate or call a built-in. Each asks for its slow path before any effect.
+//! The instructions that may trap, allocate or call out of the code. Each asks for its slow path before any effect.
 
 use super::{Path, Slow, apply};
 use crate::{

@@ -1,0 +1,78 @@
+//! Standalone modules.
+
+use std::time::Duration;
+
+use ephapax::{Backend, Delivery, Limits, Sandbox, Task};
+use wasmtime::Caller;
+
+use crate::wasi::{self, Ending, World};
+
+fn module(source: &str, limits: Limits) -> Vec<u8> {
+    Sandbox::new().backend(Backend::Native).limits(limits).standalone(source).unwrap().wasm
+}
+
+/// How a module ends, which must be how the evaluator's run does.
+fn as_under_run(source: &str, argv: &[&str], input: &'static str) -> Ending {
+    let sandbox = Sandbox::new().backend(Backend::Native).limits(Limits::generous());
+    let mut instance = sandbox.prepare(source, "main").unwrap().argv(argv.iter().copied()).stdin(input.as_bytes());
+    let report = instance.execute(Task::Main, Delivery::Print).unwrap();
+    let status = report.outcome.exit_status().into();
+    let stderr = report.stderr + &report.outcome.error.map(|failure| failure.text).unwrap_or_default();
+    let ending = wasi::run(&module(source, Limits::generous()), argv, input, |_| {});
+    assert_eq!(ending, Ending { stdout: report.stdout, stderr, status });
+    ending
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "the checked build's runtime is far larger")]
+fn hello_world_is_small() {
+    let size = module(r#"fn main(): () = println("Hello, world")"#, Limits::generous()).len();
+    assert!(size <= 100_000, "{size} bytes");
+}
+
+#[test]
+fn arguments_input_and_the_value_of_main() {
+    let source =
+        "fn main(): ([String], [String], F64) = { IO.eprintln(1); (Argv.args(), String.words(IO.read_all()), 0.1) }";
+    let ending = as_under_run(source, &["p", "é", ""], "some words\nto read");
+    assert_eq!(ending.stdout, "([\"é\", \"\"], [\"some\", \"words\", \"to\", \"read\"], 0.1)\n");
+}
+
+#[test]
+fn depth_reaches_the_limit_and_the_trace_is_the_same() {
+    let source = "
+fn sum(n: I32): I64 = if n == 0 then 0 else (n as I64) + sum(n - 1)
+fn main(): () = List.each([300000, 2000000], fn(n) => println(sum(n)))";
+    let ending = as_under_run(source, &["p"], "");
+    assert_eq!((&*ending.stdout, ending.status), ("45000150000\n", 1));
+    assert!(ending.stderr.starts_with("Runtime error: call stack exhausted\n"));
+}
+
+#[test]
+fn the_time_limit_is_built_in() {
+    let limits = Limits { time: Some(Duration::from_millis(1)), ..Limits::generous() };
+    let wasm = module("fn spin(n: I32): I32 = spin(n + 1)\nfn main(): I32 = spin(0)", limits);
+    assert!(wasi::run(&wasm, &[], "", |_| {}).stderr.starts_with("Runtime error: time limit exceeded\n"));
+}
+
+#[test]
+fn externs_are_imports() {
+    let source = r#"
+extern "shop" {
+  fn scale(x: F32, by: I64, negate: Bool): F64
+  fn echo(text: String): String
+  fn same(items: [Option<I32>]): [Option<I32>]
+}
+fn main(): () = println((scale(1.5, 3, true), echo("a long enough text"), same([Some(1), None])))"#;
+    let echo = |mut caller: Caller<World>, address: u32, length: u32| {
+        let reply = caller.get_export("reply").unwrap().into_func().unwrap().typed::<u32, u32>(&caller).unwrap();
+        let to = reply.call(&mut caller, length).unwrap() as usize;
+        wasi::memory(&mut caller).0.copy_within(address as usize..(address + length) as usize, to);
+    };
+    let scale = |x: f32, by: i64, negate: i32| f64::from(x) * by as f64 * f64::from(1 - 2 * negate);
+    let ending = wasi::run(&module(source, Limits::generous()), &[], "", |linker| {
+        linker.func_wrap("shop", "scale", scale).unwrap();
+        linker.func_wrap("shop", "echo", echo).unwrap().func_wrap("shop", "same", echo).unwrap();
+    });
+    assert_eq!(ending.stdout, "(-4.5, \"a long enough text\", [Some(1), None])\n");
+}
