@@ -11,6 +11,8 @@ const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
 
 /// A program that needs more fuel is stopped at each value up to this.
 const MOST_FUEL: u64 = 1500;
+/// Each stop of a session compiles its input again, so there are fewer.
+const SESSION_FUEL: u64 = 400;
 const ROOMY: Limits = Limits { depth: 1000, memory: 1 << 16, fuel: Some(MOST_FUEL), output: None };
 
 fn require(holds: bool, kind: &str, details: impl FnOnce() -> String) -> Result<(), Complaint> {
@@ -84,7 +86,7 @@ let result = main()
     sample::check_each(4, FAILURES, |_, source| {
         // A session's memory limit is that of its first run.
         for (memory, fuels) in
-            [(ROOMY.memory, 0..MOST_FUEL)].into_iter().chain((8..24).map(|n| (n * 96, MOST_FUEL..MOST_FUEL + 1)))
+            [(ROOMY.memory, 0..SESSION_FUEL)].into_iter().chain((8..24).map(|n| (n * 96, MOST_FUEL..MOST_FUEL + 1)))
         {
             let mut session = Direct::open("", Goal::Interactive)?;
             let mut run = |task, fuel| session.run(task, Limits { memory, fuel: Some(fuel), ..ROOMY }, None);
