@@ -12,7 +12,7 @@ use wasmtime::{Engine, Module};
 
 use super::translate::{Budget, translate};
 
-/// Cranelift takes about a second for this much code. The stack is a quarter of what the guest may use.
+/// Cranelift takes about half a second for this much code. The stack is a quarter of what the guest may use.
 const BUDGET: Budget = Budget { code: 400_000, function: 80_000, stack: 384 << 10 };
 const PROGRAMS_KEPT: usize = 32;
 const PATIENCE: Duration = Duration::from_millis(1);

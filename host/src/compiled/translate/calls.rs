@@ -80,7 +80,8 @@ impl Emitter<'_, '_> {
         self.emit(&[LocalSet(BUDGET), LocalSet(self.whole), LocalGet(BUDGET), I64Const(0), I64LtS]);
         if self.graph.may_pause_in(instruction.instr()) {
             self.rarely(|this| {
-                this.spill(this.flow.live[this.index + 1] & !set_of([dst.0]));
+                // From `link` on, the slots are the callee's.
+                this.spill(this.flow.live[this.index + 1] & !set_of([dst.0]) & (set_of([link]) - 1));
                 this.jump(Label::Stop);
             });
         } else {
