@@ -4,7 +4,7 @@ use super::Refusal;
 use crate::source::Span;
 
 /// Units of work that any program gets. A unit is about one word touched.
-const FREE_WORK: usize = 16_000_000;
+const FREE_WORK: usize = 30_000_000;
 /// What each expression of the source adds to that.
 const WORK_PER_EXPRESSION: usize = 400;
 /// What making a statement costs, which also bounds the memory that statements take.
