@@ -32,7 +32,7 @@ macro_rules! with_fusions {
             [Field Field] [Field Field Field] [Field Field Field Field] [Field Release] [Field Field Release]
             [Field Field Field Release] [Retag Field Field Release] [Field UnlessTag] [Field Dup] [Field Drop]
             [Field Add32] [Field Add32K] [Field FSub] [Field FMul] [Field FAdd]
-            [Dup Move] [Dup Dup] [Drop Drop] [Literal Dup]
+            [WrapTo32 Unpack] [WrapTo32 Add32] [Unpack Add32] [Dup Move] [Dup Dup] [Drop Drop] [Literal Dup]
             // Lists and strings.
             [GetWhole Dup] [GetWhole Field] [GetWhole Field Field] [GetHalf GetHalf] [GetHalf Add32] [GetHalf Add32K]
             [GetHalf Mul32] [Add32K GetHalf] [Add32K GetWhole] [Add32 GetHalf] [Add32 GetWhole] [Const GetWhole]

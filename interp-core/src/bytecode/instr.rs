@@ -270,6 +270,8 @@ instructions! {
     Field { dst: Dst, a: Reg, slot: u32 }
     /// Makes an immediate whose payload is the low half of `a`.
     Pack { dst: Dst, a: Reg, tag: u32 }
+    /// Puts the low halves of `a` and `b` in the low and the high half of a slot.
+    Pair { dst: Dst, a: Reg, b: Reg }
     /// The payload of `a`, sign-extended.
     Unpack { dst: Dst, a: Reg }
     /// The payload of `a` under another tag.

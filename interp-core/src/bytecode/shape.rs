@@ -41,6 +41,14 @@ pub enum Shape {
     },
 }
 
+impl Shape {
+    /// Whether it is data without a tag: see [`Repr::Pair`].
+    #[inline]
+    pub fn is_pair(&self) -> bool {
+        matches!(self, Shape::Data { variants, .. } if matches!(variants[..], [VariantShape { repr: Repr::Pair, .. }]))
+    }
+}
+
 /// What decides how data is shown and converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Style {
@@ -76,16 +84,23 @@ pub enum Repr {
     Bare,
     /// Its one field is a `()`, `Bool` or `I32`, and is the payload of an immediate.
     Packed,
+    /// It is the only variant, and its two fields are each a `()`, `Bool` or `I32`. They fill the low and the high
+    /// half of the slot, which therefore has no tag.
+    Pair,
     /// Its one field is always a cell with tag zero, such as a list. The variant is that cell under its own tag.
     Retagged,
     Cell(CellLayout),
 }
 
 impl Repr {
+    pub const fn is_cell(self) -> bool {
+        matches!(self, Repr::Retagged | Repr::Cell(_))
+    }
+
     /// The tag of the `index`-th variant of a type.
     pub const fn tag(self, index: u32) -> u32 {
         match self {
-            Repr::Bare | Repr::Packed => super::value::immediate_tag(index),
+            Repr::Bare | Repr::Packed | Repr::Pair => super::value::immediate_tag(index),
             Repr::Retagged | Repr::Cell(_) => super::value::cell_tag(index),
         }
     }

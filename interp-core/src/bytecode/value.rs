@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `()`, `Bool`, `I32`, `I64`, handle | the number, sign-extended |
 //! | `F64`, `F32` | the bits of an `f64`; an `F32` is widened exactly |
+//! | a tuple or record of two `()`, `Bool` or `I32` | the first in the low half, and the second in the high half |
 //! | any other | a *tag* in the low half and a *payload* in the high half |
 //!
 //! If bit 0 of the tag is clear, the payload is the heap offset of a counted cell. If it is set, the value is

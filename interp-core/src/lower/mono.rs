@@ -178,17 +178,30 @@ impl Context<'_> {
         }
     }
 
-    /// The representation of a variant that needs no cell of its own.
-    fn unboxed(&self, fields: &[MonoId]) -> Option<Repr> {
-        let &[field] = fields else { return fields.is_empty().then_some(Repr::Bare) };
-        match &self.tables.monos[field] {
-            Mono::Unit | Mono::Bool | Mono::I32 => Some(Repr::Packed),
-            Mono::Tuple(_) | Mono::List(_) | Mono::Map(..) => Some(Repr::Retagged),
-            Mono::Named(data, _) => {
-                let is_product = matches!(&self.program.data[*data].variants[..], [only] if only.fields.len() > 1);
-                is_product.then_some(Repr::Retagged)
-            }
-            _ => None,
+    fn is_narrow(&self, id: MonoId) -> bool {
+        matches!(self.tables.monos[id], Mono::Unit | Mono::Bool | Mono::I32)
+    }
+
+    fn is_pair(&self, fields: &[MonoId]) -> bool {
+        matches!(*fields, [first, second] if self.is_narrow(first) && self.is_narrow(second))
+    }
+
+    /// Whether every value of a type is a cell with tag zero.
+    fn is_untagged_cell(&mut self, id: MonoId) -> bool {
+        match self.tables.monos[id] {
+            Mono::List(_) | Mono::Map(..) => true,
+            Mono::Named(data, _) if self.program.data[data].variants.len() != 1 => false,
+            _ => matches!(&self.variants(id)[..], [fields] if fields.len() > 1 && !self.is_pair(fields)),
+        }
+    }
+
+    /// The representation of a variant that needs no cell of its own. `only` says that its type has no other.
+    fn unboxed(&mut self, fields: &[MonoId], only: bool) -> Option<Repr> {
+        match *fields {
+            [] => Some(Repr::Bare),
+            [field] if self.is_narrow(field) => Some(Repr::Packed),
+            [field] => self.is_untagged_cell(field).then_some(Repr::Retagged),
+            _ => (only && self.is_pair(fields)).then_some(Repr::Pair),
         }
     }
 
@@ -199,10 +212,10 @@ impl Context<'_> {
         }
         let counted = match self.tables.monos[id] {
             Mono::Unit | Mono::Bool | Mono::I32 | Mono::I64 | Mono::F32 | Mono::F64 => false,
-            Mono::String | Mono::Function | Mono::Tuple(_) | Mono::List(_) | Mono::Map(..) => true,
-            Mono::Named(..) => {
+            Mono::String | Mono::Function | Mono::List(_) | Mono::Map(..) => true,
+            Mono::Tuple(_) | Mono::Named(..) => {
                 let variants = self.variants(id);
-                variants.iter().any(|fields| !matches!(self.unboxed(fields), Some(Repr::Bare | Repr::Packed)))
+                variants.iter().any(|fields| self.unboxed(fields, variants.len() == 1).is_none_or(Repr::is_cell))
             }
         };
         self.tables.monos.known[id.index()].counted = Some(counted);
@@ -239,7 +252,7 @@ impl Context<'_> {
                 self.budget.refuse("a value with more than 16,000 fields");
                 (CellLayout { slots: 1, counted: 0 }, vec![0; fields.len()])
             });
-            let repr = self.unboxed(fields).unwrap_or(Repr::Cell(cell));
+            let repr = self.unboxed(fields, only).unwrap_or(Repr::Cell(cell));
             let fields = fields.iter().copied().zip(slots).collect();
             VariantLayout { ctor: Ctor { tag: repr.tag(index), repr, only }, fields }
         });

@@ -83,6 +83,7 @@ fn show(cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<String> {
 fn release(cx: &mut Context, shape: ShapeId, value: u64) {
     if let Shape::String | Shape::Function | Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } =
         cx.shape(shape)
+        && !cx.shape(shape).is_pair()
     {
         cx.memory().drop(value);
     }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     bytecode::{
         Shape, ShapeId,
-        value::{is_immediate, tag},
+        value::{is_immediate, payload, tag},
     },
     runtime::{CHUNK, Context, Fallible},
 };
@@ -85,6 +85,7 @@ fn glance(cx: &mut Context, shape: ShapeId, a: u64, b: u64, how: Relation) -> Fa
         }
         Shape::String => Some(compare_strings(cx, a, b)?),
         _ if a == b && how == Relation::Total => Some(Equal),
+        pair if pair.is_pair() => Some((a as i32, payload(a) as i32).cmp(&(b as i32, payload(b) as i32))),
         Shape::Data { .. } if tag(a) != tag(b) => Some(tag(a).cmp(&tag(b))),
         Shape::Data { .. } if is_immediate(a) => Some((a as i64).cmp(&(b as i64))),
         Shape::List { .. } if how == Relation::Equality && memory.length(a) != memory.length(b) => None,

@@ -35,6 +35,7 @@ pub fn collect_handles(heap: &Heap, shapes: &[Shape], shape: ShapeId, value: u64
                 let map = Map::at(memory, value);
                 pending.extend(map.entries().map(|entry| (part, map.value(entry))));
             }
+            ref pair if pair.is_pair() => {}
             Shape::Data { ref variants, .. } if is_new() => {
                 let variant = variant_of(variants, value);
                 pending.extend(variant.fields.iter().map(|it| (it.shape, field_of(memory, variant, it, value))));

@@ -30,12 +30,13 @@ pub(super) fn hash_bits(bits: u64) -> u32 {
 pub(super) fn is_plain(shape: &Shape, value: u64) -> bool {
     match shape {
         Shape::F32 | Shape::F64 => false,
-        Shape::String | Shape::Data { .. } | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
+        Shape::Data { .. } => shape.is_pair() || is_immediate(value),
+        Shape::String | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
         Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => true,
     }
 }
 
-/// The hash and the number of slots of a cell whose fields are all plain, such as a pair of numbers. It equals only
+/// The hash and the number of slots of a cell whose fields are all plain, such as three numbers. It equals only
 /// the cells with the same tag and slots, so neither hashing nor comparing it needs a walk.
 #[inline(always)]
 pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32, u32)> {

@@ -16,7 +16,7 @@ pub(crate) fn variants(shape: &Shape) -> &[VariantShape] {
 
 #[inline(always)]
 pub(super) fn variant_of(variants: &[VariantShape], value: u64) -> &VariantShape {
-    &variants[tag(value) as usize >> 1]
+    if let [only] = variants { only } else { &variants[tag(value) as usize >> 1] }
 }
 
 /// Lends a field of a value of this variant.
@@ -25,16 +25,18 @@ pub(super) fn field_of(memory: Memory, variant: &VariantShape, field: &FieldShap
     match variant.repr {
         Repr::Cell(_) => memory.field(value, field.slot.into()),
         Repr::Retagged => tagged(0, payload(value)),
-        Repr::Bare | Repr::Packed => (value as i64 >> 32) as u64,
+        Repr::Pair if field.slot == 0 => value as i32 as u64,
+        Repr::Bare | Repr::Packed | Repr::Pair => (value as i64 >> 32) as u64,
     }
 }
 
-/// Makes the variant of this index, which has no field or takes `field` as its only one.
+/// Makes the variant of this index, which has no field or takes `field` as its only one. A pair takes both in `field`.
 #[inline]
 pub(super) fn wrap(cx: &mut Context, repr: Repr, index: u32, field: u64) -> Fallible<u64> {
     let payload = match repr {
         Repr::Bare => 0,
         Repr::Packed => field as u32,
+        Repr::Pair => return Ok(field),
         Repr::Retagged => payload(field),
         Repr::Cell(layout) => {
             let cell = cx.new_record(layout)?;

@@ -127,6 +127,10 @@ impl Emitter<'_, '_> {
             }
             Instr::Field { dst, a, slot } => { self.field(a, slot); self.set(dst, I64) }
             Instr::Pack { dst, a, tag } => self.compute(dst, I64, &[a], &[whole(32), I64Shl, I64Const(tag.into()), I64Or]),
+            Instr::Pair { dst, a, b } => {
+                self.operate(I64, &[a], &[I32WrapI64, I64ExtendI32U]);
+                self.compute(dst, I64, &[b], &[whole(32), I64Shl, I64Or])
+            }
             Instr::Unpack { dst, a } => self.compute(dst, I64, &[a], &[whole(32), I64ShrS]),
             Instr::Retag { dst, a, tag } => self.compute(dst, I64, &[a], &[I64Const(-1 << 32), I64And, I64Const(tag.into()), I64Or]),
 

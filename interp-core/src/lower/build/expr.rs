@@ -108,7 +108,7 @@ impl Builder<'_, '_> {
         }
         let mut slots: Atoms = smallvec![Atom::UNIT; variant.fields.len()];
         fields.iter().zip(&variant.fields).for_each(|(&field, &(_, slot))| slots[usize::from(slot)] = field);
-        self.emit(Op::New(variant.ctor), slots, variant.ctor.repr != Repr::Packed, span)
+        self.emit(Op::New(variant.ctor), slots, variant.ctor.repr.is_cell(), span)
     }
 
     pub(super) fn field(&mut self, owner: Atom, variant: &VariantLayout, index: usize) -> Atom {

@@ -76,13 +76,15 @@ fn plain(op: Op, dst: Dst, [a, b, c]: [Reg; 3]) -> Instr<'static> {
         Op::Test(Test::FLe) => Instr::FLe { dst, a, b },
 
         Op::New(Ctor { tag, repr: Repr::Packed, .. }) => Instr::Pack { dst, a, tag },
+        Op::New(Ctor { repr: Repr::Pair, .. }) => Instr::Pair { dst, a, b },
         Op::New(Ctor { tag, repr: Repr::Retagged, .. }) => Instr::Retag { dst, a, tag },
         Op::New(Ctor { tag, repr: Repr::Cell(layout), .. }) => match layout.slots {
             1 => Instr::New1 { dst, tag, layout, a },
             2 => Instr::New2 { dst, tag, layout, a, b },
             _ => Instr::New3 { dst, tag, layout, a, b, c },
         },
-        Op::Field(Ctor { repr: Repr::Packed, .. }, _) => Instr::Unpack { dst, a },
+        Op::Field(Ctor { repr: Repr::Pair, .. }, 0) => Instr::WrapTo32 { dst, a },
+        Op::Field(Ctor { repr: Repr::Packed | Repr::Pair, .. }, _) => Instr::Unpack { dst, a },
         Op::Field(Ctor { repr: Repr::Retagged, .. }, _) => Instr::Retag { dst, a, tag: 0 },
         Op::Field(_, slot) => Instr::Field { dst, a, slot: slot.into() },
 

@@ -123,13 +123,14 @@ impl Ctor {
         match self.repr {
             Repr::Bare => 0,
             Repr::Packed | Repr::Retagged => 1,
+            Repr::Pair => 2,
             Repr::Cell(layout) => layout.slots,
         }
     }
 
     pub fn is_counted(self, slot: u16) -> bool {
         match self.repr {
-            Repr::Bare | Repr::Packed => false,
+            Repr::Bare | Repr::Packed | Repr::Pair => false,
             Repr::Retagged => true,
             Repr::Cell(layout) => slot >= layout.slots - layout.counted,
         }

@@ -128,6 +128,7 @@ handlers! { |cpu, path|
 
     Field { dst, a, slot } => cpu.set(dst, cpu.memory.field(cpu.get(a), slot));
     Pack { dst, a, tag } => cpu.set(dst, tagged(tag, cpu.get(a)));
+    Pair { dst, a, b } => cpu.set(dst, tagged(cpu.get(a), cpu.get(b)));
     Unpack { dst, a } => cpu.set(dst, payload(cpu.get(a)));
     Retag { dst, a, tag } => cpu.set(dst, tagged(tag, payload(cpu.get(a))));
     Length { dst, list } => cpu.set(dst, cpu.memory.length(cpu.get(list)));

@@ -345,7 +345,11 @@ fn close(cx: &mut Context, open: Open) -> Reading<u64> {
         }
         tagged(variant.repr.tag(open.variant), cell)
     } else {
-        let only = if variant.fields.is_empty() { 0 } else { field(cx, 0)? };
+        let only = match variant.repr {
+            Repr::Bare => 0,
+            Repr::Pair => tagged(field(cx, 0)? as u32, field(cx, 1)? as u32),
+            _ => field(cx, 0)?,
+        };
         wrap(cx, variant.repr, open.variant, only)?
     };
     memory.drop(open.parts);
