@@ -16,8 +16,8 @@ def blocks(plan: Plan, results: list[Result]) -> dict[str, str]:
     if untuned := [result for result in results if result.program.untuned]:
         found["untuned"] = (
             "### Programs written after tuning\n\n"
-            "These count in no figure above, and show whether the gains are general. Only the "
-            "hashing of flat keys was tuned on one of them, `life`. It keys its maps by pairs, "
+            "These count in no figure above, and show whether the gains are general. Maps with "
+            "compound keys were then tuned on one of them, `life`. It keys its maps by pairs, "
             "where its twins use one number.\n\n"
             f"{goals_table(untuned)}\n\n{times_table(plan, untuned)}"
         )

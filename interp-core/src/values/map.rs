@@ -13,6 +13,7 @@ use core::cmp::Ordering;
 use super::{
     Relation, compare, compare_strings,
     hash::{hash, hash_bits, hash_flat, hash_string, is_plain},
+    stack::{join, split},
 };
 use crate::{
     bytecode::{
@@ -40,6 +41,18 @@ pub(crate) enum Column {
 pub(crate) struct Map {
     memory: Memory,
     pub(crate) slot: u64,
+}
+
+/// A key's hash, and its entry plus one or else zero. As one word, it comes back from a call in a register.
+#[derive(Clone, Copy)]
+struct Found(u64);
+
+impl Found {
+    #[inline(always)]
+    fn parts(self) -> (u32, Option<u32>) {
+        let (hash, entry) = split(self.0);
+        (hash, entry.checked_sub(1))
+    }
 }
 
 impl Map {
@@ -152,21 +165,22 @@ impl Map {
     /// The hash of a key, and its entry.
     #[inline(always)]
     pub(crate) fn find(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
-        match cx.shape(shape) {
+        let found = match cx.shape(shape) {
             plain if is_plain(plain, key) => self.search(cx, hash_bits(key), |_, other| Ok(other == key)),
             Shape::String => self.find_string(cx, key),
             _ => self.find_compound(cx, shape, key),
-        }
+        };
+        Ok(found?.parts())
     }
 
     #[inline(never)]
-    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<(u32, Option<u32>)> {
+    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Found> {
         let hash = hash_string(cx, key)?;
         self.search(cx, hash, |cx, other| Ok(compare_strings(cx, other, key)?.is_eq()))
     }
 
     #[inline(never)]
-    fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
+    fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Found> {
         if let Some((hash, slots)) = hash_flat(cx, shape, key) {
             let memory = self.memory;
             let same_slots = |other| (0..slots).all(|slot| memory.field(other, slot) == memory.field(key, slot));
@@ -184,15 +198,15 @@ impl Map {
         cx: &mut Context,
         hash: u32,
         is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
-    ) -> Fallible<(u32, Option<u32>)> {
+    ) -> Fallible<Found> {
         let mut probes = 0;
         while let Some(entry) = self.next_candidate(cx, hash, &mut probes)? {
             if is_key(cx, self.key(entry))? {
-                return Ok((hash, Some(entry)));
+                return Ok(Found(join(hash, entry + 1)));
             }
             cx.charge(2)?;
         }
-        Ok((hash, None))
+        Ok(Found(join(hash, 0)))
     }
 
     /// Takes the map, and gives one whose record has one owner. Its lists may still be shared.
@@ -246,7 +260,7 @@ impl Map {
 
     /// As [`insert`](Self::insert), for a string whose shape is not at hand.
     pub(super) fn insert_by_string(self, cx: &mut Context, key: u64, value: u64) -> Fallible<Self> {
-        match self.find_string(cx, key)? {
+        match self.find_string(cx, key)?.parts() {
             (_, Some(entry)) => self.set_value(cx, entry, value),
             (hash, None) => self.append(cx, hash, key, value),
         }

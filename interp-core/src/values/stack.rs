@@ -44,10 +44,12 @@ impl<const N: usize> Stack<N> {
 }
 
 /// Two numbers in one slot of a frame.
+#[inline]
 pub(super) fn join(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
+#[inline]
 pub(super) fn split(slot: u64) -> (u32, u32) {
     (slot as u32, (slot >> 32) as u32)
 }
