@@ -124,7 +124,11 @@ try {
   await measureDiagnostics(page);
   await measureSpeed(
     page,
-    chosen.length > 0 ? chosen : filesUnder(PROGRAMS, ".eph").map((file) => basename(file, ".eph")),
+    chosen.length > 0
+      ? chosen
+      : filesUnder(PROGRAMS, ".eph")
+          .filter((path) => !path.includes("untuned"))
+          .map((file) => basename(file, ".eph")),
   );
 } finally {
   await browser.close();
