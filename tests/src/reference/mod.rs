@@ -57,8 +57,10 @@ pub enum Stop {
 
 type Step<T> = Result<T, Stop>;
 
+/// A runtime error's message is cut after 4,000 bytes.
 fn trap(message: &str) -> Stop {
-    Stop::Trap(message.to_owned())
+    let shown = &message[..message.floor_char_boundary(4000)];
+    Stop::Trap(format!("{shown}{}", if shown.len() < message.len() { "…" } else { "" }))
 }
 
 /// `None` if the program is refused.
