@@ -15,20 +15,15 @@ macro_rules! fallible {
     (|$cpu:ident, $path:ident| $($name:ident $fields:tt => $body:expr;)*) => {
         handlers! { |$cpu, $path| $($name $fields => $body;)* }
 
+        /// Runs the one instruction at `pc`, whatever it takes.
         #[inline(never)]
-        fn step_any(cpu: &mut Cpu, cx: &mut Context) -> Flow {
+        pub fn step(cpu: &mut Cpu, cx: &mut Context) -> Flow {
             match sequence(cpu.pc.peek()) {
                 $(Some([Op::$name, ..]) => $name(cpu, &mut Slow { cx }),)*
                 _ => Err(Trap::Unreachable.boxed().into()),
             }
         }
     };
-}
-
-/// Runs the one instruction at `pc`, whatever it takes. Built-ins are too common to go through the table.
-#[inline(always)]
-pub fn step(cpu: &mut Cpu, cx: &mut Context) -> Flow {
-    if cpu.pc.peek() == Op::Builtin as u32 { Builtin(cpu, &mut Slow { cx }) } else { step_any(cpu, cx) }
 }
 
 fallible! { |cpu, path|
