@@ -73,6 +73,7 @@ export class Driver {
     const argv = job.argv ?? (options.args ? [this.file("").name, ...options.args] : []);
     const io = new Surroundings(time, options);
     const slice = this.#nextSlice({ fuel: 0, memory: 0, depth: 0 }, io);
+    const unrestrictedBefore = this.handles.unrestricted();
     let outcome: Outcome | undefined;
     try {
       let response = this.#guest.send({ tag: "Run", value: { ...job, limits, argv, slice } }, io);
@@ -82,7 +83,9 @@ export class Driver {
       }
       outcome = expect("Done", response);
     } finally {
-      await this.handles.releaseExcept(outcome?.interactive?.handles ?? []);
+      // A session keeps its unrestricted handles until it closes, but for those of an input that failed.
+      const unrestricted = outcome?.error ? unrestrictedBefore : this.handles.unrestricted();
+      await this.handles.releaseExcept(outcome?.interactive ? [...outcome.interactive.handles, ...unrestricted] : []);
     }
     io.rethrow();
     return { outcome, report: reportOf(outcome, io.captured) };

@@ -73,9 +73,14 @@ export class HandleTable implements Handles {
     };
   }
 
+  /** The handles that a program may copy, so that no binding is known to be the last that holds one. */
+  unrestricted(): unknown[] {
+    return [...this.#held].filter(([, { type }]) => type.linearity === "unrestricted").map(([handle]) => handle);
+  }
+
   /** Newest first. One `release` that fails does not keep the others from running. */
-  async releaseExcept(kept: Iterable<number>): Promise<void> {
-    const keep = new Set<unknown>(kept);
+  async releaseExcept(kept: unknown[]): Promise<void> {
+    const keep = new Set(kept);
     const lost = [...this.#held].filter(([handle]) => !keep.has(handle)).reverse();
     for (const [handle] of lost) this.#held.delete(handle);
     const errors: unknown[] = [];

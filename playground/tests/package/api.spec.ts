@@ -151,6 +151,23 @@ test("a session survives errors, and holds handles until it is closed", async ({
   await expect(session.eval("x")).rejects.toThrow("closed");
 });
 
+test("a session keeps an unrestricted handle from one input to the next", async ({ ephapax }) => {
+  const released: number[] = [];
+  const Key: HandleType<number> = { name: "Key", linearity: "unrestricted", release: (n) => released.push(n) };
+  const functions: Host["functions"] = {
+    key: { signature: "fn(I32) -> Key", call: ([n], { handles }) => handles.add(Key, Number(n)) },
+    turn: { signature: "fn(Key) -> I32", call: ([key], { handles }) => handles.get(Key, key) },
+  };
+  const session = ephapax.session({ host: { functions, types: [Key] } });
+  await session.eval('extern "host" { type Key; fn key(n: I32): Key; fn turn(key: Key): I32 }');
+  await session.eval("let kept = key(1)");
+  expect((await session.eval("1 / turn(key(0))")).status).toBe("trap");
+  expect(await session.eval("turn(kept)")).toMatchObject({ value: "1", error: null });
+  expect(released).toEqual([0]);
+  await session.close();
+  expect(released).toEqual([0, 1]);
+});
+
 test("replays the kept record of version 1, with its host replies", async ({ ephapax }) => {
   const record = readRecord(readFileSync(join(WORKSPACE, "tests/records/version-1.json"), "utf8"));
   expect(record.host.calls).not.toEqual([]);
