@@ -5,8 +5,9 @@
 //! | `memory` | |
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
+//! | `region(memory) -> address` | reserves the region for runs with this memory limit; 0 means no room |
 //! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
-//! | `step`, `settle`, `admit`, `interpret`, `destroy`, `builtin` | for that code to import |
+//! | `step`, `settle`, `admit`, `interpret`, `fail`, `destroy` | for that code to import, with the table |
 //!
 //! | import from `ephapax` | |
 //! |---|---|
@@ -23,7 +24,7 @@ mod bridge;
 use std::cell::RefCell;
 
 use interp_core::{
-    machine::{Bridge, DECLINED, Enter},
+    machine::{Bridge, DECLINED, Enter, Machine},
     session::{Interrupt, Io, Response, Session, Stream},
 };
 
@@ -88,6 +89,12 @@ pub extern "C" fn handle() -> *const u8 {
         message[..4].copy_from_slice(&length.to_le_bytes());
         message.as_ptr()
     })
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn region(memory: u64) -> usize {
+    SESSION.with_borrow_mut(|session| session.reserve(memory).map_or(0, Machine::region))
 }
 
 // SAFETY: no other symbol of the module has this name.

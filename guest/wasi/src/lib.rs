@@ -8,11 +8,13 @@
 #[path = "../../src/bridge.rs"]
 mod bridge;
 mod externs;
-mod region;
 mod system;
+
+use std::{mem::MaybeUninit, slice};
 
 use interp_core::{
     bytecode::{Shape, ShapeId},
+    heap::Heap,
     machine::{Enter, Limits, Machine, Status},
     runtime::{Context, Fallible, Trap},
     session::{Delivery, Failure, Interrupt, Standalone, explain, transfer},
@@ -26,19 +28,16 @@ const INTERNAL_FAULT: u32 = 3;
 /// The body of `_start`.
 ///
 /// # Safety
-/// There must be `length` bytes at `data` that never change, and the memory limit's worth at `region`, aligned
-/// to 8, that nothing else uses.
+/// There must be `length` bytes at `data` that never change, and `words` aligned words at `region` that nothing
+/// else uses. The allocator could grow the memory for those, but then Node 20 crashes in its next WASI call.
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut u8, enter: Enter) {
+unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut MaybeUninit<u64>, words: usize, enter: Enter) {
     // SAFETY: the caller promises it.
-    let data = unsafe { std::slice::from_raw_parts(data, length) };
-    let Ok(standalone) = postcard::from_bytes::<Standalone>(data) else { give_up("error: the module is damaged\n") };
+    let (data, region) = unsafe { (slice::from_raw_parts(data, length), slice::from_raw_parts_mut(region, words)) };
+    let Ok(standalone) = postcard::from_bytes::<Standalone>(data) else { damaged() };
     let mut system = System::new(standalone.time);
-    let memory = standalone.limits.memory;
-    // SAFETY: the caller promises the bytes, and the machine is never dropped.
-    let machine = unsafe { region::lend(region, memory as usize, || Machine::compact(memory)) };
-    let Some(mut machine) = machine else { give_up("error: the system has no room for the memory limit\n") };
+    let mut machine = Machine::compact(Heap::lent(standalone.limits.memory, region).unwrap_or_else(|| damaged()));
     machine.compiled = Some(enter);
     let failure = run_main(&standalone, &mut machine, &mut system);
     machine.flush(&mut system);
@@ -48,8 +47,8 @@ unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut u8, enter:
     std::mem::forget((standalone, machine));
 }
 
-fn give_up(message: &str) -> ! {
-    system::fail(message, INTERNAL_FAULT)
+fn damaged() -> ! {
+    system::fail("error: the module is damaged\n", INTERNAL_FAULT)
 }
 
 fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System) -> Option<Failure> {

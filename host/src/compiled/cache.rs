@@ -23,6 +23,7 @@ type Compiled = Result<Module, String>;
 struct Entry {
     engine: Engine,
     code: Vec<u8>,
+    region: u32,
     compiled: Mutex<Option<Compiled>>,
     done: Condvar,
 }
@@ -31,8 +32,9 @@ struct Entry {
 static ENTRIES: Mutex<VecDeque<Arc<Entry>>> = Mutex::new(VecDeque::new());
 
 /// The module for an exported program's `code`, or `None` if the caller should give up before it is ready.
-pub fn module(engine: &Engine, code: &[u8], give_up: impl Fn() -> bool) -> Option<Compiled> {
-    let entry = find_or_start(engine, code)?;
+/// Guests that loaded the same code have their `region` at the same address.
+pub fn module(engine: &Engine, code: &[u8], region: u32, give_up: impl Fn() -> bool) -> Option<Compiled> {
+    let entry = find_or_start(engine, code, region)?;
     let mut compiled = entry.compiled.lock().unwrap_or_else(PoisonError::into_inner);
     while compiled.is_none() && !give_up() {
         compiled = entry.done.wait_timeout(compiled, PATIENCE).unwrap_or_else(PoisonError::into_inner).0;
@@ -40,21 +42,24 @@ pub fn module(engine: &Engine, code: &[u8], give_up: impl Fn() -> bool) -> Optio
     compiled.clone()
 }
 
-fn find_or_start(engine: &Engine, code: &[u8]) -> Option<Arc<Entry>> {
+fn find_or_start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<Entry>> {
     let mut entries = ENTRIES.lock().unwrap_or_else(PoisonError::into_inner);
-    let known = entries.iter().position(|entry| Engine::same(&entry.engine, engine) && entry.code == code);
-    let entry = known.and_then(|index| entries.remove(index)).or_else(|| start(engine, code))?;
+    let known = entries
+        .iter()
+        .position(|entry| Engine::same(&entry.engine, engine) && entry.region == region && entry.code == code);
+    let entry = known.and_then(|index| entries.remove(index)).or_else(|| start(engine, code, region))?;
     entries.push_front(Arc::clone(&entry));
     entries.truncate(PROGRAMS_KEPT);
     Some(entry)
 }
 
-fn start(engine: &Engine, code: &[u8]) -> Option<Arc<Entry>> {
-    let entry = Entry { engine: engine.clone(), code: code.into(), compiled: Mutex::default(), done: Condvar::new() };
+fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<Entry>> {
+    let entry =
+        Entry { engine: engine.clone(), code: code.into(), region, compiled: Mutex::default(), done: Condvar::new() };
     let entry = Arc::new(entry);
     let shared = Arc::clone(&entry);
     let work = move || {
-        let attempt = std::panic::AssertUnwindSafe(|| compile(&shared.engine, &shared.code));
+        let attempt = std::panic::AssertUnwindSafe(|| compile(&shared.engine, &shared.code, shared.region));
         let compiled = std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err("the compiler crashed".into()));
         *shared.compiled.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled);
         shared.done.notify_all();
@@ -62,9 +67,9 @@ fn start(engine: &Engine, code: &[u8]) -> Option<Arc<Entry>> {
     thread::Builder::new().name("ephapax-compile".into()).spawn(work).ok().map(|_| entry)
 }
 
-fn compile(engine: &Engine, code: &[u8]) -> Compiled {
+fn compile(engine: &Engine, code: &[u8], region: u32) -> Compiled {
     let program = Program::import(code)?;
     let entries: Vec<_> = program.entries.iter().map(|entry| entry.callee).collect();
-    let wasm = translate(&program.image, &entries, BUDGET).ok_or("the guest's bytecode is invalid")?;
+    let wasm = translate(&program.image, &entries, region, BUDGET).ok_or("the guest's bytecode is invalid")?;
     Module::new(engine, wasm).map_err(|error| format!("{error:#}"))
 }

@@ -27,7 +27,7 @@ impl Compiling {
         Ok(Compiling { guest: Guest::new()?, program: Held::Settled })
     }
 
-    fn attach(&mut self, surroundings: &mut Surroundings) -> Result<()> {
+    fn attach(&mut self, memory: u64, surroundings: &mut Surroundings) -> Result<()> {
         let code = match std::mem::replace(&mut self.program, Held::Settled) {
             Held::Settled => return Ok(()),
             Held::Exported(code) => code,
@@ -36,8 +36,11 @@ impl Compiling {
                 other => return Err(unexpected(other)),
             },
         };
+        // The run itself reports that there is no room.
+        let Some(region) = self.guest.region(memory)? else { return Ok(()) };
         // If there is a reason to stop, the evaluator finds it at its first poll, and reports it as usual.
-        let Some(compiled) = cache::module(self.guest.engine(), &code, || surroundings.reason_to_stop().is_some())
+        let Some(compiled) =
+            cache::module(self.guest.engine(), &code, region, || surroundings.reason_to_stop().is_some())
         else {
             self.program = Held::Exported(code);
             return Ok(());
@@ -51,7 +54,9 @@ impl Connection for Compiling {
         match &request {
             Request::Compile(_) => self.program = Held::Inside,
             Request::Load(code) => self.program = Held::Exported(code.clone()),
-            Request::Run(Run { task: Task::Main | Task::Call { .. }, slice: None, .. }) => self.attach(surroundings)?,
+            Request::Run(Run { task: Task::Main | Task::Call { .. }, slice: None, limits, .. }) => {
+                self.attach(limits.memory, surroundings)?
+            }
             _ => {}
         }
         self.guest.exchange(request, surroundings)

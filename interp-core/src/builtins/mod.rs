@@ -8,13 +8,18 @@ mod sort;
 mod table;
 mod text;
 
+pub(crate) use table::RUNS;
+
 use crate::{
     bytecode::{Shape, ShapeId},
     runtime::{Context, Stop},
 };
 
-/// Runs a built-in on the shape of its subject and on three slots, of which it ignores those it has no use for.
-pub type Run = fn(&mut Context, ShapeId, u64, u64, u64) -> Result<u64, Stop>;
+/// Runs a built-in on three slots, of which it ignores those it has no use for, and on the shape of its subject.
+/// If it stops, it leaves a negative budget, and the reason with the meter.
+///
+/// Compiled code calls these too. Wasmtime passes the shape on the stack, where a narrower one would stall its load.
+pub(crate) type Run = extern "C-unwind" fn(&mut Context, u64, u64, u64, shape: u64) -> u64;
 
 pub struct Builtin {
     /// As the library declares it: `List.sort`, or bare in the prelude.
@@ -28,7 +33,6 @@ pub struct Builtin {
     /// It may stop with [`Stop::NeedInput`].
     pub reads_input: bool,
     pub subject: Subject,
-    pub run: Run,
 }
 
 /// Whose shape a built-in is given.
@@ -59,7 +63,12 @@ pub fn specialise(id: u32, subject: &Shape) -> u32 {
     all().iter().position(|other| other.name.strip_suffix(suffix) == Some(name)).map_or(id, |other| other as u32)
 }
 
-#[inline(always)]
 pub fn get(id: u32) -> &'static Builtin {
     &table::TABLE[id as usize]
+}
+
+#[inline(always)]
+pub(crate) fn call(cx: &mut Context, id: u32, shape: ShapeId, [a, b, c]: [u64; 3]) -> Result<u64, Stop> {
+    let result = RUNS[id as usize](cx, a, b, c, shape.0.into());
+    if cx.meter.budget < 0 { Err(cx.meter.take_stop()) } else { Ok(result) }
 }

@@ -6,10 +6,10 @@
 
 use core::cmp::Ordering;
 
-use super::{Builtin, Subject, io, list, number, sort, text};
+use super::{Builtin, Run, Subject, io, list, number, sort, text};
 use crate::{
-    bytecode::Shape,
-    runtime::{Context, Stream::*, Trap},
+    bytecode::{Shape, ShapeId},
+    runtime::{Context, Stop, Stream::*, Trap},
     values::{
         self, Manner,
         Relation::*,
@@ -80,12 +80,21 @@ macro_rules! builtins {
             pure: piece!(pure $purity),
             reads_input: piece!(input $purity),
             subject: piece!(subject $($subject)?),
+        }),*];
+
+        /// The code of each row of the table.
+        pub(crate) static RUNS: &[Run] = &[$({
+            #[inline(always)]
             #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
-            run: |$cx, $shape, a, b, c| {
-                let ($($arg,)* ..) = (a, b, c);
+            fn body($cx: &mut Context, $shape: ShapeId, slots: (u64, u64, u64)) -> Result<u64, Stop> {
+                let ($($arg,)* ..) = slots;
                 $(let $arg = piece!(argument $kind, $arg);)*
                 Ok(IntoSlot::into_slot($body))
-            },
+            }
+            extern "C-unwind" fn run(cx: &mut Context, a: u64, b: u64, c: u64, shape: u64) -> u64 {
+                body(cx, ShapeId(shape as u32), (a, b, c)).unwrap_or_else(|stop| cx.meter.stop(stop))
+            }
+            run
         }),*];
     };
 }

@@ -1,5 +1,7 @@
 //! The slow paths of allocation, and the border between the heap and the frames.
 
+use core::mem::MaybeUninit;
+
 use super::{Memory, layout::*, region::Region};
 
 /// Small blocks are cut this many bytes at a time, so that most allocations are a pop.
@@ -21,10 +23,23 @@ pub struct Heap {
 impl Heap {
     /// Reserves `limit` bytes for cells and frames, or gives `None` if the system has no room for them.
     pub fn new(limit: u64) -> Option<Self> {
-        let region = Region::reserve(limit.min(MAX_REGION.into()) as u32 & !7)?;
+        Region::reserve(Self::size_for(limit)).map(Self::within)
+    }
+
+    /// As [`new`](Self::new), in bytes that the caller has set aside. It gives `None` if they are too few.
+    pub fn lent(limit: u64, space: &'static mut [MaybeUninit<u64>]) -> Option<Self> {
+        Region::lent(Self::size_for(limit), space).map(Self::within)
+    }
+
+    /// The bytes that a heap with this limit takes.
+    pub fn size_for(limit: u64) -> u32 {
+        limit.clamp(FIRST_CELL.into(), MAX_REGION.into()) as u32 & !7
+    }
+
+    fn within(region: Region) -> Self {
         let memory = region.memory();
         memory.store(TOP, FIRST_CELL);
-        Some(Heap { region, stack_floor: memory.load(REGION_SIZE), next_sweep: FIRST_SWEEP, peak: FIRST_CELL })
+        Heap { region, stack_floor: memory.load(REGION_SIZE), next_sweep: FIRST_SWEEP, peak: FIRST_CELL }
     }
 
     #[inline(always)]

@@ -15,10 +15,20 @@ fn bin_of(size: u32) -> u32 {
 
 impl Memory {
     /// Frees a cell whose last reference is gone, and all that only it held.
-    ///
+    #[inline(never)]
+    pub(crate) fn destroy(self, cell: u32) {
+        self.destroy_inline(cell);
+    }
+
+    /// Most cells hold no others, and in wasm a function without a loop is cheaper to enter.
+    #[inline(always)]
+    pub(crate) fn destroy_inline(self, cell: u32) {
+        if self.counted_slots(cell).len() == 0 { self.free_cell(cell) } else { self.destroy_with_parts(cell) }
+    }
+
     /// Dead cells wait their turn in a list that runs through their counts, so this needs no memory.
     #[inline(never)]
-    pub(crate) fn destroy(self, mut cell: u32) {
+    fn destroy_with_parts(self, mut cell: u32) {
         let mut waiting = 0;
         loop {
             for slot in self.counted_slots(cell) {

@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use alloc::alloc::{Layout, alloc, dealloc};
-use core::{ptr::NonNull, slice};
+use core::{mem::MaybeUninit, ptr::NonNull, slice};
 
 use super::{
     bytes,
@@ -20,7 +20,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is re
 /// Owns the bytes. The system commits a page only when it is first touched.
 pub(super) struct Region {
     memory: Memory,
-    layout: Layout,
+    /// How it was allocated, unless it was lent.
+    layout: Option<Layout>,
 }
 
 // SAFETY: the region is plain bytes with one owner, and no `Memory` is kept beyond a borrow of that owner.
@@ -28,16 +29,24 @@ unsafe impl Send for Region {}
 
 impl Region {
     pub(super) fn reserve(size: u32) -> Option<Self> {
-        let size = size.max(FIRST_CELL);
-        let layout = Layout::from_size_align(size as usize, 8).ok()?;
+        let layout = Layout::from_size_align(size as usize, 8).ok().filter(|_| size >= FIRST_CELL)?;
         // SAFETY: the layout is not empty.
         let base = NonNull::new(unsafe { alloc(layout) })?;
-        // SAFETY: the region is aligned, and holds at least the bytes before its first cell.
+        Some(Self::prepare(Memory(base), size, Some(layout)))
+    }
+
+    pub(super) fn lent(size: u32, space: &'static mut [MaybeUninit<u64>]) -> Option<Self> {
+        let fits = (FIRST_CELL as usize..=size_of_val(space)).contains(&(size as usize));
+        fits.then(|| Self::prepare(Memory(NonNull::from(space).cast()), size, None))
+    }
+
+    fn prepare(memory: Memory, size: u32, layout: Option<Layout>) -> Self {
+        // SAFETY: both callers give an aligned region that holds at least the bytes before its first cell.
         unsafe {
-            base.write_bytes(0, FIRST_CELL as usize);
-            base.add(REGION_SIZE as usize).cast().write(size);
+            memory.0.write_bytes(0, FIRST_CELL as usize);
+            memory.0.add(REGION_SIZE as usize).cast().write(size);
         }
-        Some(Region { memory: Memory(base), layout })
+        Region { memory, layout }
     }
 
     #[inline(always)]
@@ -48,8 +57,10 @@ impl Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
-        // SAFETY: `reserve` allocated this pointer with this layout.
-        unsafe { dealloc(self.memory.base(), self.layout) }
+        if let Some(layout) = self.layout {
+            // SAFETY: `reserve` allocated this pointer with this layout.
+            unsafe { dealloc(self.memory.base(), layout) }
+        }
     }
 }
 
@@ -66,7 +77,7 @@ impl Memory {
     #[inline(always)]
     fn address(self, at: u32, length: u32) -> *mut u8 {
         if cfg!(debug_assertions) {
-            // SAFETY: `reserve` wrote the size there.
+            // SAFETY: `prepare` wrote the size there.
             let size: u32 = unsafe { self.0.add(REGION_SIZE as usize).cast().read() };
             assert!(at <= size && length <= size - at, "access outside the region");
         }

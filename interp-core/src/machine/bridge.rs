@@ -13,8 +13,7 @@ use core::mem::offset_of;
 use super::{Link, Status, cpu::Leave, raw::Fp, run::Running};
 use crate::{
     builtins,
-    bytecode::{Callee, Reg, ShapeId},
-    runtime::Stop,
+    bytecode::{Callee, Reg},
 };
 
 /// In place of a budget: the run has trapped or paused.
@@ -34,8 +33,10 @@ pub struct View {
     globals: u32,
     floor: u32,
     peak_depth: u32,
-    /// What [`Bridge::builtin`] left.
-    budget: i64,
+    /// For calling a built-in: the array of their functions, the context that they take, and the budget in it.
+    builtins: u32,
+    context: u32,
+    budget: u32,
 }
 
 impl View {
@@ -44,6 +45,8 @@ impl View {
     pub const GLOBALS: u32 = offset_of!(View, globals) as u32;
     pub const FLOOR: u32 = offset_of!(View, floor) as u32;
     pub const PEAK_DEPTH: u32 = offset_of!(View, peak_depth) as u32;
+    pub const BUILTINS: u32 = offset_of!(View, builtins) as u32;
+    pub const CONTEXT: u32 = offset_of!(View, context) as u32;
     pub const BUDGET: u32 = offset_of!(View, budget) as u32;
 }
 
@@ -64,7 +67,9 @@ impl<'r, 'm> Bridge<'r, 'm> {
             globals: shared.globals.address() as u32,
             floor: 0,
             peak_depth: 0,
-            budget: 0,
+            builtins: builtins::RUNS.as_ptr().expose_provenance() as u32,
+            context: (&raw mut running.cx).expose_provenance() as u32,
+            budget: (&raw mut running.cx.meter.budget).expose_provenance() as u32,
         };
         let mut bridge = Bridge { view, running, stopped: None };
         loop {
@@ -99,26 +104,12 @@ impl<'r, 'm> Bridge<'r, 'm> {
         self.budget_after(outcome)
     }
 
-    /// A quicker [`step`](Self::step) for a built-in that reads no input. It gives the result, and leaves the budget
-    /// in the view.
-    #[inline(always)]
-    pub fn builtin(&mut self, id: u32, shape: ShapeId, [a, b, c]: [u64; 3], pc: u32, frame: u64, budget: i64) -> u64 {
-        self.running.cx.meter.budget = budget;
-        let result = (builtins::get(id).run)(&mut self.running.cx, shape, a, b, c);
-        self.view.budget = self.running.cx.meter.budget;
-        match result {
-            Ok(value) => value,
-            Err(stop) => self.stop_at(pc, frame, stop),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn stop_at(&mut self, pc: u32, frame: u64, stop: Stop) -> u64 {
-        self.stand_at(pc, frame, self.view.budget);
+    /// The built-in that the instruction at `pc` called has stopped.
+    pub fn fail(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.stand_at(pc, frame, budget);
+        let stop = self.running.cx.meter.take_stop();
         let outcome = self.running.attend(Err(stop.into()));
-        self.view.budget = self.budget_after(outcome);
-        0
+        self.budget_after(outcome)
     }
 
     /// A branch to `pc` has used up the budget.
@@ -146,9 +137,9 @@ impl<'r, 'm> Bridge<'r, 'm> {
     }
 
     /// Frees a cell whose last reference is gone.
-    #[inline]
+    #[inline(always)]
     pub fn destroy(&mut self, cell: u32) {
-        self.running.cpu.memory.destroy(cell);
+        self.running.cpu.memory.destroy_inline(cell);
     }
 
     /// Runs the innermost call in the dispatch loop, which halts when that call returns.

@@ -117,21 +117,21 @@ struct Depth {
 impl Machine {
     /// Reserves `memory` bytes for the heap and the frames, or gives `None` if the system has no room for them.
     pub fn new(memory: u64) -> Option<Self> {
-        Self::with_dispatch(memory, dispatch::run_fast)
+        Some(Self::with_dispatch(Heap::new(memory)?, dispatch::run_fast))
     }
 
-    /// As [`new`](Self::new), for a build in which size matters more than the speed of what is not compiled.
-    pub fn compact(memory: u64) -> Option<Self> {
-        Self::with_dispatch(memory, dispatch::run_compact)
+    /// For a build in which size matters more than the speed of what is not compiled.
+    pub fn compact(heap: Heap) -> Self {
+        Self::with_dispatch(heap, dispatch::run_compact)
     }
 
-    fn with_dispatch(memory: u64, dispatch: Dispatch) -> Option<Self> {
-        Some(Machine {
+    fn with_dispatch(heap: Heap, dispatch: Dispatch) -> Self {
+        Machine {
             dispatch,
             input: Input::default(),
             compiled: None,
             sliced: false,
-            heap: Heap::new(memory)?,
+            heap,
             meter: Meter::new(None, None),
             code: Code::new(),
             globals: Globals::default(),
@@ -140,7 +140,12 @@ impl Machine {
             depth: Depth::default(),
             #[cfg(debug_assertions)]
             executed: Vec::new(),
-        })
+        }
+    }
+
+    /// The address of the region, which compiled code is made for.
+    pub fn region(&self) -> usize {
+        self.heap.memory().base().expose_provenance()
     }
 
     /// Verifies and takes in what is new in the image. Call it between runs, each time that the image has grown,

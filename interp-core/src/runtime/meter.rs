@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use super::{Fallible, Trap};
+use super::{Fallible, Stop, Trap};
 use crate::heap::append_text;
 
 /// The fuel between two polls: under a millisecond of work.
@@ -38,6 +38,8 @@ pub struct Meter {
     output_left: u64,
     stream: Stream,
     buffer: String,
+    /// Why a built-in stopped, and the budget that it left.
+    stopped: Option<(Stop, i64)>,
 }
 
 impl Meter {
@@ -52,6 +54,7 @@ impl Meter {
             output_left: output.unwrap_or(u64::MAX),
             stream: Stream::Stdout,
             buffer: String::new(),
+            stopped: None,
         };
         meter.grant();
         meter
@@ -109,6 +112,22 @@ impl Meter {
         }
         self.grant();
         Ok(())
+    }
+
+    /// Ends a built-in that has no result. Its caller sees a negative budget, and must call `take_stop` at once.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn stop(&mut self, reason: Stop) -> u64 {
+        self.stopped = Some((reason, core::mem::replace(&mut self.budget, -1)));
+        0
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn take_stop(&mut self) -> Stop {
+        let Some((reason, budget)) = self.stopped.take() else { return Trap::Unreachable.boxed().into() };
+        self.budget = budget;
+        reason
     }
 
     /// Buffers text. At the limit, it keeps the characters that still fit.

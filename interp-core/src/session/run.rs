@@ -1,6 +1,6 @@
 //! Drives the machine through one run: starts it, serves its pauses, and ends it in an [`Outcome`].
 
-use alloc::{boxed::Box, format};
+use alloc::{boxed::Box, format, string::String};
 
 use super::{
     Delivery, Engine, Failure, FailureKind, Limits, Linked, Origin, Outcome, Pause, Program, Reply, Response, Run,
@@ -44,8 +44,14 @@ impl Session {
             let message = format!("the program has no function `{name}` that can be called");
             return Ok(Response::Done(Failure::new(FailureKind::Arguments, message).into()));
         };
-        self.machine.take_if(|engine| engine.memory != run.limits.memory);
+        self.reserve(run.limits.memory)?;
         self.start(&entry, run, None, io)
+    }
+
+    /// The machine that calls with this memory limit will use.
+    pub fn reserve(&mut self, memory: u64) -> Result<&Machine, String> {
+        self.machine.take_if(|engine| engine.memory != memory);
+        Engine::or_new(&mut self.machine, memory).map(|engine| &engine.machine)
     }
 
     pub(super) fn start(&mut self, entry: &Entry, run: Run, input: Option<RunningInput>, io: &mut Watch) -> Served {
@@ -58,11 +64,7 @@ impl Session {
         let active =
             Box::new(Active { result: entry.result, giver, delivery, slice: run.slice, pauses_at_marks: true, input });
         let Limits { depth, memory, fuel, output } = run.limits;
-        let engine = match &mut self.machine {
-            Some(engine) => engine,
-            none => none.insert(Engine::new(memory)?),
-        };
-        let machine = engine.ready_for(&self.program)?;
+        let machine = Engine::or_new(&mut self.machine, memory)?.ready_for(&self.program)?;
         machine.compiled = self.compiled;
         machine.begin(machine::Limits { depth, fuel, output });
         machine.start_slice(run.slice);
@@ -210,10 +212,13 @@ impl Session {
 }
 
 impl Engine {
-    fn new(memory: u64) -> Served<Self> {
+    fn or_new(engine: &mut Option<Self>, memory: u64) -> Served<&mut Self> {
+        if let Some(engine) = engine {
+            return Ok(engine);
+        }
         let machine = Machine::new(memory.min(Limits::MAX_MEMORY));
         let no_room = || format!("the system has no room for the memory limit of {memory} bytes");
-        Ok(Engine { machine: machine.ok_or_else(no_room)?, memory, needs_recovery: false })
+        Ok(engine.insert(Engine { machine: machine.ok_or_else(no_room)?, memory, needs_recovery: false }))
     }
 
     /// Undoes the last run if it failed, and takes in what has changed in the program.

@@ -36,8 +36,7 @@ impl Walls {
         match request {
             Request::Compile(compile) => self.interactive = compile.goal == Goal::Interactive,
             Request::Run(run) => {
-                // The value's text and JSON are copied out of the program's memory, and then into the response.
-                self.program_memory = self.program_memory.max(run.limits.memory.saturating_mul(5));
+                self.admit_region(run.limits.memory);
                 self.output_left = run.limits.output.unwrap_or(u64::MAX);
             }
             _ => {}
@@ -45,6 +44,12 @@ impl Walls {
         if request.compiles() {
             self.compiler_memory += length as u64 * BYTES_PER_SOURCE_BYTE;
         }
+    }
+
+    /// Makes room for runs with this memory limit.
+    pub fn admit_region(&mut self, memory: u64) {
+        // The value's text and JSON are copied out of the program's memory, and then into the response.
+        self.program_memory = self.program_memory.max(memory.saturating_mul(5));
     }
 
     pub fn charge_output(&mut self, length: u32) -> wasmtime::Result<()> {

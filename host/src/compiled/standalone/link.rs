@@ -1,14 +1,15 @@
 //! Joins the live parts of the runtime, a translation and a program's data into one module.
 //!
 //! Its functions are, in order: WASI's, the externs, the runtime's, the translation's, the dispatcher and `_start`.
+//! The translation imports the runtime's table, so tables keep their numbers.
 
 use std::{convert::Infallible, ops::Range};
 
 use anyhow::{Context, Result};
+use interp_core::heap::Heap;
 use wasm_encoder::{
     CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
-    FunctionSection, GlobalSection, ImportSection, MemorySection, MemoryType, Module, RefType, TableSection, TableType,
-    TypeSection,
+    FunctionSection, GlobalSection, ImportSection, MemorySection, MemoryType, Module, TableSection, TypeSection,
     reencode::{Error, Reencode},
 };
 
@@ -17,7 +18,7 @@ use super::{
     parse::Parsed,
     shake::{Fate, Live, REPLY, RUN},
 };
-use crate::compiled::ENTER;
+use crate::compiled::translate::{ENTER, table};
 
 const PAGE: u64 = 1 << 16;
 /// The runtime's one import that is not WASI's.
@@ -30,7 +31,6 @@ struct Renumbering {
     functions: Vec<u32>,
     first_type: u32,
     first_global: u32,
-    table: u32,
 }
 
 impl Reencode for Renumbering {
@@ -47,10 +47,6 @@ impl Reencode for Renumbering {
     fn global_index(&mut self, index: u32) -> Result<u32, Error> {
         Ok(self.first_global + index)
     }
-
-    fn table_index(&mut self, _: u32) -> Result<u32, Error> {
-        Ok(self.table)
-    }
 }
 
 #[derive(Default)]
@@ -64,18 +60,23 @@ struct Sections {
     code: CodeSection,
 }
 
+/// The runtime's allocator takes only pages that it adds itself, so the data and then the region go before those.
+pub fn region_address(runtime: &Parsed, data: &[u8]) -> u64 {
+    runtime.pages * PAGE + (data.len() as u64).next_multiple_of(PAGE)
+}
+
 pub fn link(
     runtime: &Parsed,
     live: &Live,
     translation: &Parsed,
     externs: &[Import],
     data: &[u8],
-    region: u64,
+    memory_limit: u64,
 ) -> Result<Vec<u8>> {
     let mut sections = Sections::default();
     let is_live = |function: usize| live.functions[function] != Fate::Dropped;
     // What is dropped keeps the number 0. Only rows of the table that are never called still name it.
-    let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0, table: 0 };
+    let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0 };
     sections.add_types_and_globals(runtime, &mut old)?;
 
     let mut call_extern = None;
@@ -101,8 +102,7 @@ pub fn link(
     let mut functions =
         translation.imports.iter().map(|(import, _)| exported(import.name)).collect::<Result<Vec<_>>>()?;
     functions.extend(numbers.by_ref().take(translation.bodies.len()));
-    let mut new =
-        Renumbering { functions, first_type: sections.types.len(), first_global: sections.globals.len(), table: 1 };
+    let mut new = Renumbering { functions, first_type: sections.types.len(), first_global: sections.globals.len() };
     sections.add_types_and_globals(translation, &mut new)?;
     let (call_extern, dispatcher_type) = call_extern.context("the runtime calls no externs")?;
     let start = numbers.start + 1;
@@ -113,14 +113,14 @@ pub fn link(
     sections.functions.function(dispatcher_type);
     sections.code.function(&dispatcher(externs, first_extern));
 
-    // The runtime's allocator takes only pages that it adds itself, so the data and the region go before those.
-    let data_end = runtime.pages + (data.len() as u64).div_ceil(PAGE);
-    let address = (runtime.pages * PAGE) as i32;
+    let (address, region) = ((runtime.pages * PAGE) as i32, region_address(runtime, data));
+    let region_size = Heap::size_for(memory_limit);
     let mut main = Function::new([]);
     main.instructions()
         .i32_const(address)
         .i32_const(data.len() as i32)
-        .i32_const((data_end * PAGE) as i32)
+        .i32_const(region as i32)
+        .i32_const(region_size as i32 / 8)
         .i32_const(runtime.rows.len() as i32)
         .call(run)
         .end();
@@ -130,7 +130,7 @@ pub fn link(
     sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
     sections.add_table(translation, &new, None);
 
-    let minimum = data_end + region.div_ceil(PAGE);
+    let minimum = (region + u64::from(region_size)).div_ceil(PAGE);
     let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
     let mut exports = ExportSection::new();
     exports.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, start);
@@ -171,15 +171,9 @@ impl Sections {
     fn add_table(&mut self, module: &Parsed, numbers: &Renumbering, last: Option<u32>) {
         let rows = module.rows.iter().map(|row| row.map_or(0, |function| numbers.functions[function as usize]));
         let rows: Vec<u32> = rows.chain(last).collect();
-        let (element_type, size) = (RefType::FUNCREF, rows.len() as u64);
-        self.tables.table(TableType {
-            element_type,
-            table64: false,
-            minimum: size,
-            maximum: Some(size),
-            shared: false,
-        });
-        self.elements.active(Some(numbers.table), &ConstExpr::i32_const(0), Elements::Functions(rows.into()));
+        let index = self.tables.len();
+        self.tables.table(table(rows.len()));
+        self.elements.active(Some(index), &ConstExpr::i32_const(0), Elements::Functions(rows.into()));
     }
 }
 

@@ -57,13 +57,13 @@ fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     let standalone = session::Standalone::new(exported, limits.into(), time).map_err(anyhow::Error::msg)?;
     let program = &standalone.program;
     let [main] = &program.entries[..] else { anyhow::bail!("the program has no `main`") };
+    let (runtime, data) = (Parsed::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
+    let region = link::region_address(&runtime, &data).try_into()?;
     let translation =
-        translate(&program.image, &[main.callee], BUDGET).ok_or_else(|| anyhow::anyhow!("invalid bytecode"))?;
+        translate(&program.image, &[main.callee], region, BUDGET).ok_or_else(|| anyhow::anyhow!("invalid bytecode"))?;
 
-    let runtime = Parsed::new(RUNTIME)?;
     let imports = imports::of(program)?;
     let live = shake::live_parts(&runtime, &needs(&standalone, main, &imports))?;
-    let data = postcard::to_stdvec(&standalone)?;
     let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, limits.memory)?;
     wasmparser::validate(&module)?;
     Ok(module)

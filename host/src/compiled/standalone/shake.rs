@@ -73,7 +73,7 @@ pub fn live_parts(runtime: &Parsed, needs: &Needs) -> Result<Live> {
                 let range = data.offset as usize..(data.offset + data.size) as usize;
                 let found = || references(runtime, segment.position + range.start..segment.position + range.end);
                 let pointers: Vec<_> = found().filter(|entry| entry.ty == RelocationType::TableIndexI32).collect();
-                // The table of built-ins has no name here, but nothing else holds so many functions.
+                // The array of built-ins has no name here, but nothing else holds so many functions.
                 if pointers.len() == needs.builtins.len() {
                     symbols.extend(
                         pointers.iter().zip(&needs.builtins).filter(|(_, used)| **used).map(|(row, _)| row.index),

@@ -7,7 +7,7 @@ use interp_core::{
     },
     heap::layout::{self, CAPACITY, COUNT, ITEMS, LENGTH, SLOTS, SMALL_MAX},
 };
-use wasm_encoder::Instruction::*;
+use wasm_encoder::{Instruction::*, MemArg};
 
 use super::{
     emitter::{Emitter, Label, Ty},
@@ -15,9 +15,14 @@ use super::{
 };
 
 impl Emitter<'_, '_> {
-    /// Turns the value on the stack into the address of its cell.
+    /// Addresses the region. Its start is part of the instruction, and so costs no register.
+    pub fn heap(&self, offset: u32) -> MemArg {
+        at(self.module.region.wrapping_add(offset))
+    }
+
+    /// Turns the value on the stack into the offset of its cell.
     fn address_of_value(&mut self) {
-        self.emit(&[I64Const(32), I64ShrU, I32WrapI64, Global::Heap.get(), I32Add]);
+        self.emit(&[I64Const(32), I64ShrU, I32WrapI64]);
     }
 
     pub fn cell_address(&mut self, reg: Reg) {
@@ -25,13 +30,13 @@ impl Emitter<'_, '_> {
         self.address_of_value();
     }
 
-    /// Keeps the address of a register's cell in the scratch local.
+    /// Keeps the offset of a register's cell in the scratch local.
     fn focus(&mut self, reg: Reg) {
         self.cell_address(reg);
         self.emit(&[LocalSet(self.address)]);
     }
 
-    /// Unless the value on the stack is immediate, emits `then` with its cell's address in the scratch local.
+    /// Unless the value on the stack is immediate, emits `then` with its cell's offset in the scratch local.
     fn if_cell(&mut self, then: impl FnOnce(&mut Self)) {
         self.emit(&[LocalTee(self.whole), I32WrapI64, I32Const(1), I32And, I32Eqz]);
         self.when(|this| {
@@ -46,18 +51,24 @@ impl Emitter<'_, '_> {
     pub fn dup(&mut self) {
         self.if_cell(|this| {
             let cell = LocalGet(this.address);
-            this.emit(&[cell.clone(), cell, I32Load(at(COUNT)), I32Const(1), I32Add, I32Store(at(COUNT))]);
+            this.emit(&[
+                cell.clone(),
+                cell,
+                I32Load(this.heap(COUNT)),
+                I32Const(1),
+                I32Add,
+                I32Store(this.heap(COUNT)),
+            ]);
         });
     }
 
     /// Gives up a reference to the value on the stack.
     pub fn drop(&mut self) {
         self.if_cell(|this| {
-            this.emit(&[LocalGet(this.address), I32Load(at(COUNT)), I32Const(1), I32Sub, LocalTee(this.half)]);
+            this.emit(&[LocalGet(this.address), I32Load(this.heap(COUNT)), I32Const(1), I32Sub, LocalTee(this.half)]);
             this.when(|this| {
-                this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Store(at(COUNT)), Else]);
-                this.emit(&[Global::Bridge.get(), LocalGet(this.whole), I64Const(32), I64ShrU, I32WrapI64]);
-                this.emit(&[Call(Helper::Destroy as u32)]);
+                this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Store(this.heap(COUNT)), Else]);
+                this.emit(&[Global::Bridge.get(), LocalGet(this.address), Call(Helper::Destroy as u32)]);
             });
         });
     }
@@ -67,13 +78,11 @@ impl Emitter<'_, '_> {
         self.open(Block, Label::Done);
         if kept.trailing_ones() == u32::from(layout.counted) && size <= SMALL_MAX {
             self.focus(cell);
-            self.emit(&[LocalGet(self.address), I32Load(at(COUNT)), I32Const(1), I32Eq]);
+            self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Eq]);
             self.when(|this| {
-                let (list, header) = (at(layout::free_list(size)), layout::free_header(0, size) as i64);
-                this.emit(&[LocalGet(this.address), Global::Heap.get(), I64Load32U(list), I64Const(header), I64Or]);
-                this.emit(&[I64Store(at(0)), Global::Heap.get()]);
-                this.get(cell, Ty::I64);
-                this.emit(&[I64Const(32), I64ShrU, I64Store32(list)]);
+                let (list, header) = (this.heap(layout::free_list(size)), layout::free_header(0, size) as i64);
+                this.emit(&[LocalGet(this.address), I32Const(0), I64Load32U(list), I64Const(header), I64Or]);
+                this.emit(&[I64Store(this.heap(0)), I32Const(0), LocalGet(this.address), I32Store(list)]);
                 this.jump(Label::Done);
             });
         }
@@ -88,7 +97,7 @@ impl Emitter<'_, '_> {
 
     pub fn field(&mut self, cell: Reg, slot: u32) {
         self.cell_address(cell);
-        self.emit(&[I64Load(at(SLOTS + 8 * slot))]);
+        self.emit(&[I64Load(self.heap(SLOTS + 8 * slot))]);
     }
 
     /// Makes a cell whose slots are `constant`, if there is one, and then `slots`.
@@ -98,21 +107,20 @@ impl Emitter<'_, '_> {
             return self.step();
         }
         self.with_slow_path(|this| {
-            let (list, cell) = (at(layout::free_list(size)), LocalGet(this.address));
-            this.emit(&[Global::Heap.get(), I32Load(list), LocalTee(this.half), I32Eqz]);
+            let (list, cell) = (this.heap(layout::free_list(size)), LocalGet(this.address));
+            this.emit(&[I32Const(0), I32Load(list), LocalTee(this.address), I32Eqz]);
             this.rarely_jump_if(Label::Slow);
-            this.emit(&[Global::Heap.get(), LocalGet(this.half), Global::Heap.get(), I32Add, LocalTee(this.address)]);
-            this.emit(&[I32Load(at(COUNT)), I32Store(list)]);
-            this.emit(&[cell.clone(), I64Const(layout::record_header(layout) as i64), I64Store(at(0))]);
+            this.emit(&[I32Const(0), cell.clone(), I32Load(this.heap(COUNT)), I32Store(list)]);
+            this.emit(&[cell.clone(), I64Const(layout::record_header(layout) as i64), I64Store(this.heap(0))]);
             if let Some(bits) = constant {
-                this.emit(&[cell.clone(), I64Const(bits as i64), I64Store(at(SLOTS))]);
+                this.emit(&[cell.clone(), I64Const(bits as i64), I64Store(this.heap(SLOTS))]);
             }
             for (slot, &reg) in (u32::from(constant.is_some())..).zip(slots) {
                 this.emit(&[LocalGet(this.address)]);
                 this.get(Reg(reg), Ty::I64);
-                this.emit(&[I64Store(at(SLOTS + 8 * slot))]);
+                this.emit(&[I64Store(this.heap(SLOTS + 8 * slot))]);
             }
-            this.emit(&[LocalGet(this.half), I64ExtendI32U, I64Const(32), I64Shl, I64Const(tag.into()), I64Or]);
+            this.emit(&[cell, I64ExtendI32U, I64Const(32), I64Shl, I64Const(tag.into()), I64Or]);
             this.set(dst, Ty::I64);
         });
     }
@@ -120,11 +128,11 @@ impl Emitter<'_, '_> {
     /// Leaves whether `index` is outside the list in focus.
     fn out_of_bounds(&mut self, index: Reg) {
         self.get(index, Ty::I32);
-        self.emit(&[LocalGet(self.address), I32Load(at(LENGTH)), I32GeU]);
+        self.emit(&[LocalGet(self.address), I32Load(self.heap(LENGTH)), I32GeU]);
     }
 
     fn slow_if_shared(&mut self) {
-        self.emit(&[LocalGet(self.address), I32Load(at(COUNT)), I32Const(1), I32Ne]);
+        self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Ne]);
         self.rarely_jump_if(Label::Slow);
     }
 
@@ -137,9 +145,9 @@ impl Emitter<'_, '_> {
         self.get(index, Ty::I32);
         self.item_address(storage);
         self.emit(&[match storage {
-            Storage::Byte => I64Load8U(at(ITEMS)),
-            Storage::Half => I64Load32S(at(ITEMS)),
-            Storage::Whole | Storage::Counted => I64Load(at(ITEMS)),
+            Storage::Byte => I64Load8U(self.heap(ITEMS)),
+            Storage::Half => I64Load32S(self.heap(ITEMS)),
+            Storage::Whole | Storage::Counted => I64Load(self.heap(ITEMS)),
         }]);
     }
 
@@ -148,9 +156,9 @@ impl Emitter<'_, '_> {
         self.item_address(storage);
         self.get(item, Ty::I64);
         self.emit(&[match storage {
-            Storage::Byte => I64Store8(at(ITEMS)),
-            Storage::Half => I64Store32(at(ITEMS)),
-            Storage::Whole | Storage::Counted => I64Store(at(ITEMS)),
+            Storage::Byte => I64Store8(self.heap(ITEMS)),
+            Storage::Half => I64Store32(self.heap(ITEMS)),
+            Storage::Whole | Storage::Counted => I64Store(self.heap(ITEMS)),
         }]);
     }
 
@@ -185,12 +193,12 @@ impl Emitter<'_, '_> {
         self.with_slow_path(|this| {
             this.focus(list);
             this.slow_if_shared();
-            this.emit(&[LocalGet(this.address), I32Load(at(LENGTH)), LocalTee(this.half)]);
-            this.emit(&[LocalGet(this.address), I32Load(at(CAPACITY)), I32GeU]);
+            this.emit(&[LocalGet(this.address), I32Load(this.heap(LENGTH)), LocalTee(this.half)]);
+            this.emit(&[LocalGet(this.address), I32Load(this.heap(CAPACITY)), I32GeU]);
             this.rarely_jump_if(Label::Slow);
             this.emit(&[LocalGet(this.half)]);
             this.store_item(storage, item);
-            this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Const(1), I32Add, I32Store(at(LENGTH))]);
+            this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Const(1), I32Add, I32Store(this.heap(LENGTH))]);
             this.get(list, Ty::I64);
             this.set(dst, Ty::I64);
         });
@@ -199,7 +207,7 @@ impl Emitter<'_, '_> {
     pub fn string_length(&mut self, dst: Dst, text: Reg) {
         self.get(text, Ty::I64);
         self.if_cell(|this| {
-            this.emit(&[LocalGet(this.address), I64Load32U(at(LENGTH))]);
+            this.emit(&[LocalGet(this.address), I64Load32U(this.heap(LENGTH))]);
             this.set(dst, Ty::I64);
             this.emit(&[Else, LocalGet(this.whole), I64Const(0xff), I64And, I64Const(1), I64ShrU]);
             this.set(dst, Ty::I64);

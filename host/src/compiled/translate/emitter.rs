@@ -7,6 +7,7 @@ use super::{
     flow::{Flow, Registers, members, operands, written},
     glue::{FIRST_REGISTER, FRAME, call_helper, pc, slot_address},
     graph::CallGraph,
+    levels::Levels,
     module::{Body, Helper, Module, at},
 };
 
@@ -23,8 +24,10 @@ pub enum Label {
     /// The instruction with this index, from before it and from after it.
     Forward(usize),
     Backward(usize),
-    /// Returns to the caller that the run has stopped.
+    /// Tells the caller that the run has stopped.
     Stop,
+    /// The end of a call, with its result in the scratch local.
+    Returned,
     AfterLoop,
     Slow,
     Done,
@@ -32,15 +35,20 @@ pub enum Label {
 }
 
 /// A register has an `i64` local and an `f64` local, and [`Flow`] says which one holds it where.
+///
+/// A function's calls of itself may be inlined. Each depth of inlining has a bank of locals, laid out like the first.
 pub struct Emitter<'e, 'a> {
     pub module: &'e mut Module<'a>,
     pub graph: &'e CallGraph<'a>,
     pub flow: &'e Flow<'a>,
+    pub levels: &'e Levels,
     pub function: Function<'a>,
     pub body: Body,
     /// The instruction that is being translated.
     pub index: usize,
-    /// Scratch locals: an address, another `i32`, and an `i64`.
+    /// The first local of the bank in use, which holds its `frame`.
+    pub frame: u32,
+    /// Scratch locals: a cell's offset, another `i32`, and an `i64`.
     pub address: u32,
     pub half: u32,
     pub whole: u32,
@@ -53,13 +61,23 @@ impl<'e, 'a> Emitter<'e, 'a> {
         module: &'e mut Module<'a>,
         graph: &'e CallGraph<'a>,
         flow: &'e Flow<'a>,
+        levels: &'e Levels,
         function: Function<'a>,
+        banks: u32,
     ) -> Self {
         let registers = function.registers();
-        let integers = (registers - function.header.arity, ValType::I64);
-        let body = Body::new(&[integers, (registers, ValType::F64), (2, ValType::I32), (1, ValType::I64)]);
-        let [address, half, whole] = [0, 1, 2].map(|index| FIRST_REGISTER + 2 * registers + index);
-        Emitter { module, graph, flow, function, body, index: 0, address, half, whole, labels: Vec::new() }
+        let bank = [(FIRST_REGISTER + registers, ValType::I64), (registers, ValType::F64)];
+        let mut locals = bank.repeat(banks as usize);
+        locals[0].0 -= FIRST_REGISTER + function.header.arity;
+        locals.extend([(2, ValType::I32), (1, ValType::I64)]);
+        let [address, half, whole] = [0, 1, 2].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
+        let (body, labels) = (Body::new(&locals), Vec::new());
+        Emitter { module, graph, flow, levels, function, body, index: 0, frame: FRAME, address, half, whole, labels }
+    }
+
+    /// The bank for a call that is inlined here, if there is one left.
+    pub fn next_bank(&self) -> Option<u32> {
+        Some(self.frame + FIRST_REGISTER + 2 * self.function.registers()).filter(|&bank| bank < self.address)
     }
 
     pub fn emit(&mut self, code: &[Instruction]) {
@@ -71,7 +89,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     fn local(&self, reg: Reg, float: bool) -> u32 {
-        FIRST_REGISTER + reg.index() + if float { self.function.registers() } else { 0 }
+        self.frame + FIRST_REGISTER + reg.index() + if float { self.function.registers() } else { 0 }
     }
 
     pub fn get(&mut self, reg: Reg, ty: Ty) {
@@ -110,7 +128,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     /// Stores registers in the frame, where the machine expects them.
     pub fn spill(&mut self, registers: Registers) {
         for reg in members(registers) {
-            self.emit(&slot_address(FRAME, reg));
+            self.emit(&slot_address(self.frame, reg));
             self.get(reg, Ty::I64);
             self.emit(&[I64Store(at(0))]);
         }
@@ -125,7 +143,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     fn load_slot(&mut self, reg: Reg) {
-        self.emit(&slot_address(FRAME, reg));
+        self.emit(&slot_address(self.frame, reg));
         self.emit(&[I64Load(at(0))]);
     }
 
@@ -177,7 +195,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     pub fn step(&mut self) {
         let at = self.current();
         self.spill(if self.graph.may_pause_in(at.instr()) { self.flow.live[self.index] } else { operands(at) });
-        call_helper(&mut self.body, Helper::Step, pc(at.offset));
+        call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         if let Some(dst) = written(at) {
             self.load_slot(dst);
             self.set(Dst(dst), Ty::I64);
@@ -189,7 +207,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     pub fn trap(&mut self) {
         let at = self.current();
         self.spill(operands(at));
-        call_helper(&mut self.body, Helper::Step, pc(at.offset));
+        call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         self.emit(&[Drop]);
         self.jump(Label::Stop);
     }

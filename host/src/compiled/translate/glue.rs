@@ -6,7 +6,7 @@ use interp_core::{
 };
 use wasm_encoder::{BlockType::Empty, Instruction, Instruction::*, ValType};
 
-use super::module::{Body, Global, Helper, Module, at};
+use super::module::{Body, Global, Helper, Module, OWN_TABLE, at};
 
 /// The parameters of every translated function.
 pub const FRAME: u32 = 0;
@@ -25,9 +25,9 @@ pub fn slot_address(frame: u32, reg: Reg) -> [Instruction<'static>; 4] {
     [LocalGet(frame), I32WrapI64, I32Const(reg.0 as i32), I32Add]
 }
 
-/// Calls a helper with this `pc`, keeps the budget that it gives, and leaves whether the run has stopped.
-pub fn call_helper(body: &mut Body, helper: Helper, pc: Instruction) {
-    body.emit(&[Global::Bridge.get(), pc, LocalGet(FRAME), LocalGet(BUDGET), Call(helper as u32)]);
+/// Calls a helper with this `pc` and `frame`, keeps the budget that it gives, and leaves whether the run has stopped.
+pub fn call_helper(body: &mut Body, helper: Helper, pc: Instruction, frame: u32) {
+    body.emit(&[Global::Bridge.get(), pc, LocalGet(frame), LocalGet(BUDGET), Call(helper as u32)]);
     body.emit(&[LocalTee(BUDGET), I64Const(0), I64LtS]);
 }
 
@@ -64,7 +64,7 @@ pub fn interpret(arity: u32) -> Body {
         body.emit(&slot_address(FRAME, Reg::new(index)));
         body.emit(&[LocalGet(FIRST_REGISTER + index), I64Store(at(0))]);
     }
-    call_helper(&mut body, Helper::Interpret, Global::Callee.get());
+    call_helper(&mut body, Helper::Interpret, Global::Callee.get(), FRAME);
     body.emit(&[Drop]);
     refresh(&mut body);
     body.emit(&[LocalGet(FRAME), I32WrapI64, I64Load(at(0)), LocalGet(BUDGET), End]);
@@ -76,12 +76,12 @@ pub fn admit(arity: u32, ty: u32, interpret: u32) -> Body {
     body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty)]);
     pass_parameters(&mut body, arity);
     body.emit(&[ReturnCall(interpret), End]);
-    call_helper(&mut body, Helper::Admit, Global::Callee.get());
+    call_helper(&mut body, Helper::Admit, Global::Callee.get(), FRAME);
     body.emit(&[If(Empty), I64Const(0), I64Const(STOPPED), Return, End]);
     refresh(&mut body);
     pass_parameters(&mut body, arity);
     body.emit(&table_row());
-    body.emit(&[ReturnCallIndirect { type_index: ty, table_index: 0 }, End]);
+    body.emit(&[ReturnCallIndirect { type_index: ty, table_index: OWN_TABLE }, End]);
     body
 }
 
@@ -89,8 +89,15 @@ pub fn admit(arity: u32, ty: u32, interpret: u32) -> Body {
 pub fn enter<'a>(module: &mut Module<'a>, functions: &[Function<'a>], depth: usize) -> Body {
     let [bridge, place, frame, budget, result] = [0, 1, 2, 3, 4];
     let mut body = Body::new(&[(1, ValType::I64)]);
-    body.emit(&[LocalGet(bridge), Global::Bridge.set()]);
-    for (field, global) in [(View::HEAP, Global::Heap), (View::CODE, Global::Code), (View::GLOBALS, Global::Globals)] {
+    body.emit(&[LocalGet(bridge), I32Load(at(View::HEAP)), I32Const(module.region as i32), I32Ne]);
+    body.emit(&[If(Empty), I64Const(DECLINED), Return, End, LocalGet(bridge), Global::Bridge.set()]);
+    for (field, global) in [
+        (View::CODE, Global::Code),
+        (View::GLOBALS, Global::Globals),
+        (View::BUILTINS, Global::Builtins),
+        (View::CONTEXT, Global::Context),
+        (View::BUDGET, Global::Budget),
+    ] {
         body.emit(&[LocalGet(bridge), I32Load(at(field)), global.set()]);
     }
     body.emit(&[LocalGet(frame), I64Const(-DEPTH_UNIT), I64And, I64Const((depth as i64 + 1) * DEPTH_UNIT), I64Add]);

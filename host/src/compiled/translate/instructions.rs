@@ -3,7 +3,7 @@
 use interp_core::{
     builtins,
     bytecode::{
-        Dst, Instr, Reg, ShapeId, Target,
+        Dst, Instr, Reg, Target,
         value::{Storage, tagged},
     },
     heap::layout::LENGTH,
@@ -14,8 +14,7 @@ use wasm_encoder::{Instruction, Instruction::*};
 use super::{
     calls::Called,
     emitter::{Emitter, Label, Ty, Ty::*},
-    glue::{BUDGET, FRAME, pc},
-    module::{Global, Helper, at},
+    module::{Global, at},
 };
 
 impl Emitter<'_, '_> {
@@ -105,7 +104,7 @@ impl Emitter<'_, '_> {
             Instr::CallClosure { count, link, dst } => self.call(Called::Closure(count), link, dst)?,
             Instr::TailCall { callee } => self.tail_call(Called::Function(callee))?,
             Instr::TailCallClosure { count } => self.tail_call(Called::Closure(count))?,
-            Instr::Return { a } => self.operate(I64, &[a], &[LocalGet(BUDGET)]).emit(&[Return]),
+            Instr::Return { a } => self.operate(I64, &[a], &[]).finish(),
             Instr::Global { global, callee, link, dst } => self.global(dst, global, |this| this.call(Called::Function(callee), link, dst))?,
             Instr::Literal { dst, global, .. } => self.global(dst, global, |this| { this.step(); Some(()) })?,
             Instr::SetGlobal { global, a } => self.set_global(global, a)?,
@@ -134,7 +133,7 @@ impl Emitter<'_, '_> {
             Instr::Unpack { dst, a } => self.compute(dst, I64, &[a], &[whole(32), I64ShrS]),
             Instr::Retag { dst, a, tag } => self.compute(dst, I64, &[a], &[I64Const(-1 << 32), I64And, I64Const(tag.into()), I64Or]),
 
-            Instr::Length { dst, list } => { self.cell_address(list); self.compute(dst, I64, &[], &[I64Load32U(at(LENGTH))]) }
+            Instr::Length { dst, list } => { self.cell_address(list); self.compute(dst, I64, &[], &[I64Load32U(self.heap(LENGTH))]) }
             Instr::GetByte { dst, list, index } => self.get_item(Storage::Byte, dst, list, index),
             Instr::GetHalf { dst, list, index } => self.get_item(Storage::Half, dst, list, index),
             Instr::GetWhole { dst, list, index } => self.get_item(Storage::Whole, dst, list, index),
@@ -171,14 +170,6 @@ impl Emitter<'_, '_> {
 
     fn test(&mut self, to: Target, ty: Ty, operands: &[Reg], code: &[Instruction]) {
         self.operate(ty, operands, code).branch_if(to);
-    }
-
-    fn builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
-        let place = [I32Const(shape.0 as i32), pc(self.current().offset), LocalGet(FRAME), LocalGet(BUDGET)];
-        self.emit(&[Global::Bridge.get(), I32Const(id as i32)]);
-        self.operate(I64, &args, &place).compute(dst, I64, &[], &[Call(Helper::Builtin as u32)]);
-        self.emit(&[Global::Bridge.get(), I64Load(at(machine::View::BUDGET)), LocalTee(BUDGET), I64Const(0), I64LtS]);
-        self.rarely_jump_if(Label::Stop);
     }
 
     fn cases(&mut self, number: Reg, low: i32, rows: usize) {

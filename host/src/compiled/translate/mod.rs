@@ -1,4 +1,4 @@
-//! Bytecode to wasm. The module imports the guest's memory and the functions of its [`Bridge`], and exports `enter`.
+//! Bytecode to wasm. The module imports the guest's memory, its table and the functions of its [`Bridge`], and exports `enter`.
 //!
 //! A function becomes `(frame, budget, arguments…) -> (result, budget)`, all `i64`; [`Bridge`] explains the terms.
 //! The image may come from a hostile guest, so it is verified first, and the work is bounded by [`Budget`].
@@ -12,6 +12,7 @@ mod flow;
 mod glue;
 mod graph;
 mod instructions;
+mod levels;
 mod module;
 mod structure;
 #[cfg(test)]
@@ -19,7 +20,7 @@ mod tests;
 
 use graph::CallGraph;
 use interp_core::bytecode::{Callee, Function, Image, verify};
-pub use module::{ENTER, HELPERS};
+pub use module::{ENTER, HELPERS, table};
 use module::{MAX_ARITY, Module};
 
 /// How much is compiled. The evaluator runs the rest.
@@ -36,11 +37,12 @@ pub struct Budget {
 const FUNCTION_OVERHEAD: usize = 100;
 
 /// Translates what `entries` reach, nearest first, until the budget is spent. An invalid image gives `None`.
-pub fn translate(image: &Image, entries: &[Callee], budget: Budget) -> Option<Vec<u8>> {
+/// The code serves a machine whose region is at the address `region`, and declines any other.
+pub fn translate(image: &Image, entries: &[Callee], region: u32, budget: Budget) -> Option<Vec<u8>> {
     verify(image, 0, &mut Vec::new()).ok()?;
     let functions: Vec<Function> = Function::all(&image.code, Callee(0)).collect();
     let graph = CallGraph::new(&image.code, &functions);
-    let mut module = Module::new(&functions);
+    let mut module = Module::new(&functions, region);
     let entries: Vec<Function> = entries.iter().map(|&entry| module.function(entry)).collect::<Option<_>>()?;
 
     let (mut code_left, mut stack_left, mut recursive_frame) = (budget.code, budget.stack, 1);

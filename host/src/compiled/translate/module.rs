@@ -20,8 +20,12 @@ pub const MAX_ARITY: u32 = 32;
 
 const IMPORT_MODULE: &str = "guest";
 pub const ENTER: &str = "enter";
-/// The guest's exports that are imported, in the order of [`Helper`], and then its memory.
-pub const HELPERS: [&str; 6] = ["step", "settle", "admit", "interpret", "destroy", "builtin"];
+/// The guest's exports that are imported, in the order of [`Helper`], and then its memory and its table.
+pub const HELPERS: [&str; 6] = ["step", "settle", "admit", "interpret", "fail", "destroy"];
+
+/// The guest's table holds the built-ins, and the module's own a row for each function of the program.
+pub const GUEST_TABLE: u32 = 0;
+pub const OWN_TABLE: u32 = 1;
 
 /// The methods of the guest's `Bridge`, as function indices.
 #[derive(Clone, Copy)]
@@ -30,17 +34,20 @@ pub enum Helper {
     Settle,
     Admit,
     Interpret,
+    Fail,
     Destroy,
-    Builtin,
 }
 
 /// The module's globals. `enter` sets them.
 #[derive(Clone, Copy)]
 pub enum Global {
     Bridge,
-    Heap,
     Code,
     Globals,
+    Builtins,
+    Context,
+    /// The address of the budget that built-ins pay from.
+    Budget,
     Floor,
     /// The `pc` of the function that is being called, for the glue that many functions share.
     Callee,
@@ -52,9 +59,11 @@ pub enum Global {
     Mark,
 }
 
-const GLOBAL_TYPES: [ValType; 9] = [I32, I32, I32, I32, I32, I32, I32, I64, I64];
-/// The type of `enter` and of the helpers up to `Interpret`. The types of the others follow it.
+const GLOBAL_TYPES: [ValType; 11] = [I32, I32, I32, I32, I32, I32, I32, I32, I32, I64, I64];
+/// The type of `enter`, and of each helper but `Destroy`.
 const BRIDGE_TYPE: u32 = 0;
+const DESTROY_TYPE: u32 = 1;
+pub const BUILTIN_TYPE: u32 = 2;
 
 impl Global {
     pub fn get(self) -> Instruction<'static> {
@@ -68,6 +77,12 @@ impl Global {
 
 pub fn at(offset: u32) -> MemArg {
     MemArg { offset: offset.into(), align: 0, memory_index: 0 }
+}
+
+/// A table of functions that cannot grow.
+pub fn table(rows: usize) -> TableType {
+    let size = rows as u64;
+    TableType { element_type: RefType::FUNCREF, table64: false, minimum: size, maximum: Some(size), shared: false }
 }
 
 pub struct Body {
@@ -107,6 +122,8 @@ pub struct Arity {
 }
 
 pub struct Module<'a> {
+    /// The address of the machine's region.
+    pub region: u32,
     functions: &'a [Function<'a>],
     /// For each of them, its wasm function if it has one.
     indices: Vec<Option<u32>>,
@@ -118,13 +135,21 @@ pub struct Module<'a> {
 }
 
 impl<'a> Module<'a> {
-    pub fn new(functions: &'a [Function<'a>]) -> Self {
+    pub fn new(functions: &'a [Function<'a>], region: u32) -> Self {
         let mut types = TypeSection::new();
         types.ty().function([I32, I32, I64, I64], [I64]);
         types.ty().function([I32, I32], []);
-        types.ty().function([I32, I32, I64, I64, I64, I32, I32, I64, I64], [I64]);
+        types.ty().function([I32, I64, I64, I64, I64], [I64]);
         let indices = vec![None; functions.len()];
-        Module { functions, indices, wanted: VecDeque::new(), arities: BTreeMap::new(), types, defined: Vec::new() }
+        Module {
+            region,
+            functions,
+            indices,
+            wanted: VecDeque::new(),
+            arities: BTreeMap::new(),
+            types,
+            defined: Vec::new(),
+        }
     }
 
     pub fn function(&self, callee: Callee) -> Option<Function<'a>> {
@@ -172,11 +197,12 @@ impl<'a> Module<'a> {
         let enter = self.add(BRIDGE_TYPE, enter);
         let mut imports = ImportSection::new();
         for (index, name) in HELPERS.into_iter().enumerate() {
-            let ty = BRIDGE_TYPE + index.saturating_sub(Helper::Interpret as usize) as u32;
+            let ty = if index == Helper::Destroy as usize { DESTROY_TYPE } else { BRIDGE_TYPE };
             imports.import(IMPORT_MODULE, name, EntityType::Function(ty));
         }
         let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
         imports.import(IMPORT_MODULE, "memory", memory);
+        imports.import(IMPORT_MODULE, "table", TableType { maximum: None, ..table(0) });
 
         let (mut signatures, mut hints, mut code) = (FunctionSection::new(), BranchHints::new(), CodeSection::new());
         for (index, (ty, body)) in (HELPERS.len() as u32..).zip(&self.defined) {
@@ -196,21 +222,14 @@ impl<'a> Module<'a> {
             self.indices[function.header.index as usize].or(interpret).unwrap_or(enter)
         };
         let rows: Vec<u32> = self.functions.iter().map(row).collect();
-        let size = rows.len() as u64;
-        let table = TableType {
-            element_type: RefType::FUNCREF,
-            table64: false,
-            minimum: size,
-            maximum: Some(size),
-            shared: false,
-        };
+        let table = table(rows.len());
         let rows = Elements::Functions(Cow::Owned(rows));
 
         let mut module = wasm_encoder::Module::new();
         module.section(&self.types).section(&imports).section(&signatures);
         module.section(TableSection::new().table(table)).section(&globals);
         module.section(ExportSection::new().export(ENTER, ExportKind::Func, enter));
-        module.section(ElementSection::new().active(None, &ConstExpr::i32_const(0), rows));
+        module.section(ElementSection::new().active(Some(OWN_TABLE), &ConstExpr::i32_const(0), rows));
         module.section(&hints).section(&code);
         module.finish()
     }

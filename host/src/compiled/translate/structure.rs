@@ -1,12 +1,10 @@
 //! Turns a function's branches into wasm's nested blocks and loops.
 //!
-//! Lowering lays each loop out in one piece, entered only at its top. So a loop becomes a wasm `loop`, and the
-//! target of a forward branch the end of a `block` that opens where the innermost loop around that target does.
-
-use std::collections::BTreeSet;
+//! A loop becomes a wasm `loop`, and the target of a forward branch the end of a `block` that opens where the
+//! innermost loop around that target does.
 
 use interp_core::{
-    bytecode::{Function, Op, Target},
+    bytecode::{Decoded, Function, Instr, Op, Target},
     machine::STOPPED,
 };
 use wasm_encoder::Instruction::*;
@@ -17,6 +15,7 @@ use super::{
     flow::{Flow, members, set_of},
     glue::{BUDGET, call_helper, pc},
     graph::CallGraph,
+    levels::{Level, Levels},
     module::{Body, Global, Helper, Module},
 };
 
@@ -25,61 +24,41 @@ use super::{
 const TIGHT_LOOP: usize = 24;
 const REPEATS: usize = 4;
 
+/// A wasm call checks the stack and the epoch, and saves registers. So a function is inlined into itself, up to this
+/// deep and this many instructions.
+const MOST_BANKS: u32 = 3;
+const INLINED_LENGTH: usize = 300;
+
 pub struct Translated {
     pub body: Body,
     /// A generous guess at the bytes of wasm stack that one call takes.
     pub stack: usize,
 }
 
-/// The function as a whole, or a loop in it. Instructions are named by their index.
-#[derive(Default)]
-struct Level {
-    first: usize,
-    last: usize,
-    /// The instructions directly in it to which something jumps forward.
-    targets: BTreeSet<usize>,
-    /// The way to the places at which a paused call goes on: each is such a place, or a loop with the last one in it.
-    resumes: Vec<(usize, usize)>,
-}
-
 /// Gives `None` if the function has a shape that is left to the evaluator.
 pub fn translate<'a>(module: &mut Module<'a>, graph: &CallGraph<'a>, function: Function<'a>) -> Option<Translated> {
     let flow = Flow::new(function, |instr| arguments(module, instr))?;
-    let resumes = resume_points(&flow, graph);
-    let mut levels = nest(&flow, &resumes)?.into_iter().peekable();
-    let mut emitter = Emitter::new(module, graph, &flow, function);
-
+    let levels = Levels::new(&flow, graph)?;
+    let (banks, length) = if graph.may_pause(function) { (1, flow.body.len()) } else { inlining(&flow, function) };
+    let mut emitter = Emitter::new(module, graph, &flow, &levels, function, banks);
     emitter.open(Block, Label::Stop);
-    emitter.prologue(!resumes.is_empty());
-    emitter.open_level(&levels.next()?);
-    let (mut loop_ends, mut index) = (Vec::new(), 0);
-    while index < flow.body.len() {
-        emitter.arrive(index);
-        if resumes.contains(&index) {
-            emitter.resume_here();
-        }
-        match levels.next_if(|level| level.first == index) {
-            Some(level) if is_tight(&flow, &level) => {
-                emitter.unrolled(&level)?;
-                index = level.last;
-            }
-            Some(level) => {
-                emitter.open(Loop, Label::Backward(index));
-                emitter.open_level(&level);
-                loop_ends.push(level.last);
-                emitter.instruction()?;
-            }
-            None => emitter.instruction()?,
-        }
-        while loop_ends.pop_if(|last| *last == index).is_some() {
-            emitter.close();
-        }
-        index += 1;
-    }
+    emitter.prologue();
+    emitter.instructions()?;
     emitter.close();
     emitter.emit(&[I64Const(0), I64Const(STOPPED), End]);
-    let stack = 96 + 16 * function.registers() as usize + 4 * flow.body.len();
+    let stack = 96 + 16 * (banks * function.registers()) as usize + 4 * length;
     Some(Translated { body: emitter.body, stack })
+}
+
+/// How many nested calls of itself one wasm call of a function covers, and how many instructions that takes.
+fn inlining(flow: &Flow, function: Function) -> (u32, usize) {
+    let calls_itself = |at: &&Decoded| matches!(at.instr(), Instr::Call { callee, .. } if callee == function.callee);
+    let calls = flow.body.iter().filter(calls_itself).count();
+    let (mut banks, mut length) = (1, flow.body.len());
+    while calls > 0 && banks < MOST_BANKS && flow.body.len() + calls * length <= INLINED_LENGTH {
+        (banks, length) = (banks + 1, flow.body.len() + calls * length);
+    }
+    (banks, length)
 }
 
 /// Whether a loop is short, and holds no other loop and no call.
@@ -91,55 +70,38 @@ fn is_tight(flow: &Flow, level: &Level) -> bool {
     level.resumes.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
 }
 
-/// A built-in that lacked input runs again. After anything else that pauses, the next instruction does.
-fn resume_points(flow: &Flow, graph: &CallGraph) -> BTreeSet<usize> {
-    let pausing =
-        flow.body.iter().enumerate().filter(|(_, at)| at.op.falls_through() && graph.may_pause_in(at.instr()));
-    pausing.map(|(index, at)| index + usize::from(at.op != Op::Builtin)).collect()
-}
-
-/// The function's level and then its loops, in order, unless a branch enters a loop from the side.
-fn nest(flow: &Flow, resumes: &BTreeSet<usize>) -> Option<Vec<Level>> {
-    let branches = || flow.targets.iter().enumerate().flat_map(|(from, to)| to.iter().map(move |&to| (from, to)));
-    let mut last_of_loop = vec![None; flow.body.len()];
-    branches().filter(|(from, to)| to <= from).for_each(|(from, to)| last_of_loop[to] = Some(from));
-
-    let mut levels = vec![Level { last: flow.body.len(), ..Level::default() }];
-    // For each instruction, the innermost level that it lies in without being its first.
-    let (mut level_of, mut open) = (Vec::new(), vec![0]);
-    for (first, last) in last_of_loop.into_iter().enumerate() {
-        while open.pop_if(|level| levels[*level].last < first).is_some() {}
-        level_of.push(*open.last()?);
-        if let Some(last) = last {
-            // An outer loop's last back edge may stand inside an inner loop.
-            for &outer in open.iter().rev() {
-                levels[outer].last = levels[outer].last.max(last);
-            }
-            open.push(levels.len());
-            levels.push(Level { first, last, ..Level::default() });
-        }
-    }
-    for (from, to) in branches().filter(|(from, to)| from < to) {
-        let level = &mut levels[level_of[to]];
-        (level.first <= from).then(|| level.targets.insert(to))?;
-    }
-    for &resume in resumes {
-        let mut step = resume;
-        loop {
-            let (level, outermost) = (&mut levels[level_of[step]], level_of[step] == 0);
-            level.targets.insert(step);
-            level.resumes.pop_if(|(earlier, _)| *earlier == step);
-            level.resumes.push((step, resume));
-            if outermost {
-                break;
-            }
-            step = level.first;
-        }
-    }
-    Some(levels)
-}
-
 impl Emitter<'_, '_> {
+    /// Translates the function's body.
+    pub fn instructions(&mut self) -> Option<()> {
+        let mut levels = self.levels.all.iter().peekable();
+        self.open_level(levels.next()?);
+        let (mut loop_ends, mut index) = (Vec::new(), 0);
+        while index < self.flow.body.len() {
+            self.arrive(index);
+            if self.levels.resumes.contains(&index) {
+                self.resume_here();
+            }
+            match levels.next_if(|level| level.first == index) {
+                Some(level) if is_tight(self.flow, level) => {
+                    self.unrolled(level)?;
+                    index = level.last;
+                }
+                Some(level) => {
+                    self.open(Loop, Label::Backward(index));
+                    self.open_level(level);
+                    loop_ends.push(level.last);
+                    self.instruction()?;
+                }
+                None => self.instruction()?,
+            }
+            while loop_ends.pop_if(|last| *last == index).is_some() {
+                self.close();
+            }
+            index += 1;
+        }
+        Some(())
+    }
+
     fn arrive(&mut self, index: usize) {
         self.index = index;
         if self.innermost() == Some(Label::Forward(index)) {
@@ -208,7 +170,7 @@ impl Emitter<'_, '_> {
         // No float register survives a call, and one that seems to would be kept in memory throughout the loop.
         let floats = set_of(members(self.flow.live[target]).filter(|&reg| self.flow.holds_float(target, reg)));
         self.spill(floats);
-        call_helper(&mut self.body, Helper::Settle, pc(self.flow.body[target].offset));
+        call_helper(&mut self.body, Helper::Settle, pc(self.flow.body[target].offset), self.frame);
         self.reload(floats);
         self.jump_if(Label::Stop);
         self.jump(Label::Backward(target));

@@ -38,7 +38,7 @@ fn code_bytes(wasm: &[u8]) -> usize {
 #[test]
 fn a_smaller_budget_translates_less() {
     let Program { image, entries, .. } = program();
-    let size = |budget| code_bytes(&translate(&image, &[entries[0].callee], budget).unwrap());
+    let size = |budget| code_bytes(&translate(&image, &[entries[0].callee], 0, budget).unwrap());
     let whole = size(AMPLE);
     assert!(size(Budget { code: 1, ..AMPLE }) < whole);
     assert!(size(Budget { function: 10, ..AMPLE }) < whole / 2);
@@ -57,7 +57,7 @@ fn damaged_code_is_refused_or_gives_a_valid_module() {
             _ => word.wrapping_add_signed(4 * random.i32(-30..30)),
         };
         translated +=
-            usize::from(translate(&damaged, &[entries[0].callee], AMPLE).is_some_and(|it| code_bytes(&it) > 0));
+            usize::from(translate(&damaged, &[entries[0].callee], 0, AMPLE).is_some_and(|it| code_bytes(&it) > 0));
     }
     assert!((100..2900).contains(&translated), "{translated}");
 }

@@ -62,8 +62,8 @@ fallible! { |cpu, path|
         }
     };
     Builtin { dst, builtin, shape, a, b, c } => {
-        let (a, b, c) = (cpu.get(a), cpu.get(b), cpu.get(c));
-        let result = path.lend(&mut cpu.budget, |cx| (builtins::get(builtin).run)(cx, shape, a, b, c))?;
+        let args = [cpu.get(a), cpu.get(b), cpu.get(c)];
+        let result = path.lend(&mut cpu.budget, |cx| builtins::call(cx, builtin, shape, args))?;
         cpu.set(dst, result)
     };
     // It has no slow path, but compiled code runs it through `step`, which knows only the instructions here.
