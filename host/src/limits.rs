@@ -11,6 +11,7 @@ pub struct Limits {
     /// Live calls. By default 1,000,000.
     pub depth: u32,
     /// Bytes of heap and frames together, at most [`Limits::MAX_MEMORY`]. By default 64 MiB.
+    /// In a sandbox, compiling may take as much, and 32 MiB more.
     pub memory: u64,
     /// Steps of work. By default 1,000,000,000.
     pub fuel: Option<u64>,

@@ -20,6 +20,8 @@ pub struct Surroundings {
     pub(crate) stderr: Sink,
     /// When the time limit is hit.
     pub deadline: Option<Instant>,
+    /// What a sandbox lets the front end take, beyond a fixed allowance.
+    pub(crate) compiler_memory: u64,
     pub(crate) canceller: Option<Canceller>,
     /// Why a writer failed. That cancels the run.
     pub(crate) write_error: Option<io::Error>,

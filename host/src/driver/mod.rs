@@ -59,6 +59,7 @@ impl Driver {
     /// Opens a session, and compiles a program in it.
     pub fn compile(&mut self, source: &Source, goal: Goal) -> Result<Compiled> {
         self.surroundings.deadline = self.sandbox.limits.deadline();
+        self.surroundings.compiler_memory = self.sandbox.limits.memory;
         self.modules = source.modules();
         self.connection = Some(self.sandbox.connect()?);
         let environment = self.sandbox.host.environment(self.sandbox.colour);

@@ -95,3 +95,28 @@ fn main(): () = List.each(List.range(0, 7), fn(n) => println(grow(n)))";
         }
     }
 }
+
+#[test]
+fn inlined_calls_stop_at_every_step_with_the_evaluators_trace() {
+    let source = "
+fn last(n: I32, x: F64): F64 = if n > 5 then last(n - 1, x) + 1.0 else x + (60 / (n + 2)) as F64
+fn walk(n: I32, x: F64): F64 = if n < 1 then last(n, x) else walk(n - 1, x * 0.5) + walk(n - 2, x + 1.0)
+fn main(): F64 = walk(5, 0.25) + walk(4, 1.0) + walk(-2, 0.0)";
+    let free = Limits::generous();
+    let outcome = agreed(source, "", free).outcome;
+    assert_eq!(outcome.error.unwrap().message, "Division by zero");
+    for fuel in 0..outcome.usage.fuel {
+        assert_eq!(agreed(source, "", Limits { fuel: Some(fuel), ..free }).outcome.status(), "trap");
+    }
+}
+
+#[test]
+fn an_instance_may_change_its_memory_limit() {
+    let source =
+        "fn main(): I32 = List.fold(List.map(List.range(0, 100), fn(n) => [n]), 0, fn(sum, it) => sum + it[0])";
+    let mut instance = Sandbox::new().backend(Backend::Compiled).compile(source).unwrap().instance();
+    for memory in [1 << 14, 1 << 26, 1 << 15] {
+        instance = instance.limits(Limits { memory, ..Limits::generous() });
+        assert_eq!(instance.call::<i32>("main", ()).unwrap(), 4950);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::{io, time::Duration};
 
-use ephapax::{FailureKind, Host, Limits};
+use ephapax::{FailureKind, Host, Limits, Sandbox};
 
 use crate::{roomy, sandboxes};
 
@@ -74,6 +74,14 @@ fn the_time_limit_covers_loops_blocked_input_host_calls_and_compiling() {
 
         assert_eq!(sandbox.limits(short_time()).compile(&long).unwrap_err().kind(), Some(FailureKind::Time));
     }
+}
+
+#[test]
+fn the_memory_limit_bounds_compiling_in_a_sandbox() {
+    let source = format!("fn main(): I32 = List.len([{}])", "[1],".repeat(60_000));
+    let compile = |memory| Sandbox::new().limits(Limits { memory, ..roomy() }).compile(&source);
+    assert_eq!(compile(1 << 20).unwrap_err().kind(), Some(FailureKind::Memory));
+    assert_eq!(compile(128 << 20).unwrap().call::<i32>("main", ()).unwrap(), 60_000);
 }
 
 #[test]

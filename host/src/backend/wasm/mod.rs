@@ -66,7 +66,8 @@ impl Guest {
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
         let bytes = postcard::to_stdvec(&request)?;
-        self.store.data_mut().walls.admit(&request, bytes.len());
+        let State { walls, surroundings, .. } = self.store.data_mut();
+        walls.admit(&request, bytes.len(), surroundings.compiler_memory);
         drop(request);
         let address = self.reserve.call(&mut self.store, bytes.len().try_into()?)?;
         self.memory

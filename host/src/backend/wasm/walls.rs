@@ -3,10 +3,8 @@
 use interp_core::session::{Failure, FailureKind, Goal, Interrupt, Request};
 use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
 
-/// What a guest may hold beyond its program's memory limit: its own stack, the code, and messages.
-const OVERHEAD: u64 = 128 << 20;
-/// What compiling may take for each byte of source.
-const BYTES_PER_SOURCE_BYTE: u64 = 200;
+/// What any guest may hold: its own stack, the library, and a program of some thousands of lines.
+const OVERHEAD: u64 = 32 << 20;
 /// A message is held as it came, decoded, and perhaps as an error's text.
 const COPIES_OF_A_MESSAGE: u64 = 8;
 const MAX_TABLE_ELEMENTS: usize = 20_000;
@@ -29,10 +27,14 @@ pub struct Walls {
 
 impl Walls {
     /// Makes room for what a request, which is `length` bytes long, entitles the guest to.
-    pub fn admit(&mut self, request: &Request, length: usize) {
+    pub fn admit(&mut self, request: &Request, length: usize, compiler_memory: u64) {
         self.ticks_overdue = 0;
         self.hit = None;
-        self.message_memory = self.message_memory.max(length as u64 * COPIES_OF_A_MESSAGE);
+        if request.compiles() {
+            self.compiler_memory = self.compiler_memory.max(compiler_memory);
+        } else {
+            self.message_memory = self.message_memory.max(length as u64 * COPIES_OF_A_MESSAGE);
+        }
         match request {
             Request::Compile(compile) => self.interactive = compile.goal == Goal::Interactive,
             Request::Run(run) => {
@@ -40,9 +42,6 @@ impl Walls {
                 self.output_left = run.limits.output.unwrap_or(u64::MAX);
             }
             _ => {}
-        }
-        if request.compiles() {
-            self.compiler_memory += length as u64 * BYTES_PER_SOURCE_BYTE;
         }
     }
 
@@ -77,7 +76,8 @@ impl Walls {
 
 impl ResourceLimiter for Walls {
     fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        let ceiling = self.program_memory.saturating_add(OVERHEAD + self.compiler_memory + self.message_memory);
+        let ceiling =
+            self.program_memory.saturating_add(OVERHEAD + self.message_memory).saturating_add(self.compiler_memory);
         if desired as u64 > ceiling { Err(self.stop(FailureKind::Memory)) } else { Ok(true) }
     }
 
