@@ -160,6 +160,14 @@ fn blocked_input_or_output_does_not_defeat_the_time_limit() {
     }
 }
 
+#[test]
+fn a_run_out_of_time_gives_one_report_with_its_output() {
+    let folder = Folder::with("fn main(): I32 = print(\"kept\"); spin()\nfn spin(): I32 = spin()");
+    let ran = folder.run(&["--interp", "--json", "--timeout", "1s", "main.eph"]);
+    let [report] = &reports(&ran)[..] else { panic!("{ran:?}") };
+    assert_eq!((ran.status, &report["error"]["kind"], &report["stdout"]), (1, &json!("time"), &json!("kept")));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn it_runs_in_a_small_address_space() {

@@ -36,6 +36,16 @@ fn calls_and_expressions_replay_to_the_same_report() {
 }
 
 #[test]
+fn a_replay_prints_what_a_run_does_however_it_was_recorded() {
+    let folder = Folder::with("fn main(): Result<(), I32> = match 1 { _ => Ok(()), 2 => Err(2) }");
+    let mut expected = folder.run(&["main.eph"]);
+    assert!(expected.stdout.is_empty() && expected.stderr.starts_with("warning"), "{expected:?}");
+    expected.stderr += SAME;
+    folder.run(&["--json", "--record", "run.json", "main.eph"]);
+    assert_eq!(folder.run(&["--replay", "run.json"]), expected);
+}
+
+#[test]
 fn a_different_outcome_shows_both_sides() {
     let folder = Folder::with("fn main(): I32 = 40 + 2");
     let record = folder.0.path().join("run.json");

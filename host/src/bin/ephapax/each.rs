@@ -15,13 +15,12 @@ use ephapax::{Error, Failure, FailureKind, Program, Report, Source};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
-    options::Options,
+    options::{Options, threads},
     terminal::{self, Status},
 };
 
 /// How many lines each job may be ahead of the printed reports. This bounds the memory.
 const AHEAD: usize = 32;
-const MAX_JOBS: usize = 1024;
 /// Reports are printed once this many bytes wait, and whenever the next one is not ready.
 const OUTPUT_BUFFER: usize = 1 << 16;
 
@@ -47,7 +46,7 @@ pub fn run(
     let caller = Arc::new(Caller { program, function: function.into(), alone: RwLock::new(()) });
 
     // Each line's answer has a channel of its own, and `answers` holds those in the order of the lines.
-    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(MAX_JOBS);
+    let jobs = threads(jobs);
     let (work, queue) = bounded::<(Line, Sender<Answer>)>(jobs * AHEAD);
     let (expect, answers) = bounded(jobs * AHEAD);
     for _ in 0..jobs {

@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let source = Source::new("<eval>", args.expression).folder("");
     let argv = vec![source.name().into()];
-    replay::recording(args.record.as_deref(), |attach| {
-        run_once(&args.options, args.json, Task::Main, argv, |sandbox| attach(sandbox).prepare_expression(source))
+    replay::recording(args.record.as_deref(), args.options.sandbox(args.json), |sandbox| {
+        run_once(&args.options, args.json, Task::Main, argv, || sandbox.prepare_expression(source))
     })
 }

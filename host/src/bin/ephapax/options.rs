@@ -1,6 +1,6 @@
 //! The options that choose a backend and the limits.
 
-use std::time::Duration;
+use std::{num::NonZeroUsize, thread, time::Duration};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ephapax::{Backend, Limits, Sandbox};
@@ -9,6 +9,7 @@ use crate::terminal::wants_colour;
 
 /// A report is held in memory, so its output is bounded by an eighth of the memory limit, or by this if it is more.
 const REPORT_OUTPUT: u64 = 8 << 20;
+const MAX_JOBS: usize = 1024;
 
 #[derive(Clone, clap::Args)]
 pub struct Options {
@@ -67,6 +68,11 @@ impl LimitOptions {
             time: self.timeout,
         }
     }
+}
+
+/// How many threads `--jobs` stands for.
+pub fn threads(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(MAX_JOBS)
 }
 
 pub fn backend_parser() -> impl TypedValueParser<Value = Backend> {

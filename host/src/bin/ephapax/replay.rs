@@ -13,17 +13,14 @@ use crate::{
     terminal::{self, Status, conclude, eprint},
 };
 
-/// Saves what `run` does at `path`, if there is one. `run` passes its sandbox through the function that it is given.
-pub fn recording(
-    path: Option<&Path>,
-    run: impl FnOnce(&dyn Fn(Sandbox) -> Sandbox) -> Result<Status>,
-) -> Result<Status> {
-    let Some(path) = path else { return run(&|sandbox| sandbox) };
+/// Saves what `run` does with the sandbox at `path`, if there is one.
+pub fn recording(path: Option<&Path>, sandbox: Sandbox, run: impl FnOnce(Sandbox) -> Result<Status>) -> Result<Status> {
+    let Some(path) = path else { return run(sandbox) };
     let cannot_write = || format!("cannot write the record {}", path.display());
     // A bad path should be found before the run has had its effects.
     fs::OpenOptions::new().create(true).append(true).open(path).with_context(cannot_write)?;
     let recorder = Recorder::default();
-    let status = run(&|sandbox| sandbox.recorder(&recorder));
+    let status = run(sandbox.recorder(&recorder));
     if let Some(recording) = recorder.finish() {
         fs::write(path, recording.record().to_json()).with_context(cannot_write)?;
     }
@@ -42,11 +39,14 @@ pub fn replay(path: &Path, options: &Options, json: bool) -> Result<Status> {
     if !json {
         terminal::print(&run.stdout)?;
         eprint(&stderr);
-        if let Some(value) = run.outcome.value.as_ref().filter(|value| *value != "()") {
+        if let Some(value) = run.outcome.value.as_deref().filter(|value| !matches!(*value, "()" | "Ok(())")) {
             terminal::print(format!("{value}\n").as_bytes())?;
         }
     }
     let status = conclude(&Report { outcome: run.outcome, stdout, stderr }, json)?;
+    if !json {
+        terminal::warn(&run.warnings);
+    }
 
     if !mismatches.is_empty() {
         eprint("replay: the outcome differs from the record\n");

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use ephapax::{Delivery, Instance, Limits, Report, Sandbox, Source, Task};
+use ephapax::{Delivery, Instance, Limits, Report, Source, Task};
 
 use crate::{
     backstop::Backstop,
@@ -65,8 +65,8 @@ pub fn run(args: Args) -> Result<Status> {
         return each::run(&options, source, &function, &lines, jobs);
     }
     let task = call.map_or(Task::Main, |name| Task::Call { name, args: argv.split_off(1) });
-    replay::recording(record.as_deref(), |attach| {
-        run_once(&options, json, task, argv, |sandbox| attach(sandbox).prepare(source, &function))
+    replay::recording(record.as_deref(), options.sandbox(json), |sandbox| {
+        run_once(&options, json, task, argv, || sandbox.prepare(source, &function))
     })
 }
 
@@ -76,12 +76,12 @@ pub fn run_once(
     json: bool,
     task: Task,
     argv: Vec<String>,
-    prepare: impl FnOnce(Sandbox) -> ephapax::Result<Instance>,
+    prepare: impl FnOnce() -> ephapax::Result<Instance>,
 ) -> Result<Status> {
     let started = Instant::now();
     let limits = options.limits.get(json);
     let backstop = limits.time.map(|limit| Backstop::arm(limit, json));
-    let instance = match prepare(options.sandbox(json)) {
+    let instance = match prepare() {
         Ok(instance) => instance,
         Err(error) => {
             drop(backstop);
@@ -91,9 +91,9 @@ pub fn run_once(
     let time = limits.time.map(|limit| limit.saturating_sub(started.elapsed()));
     let mut instance = instance.limits(Limits { time, ..limits }).argv(argv).stdin(io::stdin());
     if json {
-        // Captured output never blocks, and the report should have it.
+        let report = instance.execute(task, Delivery::Report)?;
         drop(backstop);
-        return Ok(conclude(&instance.execute(task, Delivery::Report)?, json)?);
+        return Ok(conclude(&report, json)?);
     }
     // A script that reads standard error expects a runtime error to come first.
     let mut warnings = instance.warnings().to_vec();

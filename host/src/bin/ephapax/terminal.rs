@@ -66,7 +66,7 @@ pub fn warn(warnings: &[Problem]) {
 }
 
 /// Prints a report as one line of JSON.
-pub fn print_report(report: &Report) -> Result<(), Error> {
+fn print_report(report: &Report) -> Result<(), Error> {
     let mut stdout = BufWriter::new(io::stdout().lock());
     let written = serde_json::to_writer(&mut stdout, report).map_err(io::Error::from);
     written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()).map_err(Error::Write)

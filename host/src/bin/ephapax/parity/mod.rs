@@ -20,7 +20,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use summary::{Finding, Summary};
 
 use crate::{
-    options::{LimitOptions, backend_parser},
+    options::{LimitOptions, backend_parser, threads},
     terminal::{self, Status},
 };
 
@@ -103,10 +103,9 @@ fn in_parallel(
             progress.inc(1);
         }
     };
-    let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         // If the system refuses a thread, the others do its share.
-        (1..count.min(jobs as u64))
+        (1..count.min(threads(jobs) as u64))
             .take_while(|_| thread::Builder::new().spawn_scoped(scope, work).is_ok())
             .for_each(drop);
         work();
