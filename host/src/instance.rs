@@ -7,6 +7,7 @@ use std::{
     sync::Arc,
 };
 
+use futures_lite::future::block_on;
 use interp_core::{
     session::{Compiled, Delivery, Exported, Goal, Problem, Report, Run, Task},
     typed::Linearity,
@@ -15,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Arguments, Canceller, Error, Limits, Result, Sandbox, Source,
-    driver::{Driver, Input, block_on},
+    driver::{Driver, Input},
 };
 
 /// The fuel that an asynchronous run uses before it lets other tasks run: about a millisecond's worth.
@@ -135,6 +136,7 @@ impl Instance {
     }
 
     /// The general form of [`Instance::run`] and [`Instance::call_json`].
+    #[doc(hidden)]
     pub fn execute(&mut self, task: Task, delivery: Delivery) -> Result<Report> {
         block_on(self.execute_in_slices(task, delivery, None))
     }

@@ -21,14 +21,12 @@
 //! | [`Session`] | definitions and bindings that accumulate, as in the REPL |
 
 mod arguments;
-pub mod backend;
 mod cancel;
 mod clock;
 mod compiled;
 mod driver;
 mod error;
 mod externs;
-pub mod generate;
 mod instance;
 mod limits;
 pub mod parity;
@@ -37,16 +35,25 @@ pub mod record;
 mod sandbox;
 mod session;
 mod source;
+mod standalone;
+
+// What is hidden serves the command and the tests, and may change in any release.
+#[doc(hidden)]
+pub mod backend;
+#[doc(hidden)]
+pub mod generate;
 
 pub use arguments::Arguments;
+#[doc(inline)]
 pub use backend::Backend;
 pub use cancel::Canceller;
-pub use compiled::Standalone;
 pub use error::{Error, Result};
 pub use externs::{Borrowed, Closure, Context, Data, Host, Owned, Param, Resource, Returned, Value};
 pub use instance::Instance;
+#[doc(hidden)]
+pub use interp_core::session::{Delivery, Task};
 pub use interp_core::{
-    session::{Delivery, Failure, FailureKind, Outcome, Problem, Report, Task, Usage},
+    session::{Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage},
     typed::Linearity,
 };
 pub use limits::Limits;
@@ -54,3 +61,4 @@ pub use program::Program;
 pub use sandbox::Sandbox;
 pub use session::Session;
 pub use source::Source;
+pub use standalone::Standalone;

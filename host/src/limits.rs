@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Limits {
     /// Live calls. By default 1,000,000.
     pub depth: u32,
-    /// Bytes of heap and frames together, at most [`Limits::MAX_MEMORY`]. By default 64 MiB.
+    /// Bytes of heap and frames together. More than [`Limits::MAX_MEMORY`] counts as that. By default 64 MiB.
     /// In a sandbox, compiling may take as much, and 32 MiB more.
     pub memory: u64,
     /// Steps of work. By default 1,000,000,000.
@@ -48,8 +48,9 @@ impl Default for Limits {
     }
 }
 
+/// The part that the machine counts. Every field is named, so the two types cannot drift apart.
 impl From<Limits> for session::Limits {
     fn from(Limits { depth, memory, fuel, output, time: _ }: Limits) -> Self {
-        session::Limits { depth, memory, fuel, output }
+        session::Limits { depth, memory: memory.min(Limits::MAX_MEMORY), fuel, output }
     }
 }

@@ -2,15 +2,13 @@
 
 use std::{io::Write, path::PathBuf};
 
+use futures_lite::future::block_on;
 use interp_core::{
     session::{Delivery, File, Goal, Report, Run, Task},
     typed::Linearity,
 };
 
-use crate::{
-    Canceller, Result, Sandbox, Source,
-    driver::{Driver, block_on},
-};
+use crate::{Canceller, Result, Sandbox, Source, driver::Driver};
 
 /// Definitions and bindings that accumulate, as in the REPL.
 ///

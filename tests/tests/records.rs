@@ -81,6 +81,12 @@ fn failures_and_bytes_that_are_not_text_replay() {
 }
 
 #[test]
+fn a_memory_limit_above_the_largest_is_recorded_as_that() {
+    let sandbox = Sandbox::new().backend(Backend::Native).limits(Limits { memory: u64::MAX, ..Limits::default() });
+    assert_eq!(record(sandbox, "fn main(): I32 = 1", b"").script.limits.memory, Limits::MAX_MEMORY);
+}
+
+#[test]
 fn a_replay_says_what_changed() {
     let (sandbox, source, _) = counting();
     let original = record(sandbox, source, b"you\n");

@@ -1,15 +1,14 @@
-//! Where programs run. A backend only carries the messages of [`protocol`] to a session of the one evaluator.
-//!
-//! Embedders need only [`Backend`]. The rest is for tools that speak the protocol themselves.
+//! Where programs run. A backend only carries messages to a session of the one evaluator.
 
 mod native;
+mod stack;
 mod surroundings;
 pub mod wasm;
 
 use std::{fmt, str::FromStr};
 
-pub use interp_core::session as protocol;
-use protocol::{Request, Response};
+use interp_core::session::{Request, Response};
+pub(crate) use stack::on_large_stack;
 pub use surroundings::Surroundings;
 
 use crate::{Error, Result};
@@ -40,7 +39,7 @@ impl Backend {
     }
 
     /// Opens a new, empty session.
-    pub fn connect(self) -> Result<Box<dyn Connection>> {
+    pub(crate) fn connect(self) -> Result<Box<dyn Connection>> {
         Ok(match self {
             Backend::Wasm => Box::new(wasm::Guest::new()?),
             Backend::Native => Box::<native::Native>::default(),

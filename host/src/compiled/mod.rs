@@ -9,9 +9,8 @@
 
 mod cache;
 mod connection;
-mod standalone;
+pub(crate) mod standalone;
 mod translate;
 
 pub(crate) use connection::Compiling;
-pub use standalone::Standalone;
 pub(crate) use translate::{ENTER, HELPERS};

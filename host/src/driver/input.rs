@@ -1,11 +1,16 @@
 //! A program's standard input.
 
-use std::io::{self, ErrorKind, Read};
+use std::{
+    io::{self, ErrorKind, Read},
+    panic::{AssertUnwindSafe, catch_unwind},
+    thread,
+};
 
+use futures_channel::oneshot;
 use interp_core::session::Reply;
 
-use super::wait::{in_background, unless_interrupted};
-use crate::backend::Surroundings;
+use super::wait::unless_interrupted;
+use crate::{backend::Surroundings, error::panic_text};
 
 const CHUNK: usize = 1 << 16;
 
@@ -23,8 +28,8 @@ impl Input {
         let read = if may_block && !surroundings.can_interrupt() {
             read_chunk(reader)
         } else {
-            match unless_interrupted(surroundings, in_background(|| read_chunk(reader))).await {
-                Ok(read) => read.flatten(),
+            match unless_interrupted(surroundings, read_in_background(reader)).await {
+                Ok(read) => read,
                 Err(reason) => return Reply::Interrupt(reason),
             }
         };
@@ -38,10 +43,18 @@ impl Input {
     }
 }
 
+/// The thread is left behind if the future is dropped.
+async fn read_in_background(reader: Reader) -> io::Result<(Reader, Vec<u8>)> {
+    let (sender, receiver) = oneshot::channel();
+    thread::Builder::new().name("ephapax-input".into()).spawn(|| drop(sender.send(read_chunk(reader))))?;
+    receiver.await.map_err(io::Error::other)?
+}
+
 fn read_chunk(mut reader: Reader) -> io::Result<(Reader, Vec<u8>)> {
     let mut chunk = vec![0; CHUNK];
     loop {
-        match reader.read(&mut chunk) {
+        let read = catch_unwind(AssertUnwindSafe(|| reader.read(&mut chunk)));
+        match read.map_err(|panic| io::Error::other(format!("the reader panicked: {}", panic_text(&*panic))))? {
             Ok(length) => {
                 chunk.truncate(length);
                 return Ok((reader, chunk));

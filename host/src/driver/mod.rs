@@ -7,16 +7,16 @@ mod wait;
 
 use std::sync::Arc;
 
+use futures_lite::future::{block_on, yield_now};
 pub use input::Input;
 use interp_core::session::{
     Compile, Compiled, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
 };
-pub use wait::{block_on, on_large_stack};
-use wait::{unless_interrupted, yield_now};
+use wait::unless_interrupted;
 
 use crate::{
     Error, Result, Sandbox, Source,
-    backend::{Connection, Surroundings, unexpected},
+    backend::{Connection, Surroundings, on_large_stack, unexpected},
     externs::Resources,
     source::Modules,
 };

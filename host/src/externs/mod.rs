@@ -5,15 +5,15 @@ mod resources;
 mod value;
 
 use std::{
-    future::poll_fn,
+    any::Any,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
-    task::Poll,
 };
 
 use anyhow::anyhow;
 use function::{Answer, Call};
 pub use function::{Closure, Context, Param, Returned};
+use futures_lite::FutureExt;
 use interp_core::session::{Environment, HostFunction, HostType, Reply};
 pub use resources::{Borrowed, Owned, Resource, Resources};
 use serde_json::value::RawValue;
@@ -147,19 +147,19 @@ impl Host {
 }
 
 async fn finish(call: anyhow::Result<Call>, resources: &mut Resources) -> anyhow::Result<String> {
-    let mut future = match call? {
+    let future = match call? {
         Call::Finished(json) => return Ok(json),
         Call::Pending(future) => future,
     };
-    let answer = poll_fn(|context| match guarded(|| Ok(future.as_mut().poll(context))) {
-        Ok(poll) => poll.map(Ok),
-        Err(error) => Poll::Ready(Err(error)),
-    });
-    let answer = answer.await?;
+    let answer = AssertUnwindSafe(future).catch_unwind().await.map_err(panicked)?;
     guarded(|| answer(resources))
 }
 
 /// Turns a panic of the embedder's code into an error.
 fn guarded<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(anyhow!("it panicked: {}", panic_text(&*panic))))
+    catch_unwind(AssertUnwindSafe(work)).map_err(panicked)?
+}
+
+fn panicked(panic: Box<dyn Any + Send>) -> anyhow::Error {
+    anyhow!("it panicked: {}", panic_text(&*panic))
 }

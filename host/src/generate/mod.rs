@@ -80,7 +80,10 @@ impl Generated {
             |directive: &str, text: &str| text.lines().for_each(|line| case += &format!("// {directive}: {line}\n"));
         state("args", &if needs.0 { ARGV[1..].join(" ") } else { String::new() });
         state("stdin", if needs.1 { INPUT } else { "" });
-        state("out", &[stdout, ending.ok().filter(|value| *value != "()").unwrap_or_default()].concat());
+        state(
+            "out",
+            &[stdout, ending.ok().filter(|value| !matches!(*value, "()" | "Ok(())")).unwrap_or_default()].concat(),
+        );
         state("trap", ending.err().and_then(|message| message.lines().next()).unwrap_or_default());
         case
     }

@@ -136,7 +136,7 @@ struct Envelope<Contents> {
 
 impl Record {
     /// A record made by this release.
-    pub fn new(script: Script, outcome: Ending) -> Record {
+    pub(crate) fn new(script: Script, outcome: Ending) -> Record {
         Record { release: env!("CARGO_PKG_VERSION").to_owned(), script, outcome }
     }
 
@@ -170,7 +170,7 @@ impl Record {
 
 impl Script {
     /// What a session is asked first, and then if it accepts the program.
-    pub fn requests(&self) -> (Compile, Run) {
+    pub(crate) fn requests(&self) -> (Compile, Run) {
         let Script { source, start, prints_value, limits, argv, host, .. } = self;
         let (goal, task) = match start.clone() {
             Start::Main => (Goal::Function("main".into()), Task::Main),
@@ -185,7 +185,7 @@ impl Script {
 }
 
 impl Ending {
-    pub fn new(outcome: &Outcome, stdout: &[u8], stderr: &[u8]) -> Ending {
+    pub(crate) fn new(outcome: &Outcome, stdout: &[u8], stderr: &[u8]) -> Ending {
         let error = |Failure { kind, message, .. }: &Failure| Error { kind: *kind, message: message.clone() };
         Ending {
             value: outcome.value.clone(),

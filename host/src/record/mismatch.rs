@@ -45,7 +45,7 @@ impl Mismatches {
 
 impl Recording {
     /// Compares all that can be observed of two runs.
-    pub fn mismatches(&self, other: &Recording) -> Vec<Mismatch> {
+    pub(crate) fn mismatches(&self, other: &Recording) -> Vec<Mismatch> {
         let (runs, mut found) = ([self, other], Mismatches::default());
         let failures = runs.map(|run| run.outcome.error.as_ref());
         found.compare_endings([&self.ending(), &other.ending()], true);

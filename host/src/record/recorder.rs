@@ -70,7 +70,7 @@ impl Recording {
         Record::new(self.script.clone(), self.ending())
     }
 
-    pub fn ending(&self) -> Ending {
+    pub(crate) fn ending(&self) -> Ending {
         Ending::new(&self.outcome, &self.stdout, &self.stderr)
     }
 

@@ -10,8 +10,7 @@ use interp_core::session::{File, Interrupt, Pause, Reply, Request, Response, Run
 use super::{HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{
     Backend, Result,
-    backend::{Connection, Surroundings, unexpected},
-    driver::on_large_stack,
+    backend::{Connection, Surroundings, on_large_stack, unexpected},
 };
 
 const INPUT_CHUNK: usize = 1 << 16;
@@ -29,7 +28,7 @@ impl Record {
 
 impl Script {
     /// Runs it on a backend. A host call other than the one that the script has next is a runtime error.
-    pub fn replay(&self, backend: Backend, time: Option<Duration>) -> Result<Recording> {
+    pub(crate) fn replay(&self, backend: Backend, time: Option<Duration>) -> Result<Recording> {
         let recorder = Recorder::default();
         let ended = Player::new(self, recorder.listen_to(backend.connect()?), time).play(None);
         recorder.finish().ok_or_else(|| ended.map_or_else(|error| error, unexpected))

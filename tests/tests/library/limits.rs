@@ -85,6 +85,26 @@ fn the_memory_limit_bounds_compiling_in_a_sandbox() {
 }
 
 #[test]
+fn a_reader_that_panics_ends_the_run_at_once() {
+    struct Broken;
+
+    impl io::Read for Broken {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            panic!("torn")
+        }
+    }
+
+    for sandbox in sandboxes() {
+        let program = sandbox.compile(PROGRAM).unwrap();
+        // Only a run that can be interrupted reads on another thread.
+        for limits in [roomy(), Limits::generous()] {
+            let error = program.instance().limits(limits).stdin(Broken).call::<String>("wait", ()).unwrap_err();
+            assert!(error.to_string().contains("cannot read the input: the reader panicked: torn"), "{error}");
+        }
+    }
+}
+
+#[test]
 fn a_cancellation_ends_one_run() {
     for sandbox in sandboxes() {
         let source = "fn spin(): I32 = spin()\nfn count(): I32 = List.len(List.range(0, 1000000))";

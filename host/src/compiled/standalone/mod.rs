@@ -9,52 +9,25 @@ use imports::Import;
 use interp_core::{
     builtins,
     bytecode::{Callee, Entry, Function, Instr, Shape},
-    session::{self, Exported, Goal, Linked, Problem},
+    session::{self, Exported, Linked},
     source::FileId,
 };
 use parse::Parsed;
 use shake::Needs;
 
 use super::translate::{Budget, translate};
-use crate::{Error, Host, Limits, Result, Sandbox, Source, driver::Driver};
+use crate::Limits;
 
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wasi.wasm"));
 
 /// Stock runtimes allow 512 KiB of wasm stack or more.
 const BUDGET: Budget = Budget { code: 4_000_000, function: 200_000, stack: 128 << 10 };
 
-/// A program that runs under any runtime with WASI preview 1 and tail calls.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Standalone {
-    pub wasm: Vec<u8>,
-    pub warnings: Vec<Problem>,
-}
-
-impl Sandbox {
-    /// Compiles `main` to a WASI command that has this sandbox's limits built in. Its `extern` functions become imports.
-    ///
-    /// ```
-    /// let module = ephapax::Sandbox::new().standalone(r#"fn main(): () = println("Hello")"#)?;
-    /// assert!(module.wasm.starts_with(b"\0asm"));
-    /// # Ok::<(), ephapax::Error>(())
-    /// ```
-    pub fn standalone(&self, source: impl Into<Source>) -> Result<Standalone> {
-        // The time limit is for the module's runs, which may be far shorter than compiling it.
-        let time = self.limits.time.max(Limits::default().time).filter(|_| self.limits.time.is_some());
-        let mut driver = Driver::new(self.clone().host(Host::default()).limits(Limits { time, ..self.limits }));
-        let warnings = driver.compile(&source.into(), Goal::Standalone)?.warnings;
-        let wasm = build(&driver.export()?, self.limits)
-            .map_err(|error| Error::Backend(format!("cannot make a standalone module: {error:#}")))?;
-        Ok(Standalone { wasm, warnings })
-    }
-}
-
-fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
+pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     anyhow::ensure!(!RUNTIME.is_empty(), "this build has no runtime, as EPHAPAX_SKIP_GUEST was set");
-    let limits = Limits { memory: limits.memory.min(Limits::MAX_MEMORY), ..limits };
     let time = limits.time.map(|time| time.as_nanos().try_into().unwrap_or(u64::MAX));
-    let standalone = session::Standalone::new(exported, limits.into(), time).map_err(anyhow::Error::msg)?;
+    let limits = session::Limits::from(limits);
+    let standalone = session::Standalone::new(exported, limits, time).map_err(anyhow::Error::msg)?;
     let program = &standalone.program;
     let [main] = &program.entries[..] else { anyhow::bail!("the program has no `main`") };
     let (runtime, data) = (Parsed::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
