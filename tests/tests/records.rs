@@ -87,6 +87,16 @@ fn a_memory_limit_above_the_largest_is_recorded_as_that() {
 }
 
 #[test]
+fn a_replay_may_take_as_much_memory_to_compile_as_its_run() {
+    let source = format!("fn main(): I32 = List.len([{}])", "[1],".repeat(60_000));
+    for (memory, kind) in [(1 << 20, Some(FailureKind::Memory)), (128 << 20, None)] {
+        let record = record(Sandbox::new().limits(Limits { memory, ..Limits::generous() }), &source, b"");
+        assert_eq!(record.outcome.error.as_ref().map(|error| error.kind), kind);
+        assert_eq!(differing_aspects(&record, Backend::Wasm), [""; 0], "with {memory} bytes");
+    }
+}
+
+#[test]
 fn a_replay_says_what_changed() {
     let (sandbox, source, _) = counting();
     let original = record(sandbox, source, b"you\n");

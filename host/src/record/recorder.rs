@@ -6,7 +6,7 @@ use std::{
 };
 
 use interp_core::session::{
-    Compile, Delivery, FailureKind, Goal, Outcome, Pause, Problem, Reply, Request, Response, Run, Task,
+    Compile, Delivery, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response, Run, Task,
 };
 
 use super::{Ending, HostCall, HostReply, Record, Script, Start};
@@ -91,7 +91,7 @@ struct Tap {
 
 impl Connection for Tap {
     fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response> {
-        self.recorder.notes().request(&request);
+        self.recorder.notes().request(&request, surroundings.compiler_memory);
         surroundings.copy = Some(Default::default());
         let response = self.connection.exchange(request, surroundings);
         let [stdout, stderr] = surroundings.copy.take().unwrap_or_default();
@@ -109,17 +109,19 @@ impl Connection for Tap {
 }
 
 impl Notes {
-    fn request(&mut self, request: &Request) {
+    fn request(&mut self, request: &Request, compiler_memory: u64) {
         match (self.stage, request) {
-            (Stage::Waiting, Request::Compile(compile)) => self.compile(compile),
+            (Stage::Waiting, Request::Compile(compile)) => self.compile(compile, compiler_memory),
             (Stage::Listening, Request::Run(run)) => self.run(run),
             (Stage::Listening, Request::Reply(reply)) => self.reply(reply),
             _ => {}
         }
     }
 
-    fn compile(&mut self, Compile { file, goal, environment }: &Compile) {
+    fn compile(&mut self, Compile { file, goal, environment }: &Compile, memory: u64) {
         let script = &mut self.recording.script;
+        // This limit bounds compiling too, so it counts even if no run follows.
+        script.limits.memory = memory.min(Limits::MAX_MEMORY);
         script.source = file.clone().into();
         script.host.functions = environment.functions.clone();
         script.host.types = environment.types.clone();

@@ -57,7 +57,7 @@ struct Player<'script> {
 impl<'script> Player<'script> {
     fn new(script: &'script Script, connection: Box<dyn Connection>, time: Option<Duration>) -> Self {
         let deadline = time.and_then(|time| Instant::now().checked_add(time));
-        let surroundings = Surroundings { deadline, ..Surroundings::default() };
+        let surroundings = Surroundings { deadline, compiler_memory: script.limits.memory, ..Surroundings::default() };
         let (input, calls) = (script.input.0.chunks(INPUT_CHUNK), script.host.calls.iter());
         Player { script, connection, surroundings, input, calls }
     }
