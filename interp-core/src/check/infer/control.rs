@@ -62,7 +62,14 @@ impl Inference<'_, '_> {
         match *statement {
             ast::Statement::Let { exactly_once, pattern, ty, value } => {
                 let expected = ty.map(|ty| self.annotation(ty));
+                let closures = self.body.closures.len();
+                if let (&ast::PatternKind::Name(name), Written::Lambda { .. }) =
+                    (&self.tree.patterns[pattern].kind, &self.tree.exprs[value].kind)
+                {
+                    self.body.closures.push(name);
+                }
                 let value = self.expr(value, expected);
+                self.body.closures.truncate(closures);
                 let ty = expected.map_or(self.ty(value), |expected| expected.ty);
                 let binder = if exactly_once { Binder::ExactlyOnce } else { Binder::Let };
                 Statement::Let(self.bind(pattern, ty, binder), value)

@@ -90,6 +90,8 @@ pub struct Scratch {
     by_name: Vec<Option<LocalId>>,
     /// The names in scope, each with the local that it hides.
     bound: Vec<(Symbol, Option<LocalId>)>,
+    /// The `f` of each `let f = fn …` around the current expression. They are not in scope yet.
+    closures: Vec<Symbol>,
     regions: Vec<(Symbol, RegionId)>,
     deferred: Vec<Deferred>,
     /// The mentions of generic functions.

@@ -1,6 +1,6 @@
 //! Names in expressions: locals, top-level names, and what stands before a dot.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, format, vec::Vec};
 
 use super::{Inference, deferred::Key};
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
         lookup::Qualifier,
         solver::{Class, Shape, Ty, Tys},
     },
+    diagnostic::{Code, Diagnostic},
     source::Span,
     syntax::{Symbol, ast},
     typed::{Binder, DataId, ExprId, ExprKind, FunctionId, GlobalId, Head, Local, LocalId, TypeId},
@@ -54,11 +55,22 @@ impl Inference<'_, '_> {
         if self.is_primitive(name.symbol) {
             return self.primitive_as_function(name);
         }
-        let meaning = self.pass.lookup(self.module, &SPACES, name.symbol).unwrap_or_else(|| {
-            let locals: Vec<Symbol> = self.body.bound.iter().map(|&(symbol, _)| symbol).collect();
-            self.pass.unknown(self.module, &SPACES, name, &locals)
-        });
+        let meaning = self.pass.lookup(self.module, &SPACES, name.symbol).unwrap_or_else(|| self.unknown_name(name));
         self.mention(meaning, name.span)
+    }
+
+    #[cold]
+    fn unknown_name(&mut self, name: ast::Name) -> Meaning {
+        if !self.body.closures.contains(&name.symbol) {
+            let locals: Vec<Symbol> = self.body.bound.iter().map(|&(symbol, _)| symbol).collect();
+            return self.pass.unknown(self.module, &SPACES, name, &locals);
+        }
+        let word = self.pass.word(name.symbol);
+        let report = Diagnostic::new(Code::UnknownName, name.span, format!("unknown name `{word}`"))
+            .label("a closure cannot call itself")
+            .hint(format!("to recurse, declare it at the top level: `fn {word}(…)`"));
+        self.report(report);
+        Meaning::Broken
     }
 
     fn mention(&mut self, meaning: Meaning, span: Span) -> ExprId {
