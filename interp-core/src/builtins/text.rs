@@ -12,13 +12,8 @@ use crate::{
     values::{compare_bytes, compare_strings, parts::new_option},
 };
 
-/// A panic's message is cut after this many bytes.
-const LONGEST_MESSAGE: usize = 1 << 16;
-
 pub(super) fn excerpt(cx: &Context, string: u64) -> String {
-    let text = cx.memory().str(&string);
-    let start = &text[..text.floor_char_boundary(LONGEST_MESSAGE)];
-    [start, if start.len() < text.len() { "…" } else { "" }].concat()
+    crate::diagnostic::runtime_message(cx.memory().str(&string))
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! The part of a source line that a diagnostic shows, made safe for a terminal and measured in its columns.
+//! The part of a source line or of a message that is shown: bounded, and in a diagnostic made safe for a terminal.
 
 use alloc::string::String;
 
@@ -12,6 +12,8 @@ const LONGEST_LINE: usize = 140;
 const CONTEXT: usize = 40;
 /// How many characters of a title, a label or a hint are shown. Names in them come from the source.
 const LONGEST_MESSAGE: usize = 600;
+/// How many bytes of a runtime error's message are kept. A program chooses the text of a panic.
+pub const LONGEST_RUNTIME_MESSAGE: usize = 4000;
 
 pub struct Excerpt {
     pub text: String,
@@ -44,6 +46,12 @@ fn columns(text: &str) -> usize {
 /// A message as one line of bounded length that cannot steer a terminal.
 pub fn harmless(message: &str) -> String {
     shortened(message, LONGEST_MESSAGE)
+}
+
+/// What is kept of the text of a runtime error.
+pub fn runtime_message(text: &str) -> String {
+    let kept = &text[..text.floor_char_boundary(LONGEST_RUNTIME_MESSAGE)];
+    [kept, if kept.len() < text.len() { "…" } else { "" }].concat()
 }
 
 fn shortened(text: &str, characters: usize) -> String {

@@ -9,6 +9,7 @@ mod tests;
 use alloc::{string::String, vec::Vec};
 
 pub use code::Code;
+pub(crate) use excerpt::{LONGEST_RUNTIME_MESSAGE, runtime_message};
 pub use render::{Style, render, render_all, render_place};
 use serde::{Deserialize, Serialize};
 

@@ -1,10 +1,6 @@
 //! Turns diagnostics and traps into the failures that a host sees.
 
-use alloc::{
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use alloc::{string::ToString, vec::Vec};
 use core::fmt::Write;
 
 use super::{Failure, FailureKind, Interrupt, Label, Place, Problem, TraceLine};
@@ -15,17 +11,14 @@ use crate::{
     source::{SourceMap, Span},
 };
 
-/// A program chooses the text of a panic, and this much of it is kept.
-pub const MESSAGE_MAX: usize = 4000;
-
-pub fn place(span: Span, sources: &SourceMap) -> Option<Place> {
+pub(super) fn place(span: Span, sources: &SourceMap) -> Option<Place> {
     let start = sources.location(span)?;
     let end = sources.location(Span::new(span.end, span.end)).filter(|end| end.file == start.file);
     let (end_line, end_column) = end.map_or((start.line, start.column), |end| (end.line, end.column));
     Some(Place { file: start.file, line: start.line, column: start.column, end_line, end_column })
 }
 
-pub fn problems(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Vec<Problem> {
+pub(super) fn problems(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Vec<Problem> {
     let label =
         |label: &diagnostic::Label| Some(Label { message: label.text.clone(), place: place(label.span, sources)? });
     let problem = |diagnostic: &Diagnostic| Problem {
@@ -39,7 +32,7 @@ pub fn problems(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) ->
     diagnostics.sorted().into_iter().map(problem).collect()
 }
 
-pub fn refusal(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Failure {
+pub(super) fn refusal(diagnostics: &Diagnostics, sources: &SourceMap, style: Style) -> Failure {
     let problems = problems(diagnostics, sources, style);
     Failure {
         kind: FailureKind::Refused,
@@ -60,11 +53,7 @@ pub fn trap(trap: &Trap, interrupt: Interrupt) -> Failure {
         Trap::Host(_) | Trap::InvalidInput { .. } => FailureKind::Host,
         _ => FailureKind::Runtime,
     };
-    Failure::new(kind, shortened(&trap.to_string(), MESSAGE_MAX))
-}
-
-fn shortened(text: &str, most: usize) -> String {
-    if text.len() <= most { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most)]) }
+    Failure::new(kind, diagnostic::runtime_message(&trap.to_string()))
 }
 
 /// Adds the place of a runtime error, and the calls that led there.

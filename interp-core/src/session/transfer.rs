@@ -2,9 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{Delivery, Failure, FailureKind, Outcome, StandardExtern, Stream, explain::MESSAGE_MAX};
+use super::{Delivery, Failure, FailureKind, Outcome, StandardExtern, Stream};
 use crate::{
     bytecode::{Entry, Extern, Shape, ShapeId, Style, value},
+    diagnostic::LONGEST_RUNTIME_MESSAGE,
     runtime::{Context, Fallible, Trap},
     values::{
         self, Manner,
@@ -41,7 +42,8 @@ pub fn deliver(cx: &mut Context, value: u64, shape: ShapeId, giver: Giver, deliv
         Shape::Data { style: Style::Result, variants, .. } => {
             let ok = &variants[0];
             if value::tag(value) != ok.repr.tag(0) && giver == Giver::Main {
-                let message = format!("main gave {}", values::show_shortened(cx, shape, value, MESSAGE_MAX)?);
+                let message =
+                    format!("main gave {}", values::show_shortened(cx, shape, value, LONGEST_RUNTIME_MESSAGE)?);
                 return Ok(Failure::new(FailureKind::Runtime, message).into());
             }
             (value::tag(value) == ok.repr.tag(0)).then(|| ok.fields[0].shape)
