@@ -8,11 +8,11 @@ extern crate alloc;
 
 // The front end.
 pub mod check;
-pub mod coverage;
+mod coverage;
 pub mod diagnostic;
-pub mod inspect;
-pub mod ownership;
-pub mod pace;
+mod inspect;
+mod ownership;
+mod pace;
 pub mod source;
 pub mod stdlib;
 pub mod syntax;
@@ -20,7 +20,7 @@ pub mod typed;
 
 // From types to code.
 pub mod bytecode;
-pub mod lower;
+mod lower;
 
 // Running it.
 pub mod builtins;
@@ -32,5 +32,5 @@ pub mod values;
 // What a backend talks to.
 pub mod session;
 
-pub mod collections;
+mod collections;
 mod graph;

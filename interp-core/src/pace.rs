@@ -1,24 +1,30 @@
-//! Asks the host, every so many steps of a stage of checking, whether to stop.
+//! Asks the host, every so many steps of a stage of compiling, whether to stop.
 
 /// About a millisecond of steps, where a step is a token or an expression.
 const STEPS_BETWEEN_POLLS: usize = 16_384;
 
 pub struct Pace<'a> {
     interrupted: &'a mut dyn FnMut() -> bool,
+    between_polls: usize,
     since_poll: usize,
     stopped: bool,
 }
 
 impl<'a> Pace<'a> {
     pub fn new(interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        Self { interrupted, since_poll: 0, stopped: false }
+        Self::every(STEPS_BETWEEN_POLLS, interrupted)
+    }
+
+    /// For a stage whose steps are of another size.
+    pub fn every(between_polls: usize, interrupted: &'a mut dyn FnMut() -> bool) -> Self {
+        Self { interrupted, between_polls, since_poll: 0, stopped: false }
     }
 
     /// Counts `steps`, and tells whether the work goes on.
     #[inline]
     pub fn step(&mut self, steps: usize) -> bool {
-        self.since_poll += steps;
-        if self.since_poll >= STEPS_BETWEEN_POLLS {
+        self.since_poll = self.since_poll.saturating_add(steps);
+        if self.since_poll >= self.between_polls {
             self.since_poll = 0;
             self.stopped = self.stopped || (self.interrupted)();
         }

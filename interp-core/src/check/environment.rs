@@ -2,13 +2,12 @@
 
 use alloc::{boxed::Box, string::String, sync::Arc, vec, vec::Vec};
 
-use super::{Checker, whole::Contents};
+use super::Checker;
 use crate::{
     collections::{HashMap, index_type},
-    ownership::Contract,
     source::{FileId, Span},
     syntax::{Symbol, ast},
-    typed::{DataId, Definition, FunctionId, GlobalId, RegionId, TypeId},
+    typed::{Contents, DataId, Definition, FunctionId, GlobalId, RegionId, TypeId},
 };
 
 index_type!(ModuleId => Module);
@@ -128,10 +127,6 @@ pub struct DataInfo {
     pub constructors: Vec<TypeId>,
     /// The constructors of a sum or the fields of a record, with their indices.
     pub members: HashMap<Symbol, u32>,
-    /// What a value contains whatever the type arguments are.
-    pub contents: Contents,
-    /// For each type parameter, whether a value can contain one of that type.
-    pub holds: Vec<bool>,
 }
 
 pub struct Alias {
@@ -144,7 +139,7 @@ pub struct Alias {
 pub enum Change {
     TopName((Space, Symbol), Option<Entry>),
     /// A library function got its body, which changes what it requires.
-    Checked(FunctionId, Box<(Signature, Contract)>),
+    Checked(FunctionId, Box<Signature>),
     Consumed(GlobalId, Option<Span>),
 }
 
@@ -240,16 +235,15 @@ impl Checker {
 
     /// Forgets everything since the checkpoint: names, types, functions and sources.
     pub fn rollback(&mut self, to: Checkpoint) {
-        let Self { program, sources, names, env, holdings } = self;
+        let Self { program, sources, names, env, ownership } = self;
         for change in env.journal.split_off(to.journal).into_iter().rev() {
             let top = &mut env.modules[ModuleId::TOP].scope;
             match change {
                 Change::TopName(key, Some(hidden)) => _ = top.insert(key, hidden),
                 Change::TopName(key, None) => _ = top.remove(&key),
                 Change::Checked(id, before) => {
-                    let function = &mut program.functions[id];
-                    function.definition = Definition::Pending;
-                    (env.signatures[id.index()], function.contract) = *before;
+                    program.functions[id].definition = Definition::Pending;
+                    env.signatures[id.index()] = *before;
                 }
                 Change::Consumed(binding, before) => program.globals[binding].consumed = before,
             }
@@ -270,9 +264,9 @@ impl Checker {
         env.block_regions.truncate(to.block_regions);
         program.types.truncate(to.types);
         program.data.truncate(to.data);
-        holdings.truncate(to.types, to.data);
         program.functions.truncate(to.functions);
         program.globals.truncate(to.globals);
+        ownership.roll_back_to(program);
         names.truncate(to.names);
         sources.truncate(to.sources);
     }

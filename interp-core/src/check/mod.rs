@@ -7,6 +7,7 @@
 //! 2. `infer` checks each body with the `solver`, and those of the standard library as they are reached;
 //! 3. `whole` checks what needs every body, and then coverage and ownership have their turn.
 
+mod contents;
 mod declare;
 mod environment;
 mod infer;
@@ -35,7 +36,7 @@ use crate::{
     source::{SourceMap, Span},
     stdlib,
     syntax::{Names, Symbol},
-    typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Variant},
+    typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Summary, Variant, Ways},
 };
 
 /// All that has been checked so far: a program, or the inputs of a session.
@@ -44,7 +45,7 @@ pub struct Checker {
     pub sources: SourceMap,
     names: Names,
     env: Box<Environment>,
-    holdings: ownership::Table,
+    ownership: ownership::Findings,
 }
 
 /// How a file is read.
@@ -95,11 +96,11 @@ impl Default for Checker {
             linearity: Linearity::Unrestricted,
             type_params: ["A", "B"].map(String::from).into(),
             variants: ["inl", "inr"].into_iter().zip(sides).map(variant).collect(),
+            summary: Summary { params: vec![Ways::OWNED; 2], ..Summary::default() },
         });
         env.data.push(DataInfo {
             constructors: sides.map(|side| program.types.compose(Head::Function, &[side, sum])).into(),
             members: [Symbol::INL, Symbol::INR].into_iter().zip(0..).collect(),
-            holds: vec![true; 2],
             ..DataInfo::default()
         });
         Self {
@@ -107,7 +108,7 @@ impl Default for Checker {
             sources: SourceMap::default(),
             names: Names::default(),
             env,
-            holdings: ownership::Table::default(),
+            ownership: ownership::Findings::default(),
         }
     }
 }
@@ -170,8 +171,8 @@ impl Checker {
             }
         }
         if well_typed {
-            let (program, table) = (&mut self.program, &mut self.holdings);
-            checked.consumed = ownership::check(program, table, &finished, checked.run, &mut diagnostics, &mut pace);
+            let (program, findings) = (&self.program, &mut self.ownership);
+            checked.consumed = ownership::check(program, findings, &finished, checked.run, &mut diagnostics, &mut pace);
         }
         if pace.is_stopped() {
             return Err(Failure::Interrupted);

@@ -13,10 +13,11 @@ use super::{
     whole::Facts,
 };
 use crate::{
+    collections::HashMap,
     diagnostic::{Code, Diagnostic, Diagnostics},
     source::{SourceMap, Span},
     syntax::{Names, Symbol},
-    typed::{Data, Definition, Function, FunctionId, Global, MAX_TYPE_DEPTH, MAX_TYPE_SIZE},
+    typed::{Contents, Data, Definition, Function, FunctionId, Global, MAX_TYPE_DEPTH, MAX_TYPE_SIZE, TypeId},
 };
 
 /// The work between two polls of the caller, in the solver's units: about a millisecond.
@@ -47,6 +48,8 @@ pub struct Pass<'a> {
     /// The functions that got a body without errors.
     pub finished: Vec<FunctionId>,
     pub facts: Facts,
+    /// The contents of the types without parameters that were asked about.
+    pub known_contents: HashMap<TypeId, Contents>,
     pub scratch: Scratch,
     pub stop: Option<Stop>,
     interrupted: &'a mut dyn FnMut() -> bool,
@@ -70,6 +73,7 @@ impl<'a> Pass<'a> {
             queue: Vec::new(),
             finished: Vec::new(),
             facts: Facts::default(),
+            known_contents: HashMap::default(),
             scratch: Scratch::default(),
             stop: None,
             interrupted,

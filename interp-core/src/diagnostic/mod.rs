@@ -13,7 +13,7 @@ pub(crate) use excerpt::{LONGEST_RUNTIME_MESSAGE, runtime_message};
 pub use render::{Style, render, render_all, render_place};
 use serde::{Deserialize, Serialize};
 
-use crate::source::Span;
+use crate::{collections::sort_by_key, source::Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Severity {
@@ -115,11 +115,8 @@ impl Diagnostics {
 
     /// The errors and then the warnings, each in source order.
     pub fn sorted(&self) -> Vec<&Diagnostic> {
-        let key = |diagnostic: &Diagnostic| (diagnostic.severity() == Severity::Warning, diagnostic.span().start);
-        let mut sorted: Vec<&Diagnostic> = Vec::new();
-        for diagnostic in &self.kept {
-            sorted.insert(sorted.partition_point(|earlier| key(earlier) <= key(diagnostic)), diagnostic);
-        }
+        let mut sorted: Vec<&Diagnostic> = self.kept.iter().collect();
+        sort_by_key(&mut sorted, |diagnostic| (diagnostic.severity() == Severity::Warning, diagnostic.span().start));
         sorted
     }
 }

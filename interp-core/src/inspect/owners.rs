@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bodies;
 use crate::{
+    collections::sort_by_key,
     ownership,
     source::{SourceFile, Span},
     typed::{Body, ExprId, ExprKind, Local, Program},
@@ -41,10 +42,10 @@ pub fn owners<'a>(program: &'a Program, file: &SourceFile) -> Vec<Owner<'a>> {
         for (local, role, span) in bindings.chain(mentions) {
             if room > 0 && is_restricted(&body.locals[local]) {
                 room -= 1;
-                let marks = &mut marks[local];
-                marks.insert(marks.partition_point(|&(_, earlier)| earlier < span), (role, span));
+                marks[local].push((role, span));
             }
         }
+        marks.iter_mut().for_each(|marks| sort_by_key(marks, |&(_, span)| span));
         owners.extend(body.locals.iter().zip(marks).filter(|(_, marks)| !marks.is_empty()));
     }
     owners

@@ -1,7 +1,7 @@
 //! Bounds the work of lowering to a multiple of the program's size, and lets the host interrupt it.
 
 use super::Refusal;
-use crate::source::Span;
+use crate::{pace::Pace, source::Span};
 
 /// Units of work that any program gets. A unit is about one word touched.
 const FREE_WORK: usize = 30_000_000;
@@ -13,8 +13,7 @@ const POLL_EVERY: usize = 100_000;
 
 pub struct Budget<'a> {
     left: u64,
-    since_poll: usize,
-    interrupted: &'a mut dyn FnMut() -> bool,
+    pace: Pace<'a>,
     /// The function that is being lowered.
     pub span: Span,
     refusal: Option<Refusal>,
@@ -22,7 +21,12 @@ pub struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn new(interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        Budget { left: FREE_WORK as u64, since_poll: 0, interrupted, span: Span::default(), refusal: None }
+        Budget {
+            left: FREE_WORK as u64,
+            pace: Pace::every(POLL_EVERY, interrupted),
+            span: Span::default(),
+            refusal: None,
+        }
     }
 
     pub fn earn(&mut self, expressions: usize) {
@@ -30,16 +34,12 @@ impl<'a> Budget<'a> {
     }
 
     pub fn spend(&mut self, work: usize) {
-        self.since_poll = self.since_poll.saturating_add(work);
         match self.left.checked_sub(work as u64) {
             Some(left) => self.left = left,
             None => self.refuse("the code that this function expands to"),
         }
-        if self.since_poll >= POLL_EVERY {
-            self.since_poll = 0;
-            if (self.interrupted)() {
-                self.refusal.get_or_insert(Refusal::Interrupted);
-            }
+        if !self.pace.step(work) {
+            self.refusal.get_or_insert(Refusal::Interrupted);
         }
     }
 

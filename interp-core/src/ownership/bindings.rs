@@ -9,6 +9,7 @@ use super::{
     walk::Walk,
 };
 use crate::{
+    collections::sort_by_key,
     diagnostic::{Code, Diagnostic},
     source::Span,
     typed::{Binder, ExprId, ExprKind, GlobalId, Local, PatternId, PatternKind, Type},
@@ -228,7 +229,7 @@ impl Walk<'_, '_, '_> {
         }))
     }
 
-    pub fn is_local(&self, index: usize) -> bool {
+    fn is_local(&self, index: usize) -> bool {
         index < self.body.locals.len()
     }
 
@@ -240,9 +241,10 @@ impl Walk<'_, '_, '_> {
                 _ => self.bindings[index].consumed_on_exit,
             };
             if let (Some(place), None) = (place, self.program.globals[id].consumed) {
-                consumed.insert(consumed.partition_point(|&(earlier, _)| earlier < id), (id, place));
+                consumed.push((id, place));
             }
         }
+        sort_by_key(&mut consumed, |&(id, _)| id);
         consumed
     }
 

@@ -16,11 +16,10 @@ mod walk;
 
 use alloc::vec::Vec;
 
-pub use self::holdings::Table;
 use self::{
     bindings::Binding,
     breach::{Breach, some_value},
-    holdings::Kinds,
+    holdings::{Kinds, Table},
     needs::{Needs, Solver},
     walk::Walk,
 };
@@ -29,19 +28,27 @@ use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
     pace::Pace,
     source::Span,
-    typed::{Definition, FunctionId, GlobalId, Local, Program},
+    typed::{Definition, Function, FunctionId, GlobalId, Local, Program},
 };
 
-/// What a function promises about ownership. The checker fills in what attributes declare.
-#[derive(Clone, Debug, Default)]
-pub struct Contract {
-    /// `@linear`: the type parameters that take linear types on trust. Without arguments it lists them all.
-    pub trusted: Option<Vec<u32>>,
-    /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`. Any other
-    /// argument is dropped.
-    pub borrows: bool,
-    /// Of a generic function, once they are known.
-    needs: Option<Needs>,
+/// What earlier checks of a growing program have found, for later ones to build on.
+#[derive(Default)]
+pub struct Findings {
+    table: Table,
+    /// How many declared types have been checked.
+    checked_data: usize,
+    /// Of each generic function whose body has been checked.
+    needs: HashMap<FunctionId, Needs>,
+}
+
+impl Findings {
+    /// Forgets the types, declarations and bodies that `program` no longer has.
+    pub fn roll_back_to(&mut self, program: &Program) {
+        self.table.truncate(program.types.count());
+        self.checked_data = self.checked_data.min(program.data.len());
+        let has_body = |function: &Function| matches!(function.definition, Definition::Body(_));
+        self.needs.retain(|id, _| program.functions.get(id.index()).is_some_and(has_body));
+    }
 }
 
 /// Checks the functions that were given a body since the last call, constants' initializers among them. None of them
@@ -50,17 +57,18 @@ pub struct Contract {
 /// Returns the bindings of the session that `input` consumes, each with the place. The caller records those in
 /// `Global::consumed` once the input has run.
 pub fn check(
-    program: &mut Program,
-    table: &mut Table,
+    program: &Program,
+    findings: &mut Findings,
     functions: &[FunctionId],
     input: Option<FunctionId>,
     diagnostics: &mut Diagnostics,
     pace: &mut Pace,
 ) -> Vec<(GlobalId, Span)> {
-    let first_data = table.extend(program);
-    let table = &*table;
+    findings.table.extend(program);
+    let first_data = core::mem::replace(&mut findings.checked_data, program.data.len());
+    let table = &findings.table;
     check_declarations(program, functions, first_data, table, diagnostics);
-    let mut solver = Solver { program, table, needs: HashMap::default() };
+    let mut solver = Solver { program, table, earlier: &findings.needs, needs: HashMap::default() };
     let mut instances = Vec::new();
     let mut consumed = Vec::new();
     for &id in functions {
@@ -81,9 +89,7 @@ pub fn check(
     }
     solver.settle(&instances, diagnostics);
     let mut needs = solver.needs;
-    for id in functions {
-        program.functions[*id].contract.needs = needs.remove(id);
-    }
+    findings.needs.extend(functions.iter().filter_map(|id| needs.remove_entry(id)));
     consumed
 }
 

@@ -106,6 +106,8 @@ pub struct Instance<'a> {
 pub struct Solver<'a> {
     pub program: &'a Program,
     pub table: &'a Table,
+    /// Of the functions that an earlier check settled.
+    pub earlier: &'a HashMap<FunctionId, Needs>,
     pub needs: HashMap<FunctionId, Needs>,
 }
 
@@ -116,8 +118,8 @@ impl Solver<'_> {
         let mut pending = vec![];
         for instance in instances.iter().rev() {
             let callee = &self.program.functions[instance.callee];
-            let earlier =
-                || callee.contract.needs.clone().unwrap_or_else(|| Needs::declared(callee, self.program, self.table));
+            let declared = || Needs::declared(callee, self.program, self.table);
+            let earlier = || self.earlier.get(&instance.callee).cloned().unwrap_or_else(declared);
             self.needs.entry(instance.callee).or_insert_with(earlier);
             if !self.program.functions[instance.caller].type_params.is_empty() {
                 by_callee.entry(instance.callee).or_default().push(instance);

@@ -25,10 +25,6 @@ pub struct Lexer<'a> {
     starts_line: bool,
     indent: u16,
     previous: Kind,
-    /// The `///` lines since the last token.
-    doc: Option<Span>,
-    /// Each run of `///` lines, after the offset of the token that follows it.
-    pub docs: Vec<(u32, Span)>,
     /// Whether the text ends inside a string or a comment.
     pub cut_short: bool,
 }
@@ -44,8 +40,6 @@ impl<'a> Lexer<'a> {
             starts_line: true,
             indent: 0,
             previous: Kind::Invalid,
-            doc: None,
-            docs: Vec::new(),
             cut_short: false,
         };
         lexer.start_line(0);
@@ -79,9 +73,6 @@ impl<'a> Lexer<'a> {
             _ => self.sign(),
         };
         let span = self.span_from(start);
-        if let Some(doc) = self.doc.take() {
-            self.docs.push((span.start, doc));
-        }
         self.previous = kind;
         Token { kind, starts_line: core::mem::take(&mut self.starts_line), indent: self.indent, symbol, span }
     }
@@ -125,21 +116,11 @@ impl<'a> Lexer<'a> {
             match self.byte(0) {
                 b' ' | b'\t' | b'\r' | b'\x0c' => self.at += 1,
                 b'\n' => self.start_line(self.at + 1),
-                b'/' if self.byte(1) == b'/' => self.slash_comment(),
+                b'/' if self.byte(1) == b'/' => self.skip_line(),
                 b'/' if self.byte(1) == b'*' => self.block_comment(),
                 b'-' if self.byte(1) == b'-' => self.dash_comment(),
                 _ => return,
             }
-        }
-    }
-
-    fn slash_comment(&mut self) {
-        let start = self.at;
-        let is_doc = self.starts_line && self.byte(2) == b'/' && self.byte(3) != b'/';
-        self.skip_line();
-        if is_doc {
-            let line = self.span_from(start);
-            self.doc = Some(self.doc.map_or(line, |doc| doc.to(line)));
         }
     }
 

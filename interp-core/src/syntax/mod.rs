@@ -3,7 +3,7 @@
 //! A tree that came with errors, or that was interrupted, lacks the parts that could not be read, so it should not
 //! be checked.
 
-pub mod ast;
+pub(crate) mod ast;
 mod lexer;
 mod literal;
 mod names;
@@ -14,8 +14,7 @@ mod token;
 
 use alloc::string::String;
 
-pub use names::{Names, Symbol};
-pub use parser::MAX_NESTING;
+pub(crate) use names::{Names, Symbol};
 
 use self::{lexer::Lexer, parser::Parser, token::Kind};
 use crate::{
@@ -24,7 +23,7 @@ use crate::{
 };
 
 /// Parses a module.
-pub fn parse(
+pub(crate) fn parse(
     file: &SourceFile,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
@@ -37,7 +36,7 @@ pub fn parse(
 
 /// Parses one input of a session: declarations, `let`s and expressions in any order. Its `let`s are statements, not
 /// constants.
-pub fn parse_input(
+pub(crate) fn parse_input(
     file: &SourceFile,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
@@ -75,15 +74,4 @@ pub fn declared_module(bytes: &[u8]) -> Option<String> {
         }
         path.push('/');
     }
-}
-
-/// The text of a run of `///` lines, without the slashes.
-pub fn doc_text(comment: &str) -> String {
-    let mut text = String::new();
-    for line in comment.lines().filter_map(|line| line.trim_start().strip_prefix("///")) {
-        text.push_str(line.strip_prefix(' ').unwrap_or(line));
-        text.push('\n');
-    }
-    text.truncate(text.trim_end().len());
-    text
 }

@@ -34,7 +34,7 @@ known_words! {
     IMPORT = "import", EXTERN = "extern", DATA = "data", TYPE = "type",
     UNDERSCORE = "_", OF = "of", END = "end", WITH = "with", AS = "as", LINEAR = "linear", AFFINE = "affine",
     MUT = "mut", INL = "inl", INR = "inr", DROP = "drop", COPY = "copy", FST = "fst", SND = "snd",
-    STRING = "String", NEW = "new", MAIN = "main", FFI = "__ffi", PERFORM = "perform", HANDLE = "handle",
+    STRING = "String", NEW = "new", FFI = "__ffi", PERFORM = "perform", HANDLE = "handle",
     FOR = "for", WHILE = "while", LOOP = "loop", DO = "do", TEMPORARY = "(temporary)",
 }
 

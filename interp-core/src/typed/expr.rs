@@ -4,7 +4,7 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::{DataId, FunctionId, GlobalId, RegionId, TypeId};
+use super::{DataId, FunctionId, GlobalId, Operator, RegionId, TypeId};
 use crate::{collections::index_type, source::Span};
 
 index_type!(ExprId => Expr);
@@ -137,24 +137,6 @@ pub struct Link {
     /// Of the operator itself.
     pub span: Span,
     pub operand: ExprId,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Add,
-    Subtract,
-    Concat,
-    Multiply,
-    Divide,
-    Remainder,
 }
 
 #[derive(Clone, Copy, Debug)]

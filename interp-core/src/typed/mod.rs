@@ -2,14 +2,17 @@
 //!
 //! Every table only grows, so a session undoes an input by truncating them.
 
+mod contents;
 mod expr;
 mod types;
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
+pub use contents::*;
 pub use expr::*;
 pub use types::*;
 
+pub use crate::syntax::ast::{Linearity, Operator};
 use crate::{collections::index_type, source::Span};
 
 index_type!(FunctionId => Function);
@@ -37,7 +40,17 @@ pub struct Function {
     pub params: Vec<TypeId>,
     pub result: TypeId,
     pub definition: Definition,
-    pub contract: crate::ownership::Contract,
+    pub contract: Contract,
+}
+
+/// What the attributes of a library function promise about ownership.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    /// `@linear`: the type parameters that take linear types on trust. Without arguments it lists them all.
+    pub trusted: Option<Vec<u32>>,
+    /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`. Any other
+    /// argument is dropped.
+    pub borrows: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -79,6 +92,7 @@ pub struct Data {
     /// `Type::Param(i)` in a field stands for the i-th of these.
     pub type_params: Vec<String>,
     pub variants: Vec<Variant>,
+    pub summary: Summary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,13 +109,6 @@ pub enum DataKind {
     Record,
     /// An extern type. It has no variants.
     Handle,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Linearity {
-    Unrestricted,
-    Affine,
-    Linear,
 }
 
 #[derive(Clone, Debug)]

@@ -118,28 +118,6 @@ impl Default for Types {
 }
 
 impl Types {
-    pub fn intern(&mut self, ty: Type) -> TypeId {
-        match ty {
-            Type::Unit => TypeId::UNIT,
-            Type::Bool => TypeId::BOOL,
-            Type::I32 => TypeId::I32,
-            Type::I64 => TypeId::I64,
-            Type::F32 => TypeId::F32,
-            Type::F64 => TypeId::F64,
-            Type::String => TypeId::STRING,
-            Type::Error => TypeId::ERROR,
-            Type::RegionString(region) => self.compose(Head::RegionString, &[region]),
-            Type::Region(region) => self.compose(Head::Region(region), &[]),
-            Type::Tuple(items) => self.compose(Head::Tuple, &items),
-            Type::List(item) => self.compose(Head::List, &[item]),
-            Type::Map(key, value) => self.compose(Head::Map, &[key, value]),
-            Type::Function(param, result) => self.compose(Head::Function, &[param, result]),
-            Type::Borrow { mutable, target } => self.compose(Head::Borrow { mutable }, &[target]),
-            Type::Named(data, arguments) => self.compose(Head::Named(data), &arguments),
-            Type::Param(index) => self.compose(Head::Param(index), &[]),
-        }
-    }
-
     /// Interns the type with this head and these parts.
     pub fn compose(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
         let code = hash(head, parts);

@@ -60,6 +60,17 @@ fn a_linear_binding_is_consumed_once() {
 }
 
 #[test]
+fn what_a_generic_function_needs_lasts_as_long_as_it_does() {
+    session(&[
+        ("linear type Coin = Coin\nfn twice<T>(x: T): (T, T) = (x, x)\nfn same<T>(x: T): T = x", Ok("")),
+        ("drop(twice(Coin))", Err(Code::Ownership)),
+        ("drop(same(Coin))", Ok("()")),
+        ("fn pass<T>(x: T) {}\npass(Coin)", Err(Code::Ownership)),
+        ("fn pass<T>(x: T): T = x\ndrop(pass(Coin))", Ok("()")),
+    ]);
+}
+
+#[test]
 fn types_show_as_they_are_written() {
     for ty in [
         "(I32 -> I32) -> [F32] -> ()",

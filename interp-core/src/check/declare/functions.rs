@@ -9,14 +9,12 @@ use crate::{
         lookup::PRELUDE,
         pass::Pass,
         solver::Tys,
-        whole::Contents,
         written::{self, Place, Site},
     },
     diagnostic::{Code, Diagnostic},
-    ownership::Contract,
     source::Span,
     syntax::ast::{self, ItemKind, TypeKind},
-    typed::{Definition, Function, FunctionId, Global, GlobalId, Head, RegionId, TypeId},
+    typed::{Contents, Contract, Definition, Function, FunctionId, Global, GlobalId, Head, RegionId, TypeId},
 };
 
 impl Pass<'_> {

@@ -17,7 +17,7 @@ use crate::{
         Symbol,
         ast::{self, ItemKind, TypeDefinition, TypeKind},
     },
-    typed::{Data, DataId, DataKind, Head, Linearity, RegionId, TypeId, Variant},
+    typed::{Data, DataId, DataKind, Head, Linearity, RegionId, Summary, TypeId, Variant, Ways},
 };
 
 struct Declared<'a> {
@@ -133,7 +133,7 @@ impl Pass<'_> {
             self.report(Diagnostic::new(Code::BadDeclaration, name.span, "an extern type cannot be generic"));
         }
         let id = DataId::new(self.data.len());
-        let mut info = DataInfo { name: name.symbol, holds: vec![false; type_params.len()], ..DataInfo::default() };
+        let mut info = DataInfo { name: name.symbol, ..DataInfo::default() };
         let mut variants = Vec::new();
         if let Form::Sum(declared_variants) = declared.form {
             for (index, variant) in (0..).zip(declared_variants) {
@@ -154,7 +154,8 @@ impl Pass<'_> {
             let field_names = fields.iter().map(|field| self.names[field.0.symbol].into()).collect();
             variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
         }
-        self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants });
+        let summary = Summary { params: vec![Ways::default(); type_params.len()], ..Summary::default() };
+        self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants, summary });
         self.env.data.push(info);
         Meaning::Data(id)
     }

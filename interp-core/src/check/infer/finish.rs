@@ -117,7 +117,7 @@ impl Inference<'_, '_> {
     pub(super) fn store(&mut self, params: Vec<PatternId>, root: ExprId) {
         let id = self.function;
         if id.index() < self.pass.first_function {
-            let before = (self.pass.env.signatures[id.index()].clone(), self.pass.functions[id].contract.clone());
+            let before = self.pass.env.signatures[id.index()].clone();
             self.pass.env.journal.push(Change::Checked(id, Box::new(before)));
         }
         self.store_requirements();

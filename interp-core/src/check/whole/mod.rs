@@ -1,19 +1,17 @@
 //! The checks that need every body: what generic functions require, and the kinds of recursion that are refused.
 
-mod contents;
 mod recursion;
 mod requirements;
 
 use alloc::vec::Vec;
 
-pub use contents::Contents;
 pub use recursion::note_other_calls;
 pub use requirements::Demand;
 use smallvec::SmallVec;
 
 use super::{Checked, pass::Pass};
 use crate::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     source::Span,
     typed::{Body, Definition, ExprKind, FunctionId, TypeId},
 };
@@ -29,8 +27,6 @@ pub struct Facts {
     mentions: Vec<(u32, u32)>,
     /// What `@tail_recursive` functions mention other than by a tail call.
     other_calls: Vec<(FunctionId, FunctionId, Span)>,
-    /// The contents of the types without parameters that were asked about.
-    known_contents: HashMap<TypeId, Contents>,
 }
 
 pub struct Instance {

@@ -3,13 +3,13 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Contents, Instance};
+use super::Instance;
 use crate::{
     check::{pass::Pass, solver::Mistake},
     diagnostic::{Code, Diagnostic},
     graph::Graph,
     source::Span,
-    typed::{FunctionId, TypeId},
+    typed::{Contents, FunctionId, TypeId},
 };
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ impl Pass<'_> {
         let mut params = Vec::new();
         let found = self.contents(ty, &mut params) & forbidden;
         let mut grew = false;
-        for param in params {
+        for (param, _) in params {
             let trusted =
                 self.functions[owner].contract.trusted.as_ref().is_some_and(|trusted| trusted.contains(&param));
             let more = if trusted { forbidden & Contents::UNORDERED } else { forbidden };
@@ -104,7 +104,7 @@ impl Pass<'_> {
         let shown = self.show(instance.arguments[param].into(), &self.functions[instance.caller].type_params);
         let callee = &self.functions[instance.callee];
         let (name, param) = (&callee.name, &callee.type_params[param]);
-        let mut report = if found == Contents::RESTRICTED {
+        let mut report = if Contents::RESTRICTED.includes(found) {
             Diagnostic::new(
                 Code::Ownership,
                 instance.span,

@@ -3,7 +3,6 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::{ExprId, Name, Path, PatternId, TypeId};
-pub use crate::typed::Operator;
 use crate::{source::Span, syntax::Symbol};
 
 #[derive(Clone, Debug)]
@@ -115,6 +114,24 @@ pub struct Link {
     /// Of the operator itself.
     pub span: Span,
     pub operand: ExprId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Add,
+    Subtract,
+    Concat,
+    Multiply,
+    Divide,
+    Remainder,
 }
 
 #[derive(Clone, Copy, Debug)]

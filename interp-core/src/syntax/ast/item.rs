@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{ExprId, Name, Parameter, TypeId};
-use crate::{source::Span, typed::Linearity};
+use crate::source::Span;
 
 /// `shapes/plane` or `shapes.plane`.
 #[derive(Clone, Debug)]
@@ -33,10 +33,6 @@ pub struct Item {
     pub namespace: Option<String>,
     /// The parser has refused `@total`, `@pure` and `@comptime`; any other name may be here.
     pub attributes: Vec<Attribute>,
-    /// The `///` lines before it. [`crate::syntax::doc_text`] gives their text.
-    pub doc: Option<Span>,
-    /// From the keyword to the end, without `pub` and attributes.
-    pub span: Span,
 }
 
 /// `@name` or `@name(A, B)`.
@@ -59,8 +55,6 @@ pub struct Function {
     /// Empty for `fn f()`. Each has a type.
     pub params: Vec<Parameter>,
     pub result: Option<TypeId>,
-    /// From `fn` to the end of the result type.
-    pub signature: Span,
     /// Missing exactly when the function is `extern` or `@builtin`.
     pub body: Option<ExprId>,
 }
@@ -70,6 +64,14 @@ pub struct TypeDeclaration {
     pub linearity: Linearity,
     pub type_params: Vec<Name>,
     pub definition: TypeDefinition,
+}
+
+/// How often a value of a declared type may be used: freely, at most once, or exactly once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Linearity {
+    Unrestricted,
+    Affine,
+    Linear,
 }
 
 #[derive(Clone, Debug)]

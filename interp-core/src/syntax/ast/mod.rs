@@ -21,8 +21,6 @@ index_type!(TypeId => Type);
 /// A module, or one input of a session.
 #[derive(Clone, Debug, Default)]
 pub struct File {
-    /// The `module` line.
-    pub module: Option<ModulePath>,
     pub imports: Vec<Import>,
     /// In source order. The members of `extern` blocks are among them.
     pub items: Vec<Item>,

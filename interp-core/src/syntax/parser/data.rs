@@ -3,13 +3,10 @@
 use alloc::{vec, vec::Vec};
 
 use super::{Parsed, Parser};
-use crate::{
-    syntax::{
-        Symbol,
-        ast::{Name, TypeDeclaration, TypeDefinition, TypeId, TypeKind, Variant},
-        token::Kind,
-    },
-    typed::Linearity,
+use crate::syntax::{
+    Symbol,
+    ast::{Linearity, Name, TypeDeclaration, TypeDefinition, TypeId, TypeKind, Variant},
+    token::Kind,
 };
 
 impl Parser<'_> {

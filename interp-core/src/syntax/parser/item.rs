@@ -100,7 +100,7 @@ impl Parser<'_> {
     fn module_line(&mut self) -> Parsed<()> {
         let is_first = self.at == 0;
         let keyword = self.advance();
-        self.file.module = Some(self.module_path()?);
+        self.module_path()?;
         if !is_first {
             return Err(self.stop(Diagnostic::new(Code::Syntax, keyword, "the `module` line must come first")));
         }
@@ -156,14 +156,12 @@ impl Parser<'_> {
     }
 
     fn item(&mut self, namespace: Option<&str>) -> Parsed<()> {
-        let (first, indent) = (self.start(), self.peek().indent);
-        let doc = self.docs.binary_search_by_key(&first, |doc| doc.0).ok().map(|index| self.docs[index].1);
+        let indent = self.peek().indent;
         let mut attributes = self.attributes()?;
         let public = self.eat(Kind::Pub);
         attributes.append(&mut self.attributes()?);
         let is_builtin = attributes.iter().any(|attribute| self.text(attribute.name.span) == "builtin");
         let bodiless = is_builtin || namespace.is_some();
-        let start = self.start();
         self.layout = Layout { semicolon_ends: false, margin: indent.saturating_add(1), ..Layout::BRACES };
         let (name, kind) = match self.kind() {
             Kind::Fn => self.function(bodiless)?,
@@ -174,8 +172,7 @@ impl Parser<'_> {
             }
             _ => return Err(self.not_a_declaration()),
         };
-        let (namespace, span) = (namespace.map(String::from), self.since(start));
-        self.file.items.push(Item { name, kind, public, namespace, attributes, doc, span });
+        self.file.items.push(Item { name, kind, public, namespace: namespace.map(String::from), attributes });
         Ok(())
     }
 
@@ -191,7 +188,7 @@ impl Parser<'_> {
     }
 
     fn function(&mut self, bodiless: bool) -> Parsed<(Name, ItemKind)> {
-        let start = self.advance().start;
+        self.advance();
         let name = self.name("the name of the function")?;
         let type_params = self.type_params()?;
         if !self.is(Kind::OpenParen) {
@@ -204,7 +201,6 @@ impl Parser<'_> {
             self.diagnostics.push(error.hint("a top-level function states its types, as in `fn double(n: I32): I32`"));
         }
         let result = self.result_type()?;
-        let signature = self.since(start);
         let body = match self.kind() {
             Kind::Equals | Kind::OpenBrace if bodiless => {
                 let error = Diagnostic::new(Code::Syntax, self.peek().span, "an `extern` function has no body");
@@ -215,7 +211,7 @@ impl Parser<'_> {
             _ if self.eat(Kind::Equals) => Some(self.body(Role::Plain)?),
             _ => return Err(self.unexpected("`=` or `{` and the body of the function")),
         };
-        Ok((name, ItemKind::Function(Function { type_params, params, result, signature, body })))
+        Ok((name, ItemKind::Function(Function { type_params, params, result, body })))
     }
 
     fn constant_declaration(&mut self) -> Parsed<(Name, ItemKind)> {

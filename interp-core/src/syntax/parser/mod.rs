@@ -30,7 +30,7 @@ use crate::{
 ///
 /// It lets 512 levels of source have two nodes each, as `if c { let x = 1; … }` has. Every later stage recurses this
 /// deep.
-pub const MAX_NESTING: u16 = 1100;
+const MAX_NESTING: u16 = 1100;
 
 /// An error has been reported. Parsing resumes at a later statement or declaration.
 struct Stop;
@@ -44,7 +44,6 @@ pub struct Parser<'a> {
     diagnostics: &'a mut Diagnostics,
     /// The last is the end of the file, and is never passed.
     tokens: Vec<Token>,
-    docs: Vec<(u32, Span)>,
     at: usize,
     layout: Layout,
     depth: u16,
@@ -78,14 +77,13 @@ impl<'a> Parser<'a> {
         let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut unheard } else { diagnostics });
         let mut pace = Pace::new(interrupted);
         let tokens = lexer.tokens(&mut pace);
-        let Lexer { docs, cut_short, .. } = lexer;
+        let Lexer { cut_short, .. } = lexer;
         Self {
             pace,
             source,
             names,
             diagnostics,
             tokens,
-            docs,
             at: 0,
             layout: Layout::BRACES,
             depth: 0,
