@@ -28,7 +28,9 @@ error[E100]: expected `else`, found `fn`
   | ^^
   = hint: only with braces may `else` be left out: `if c { … }`
 ";
-    shows("\u{feff}fn f() = if a\r\n  then b\r\n\r\nfn g() = 1\r\n", expected);
+    for line_end in ["\n", "\r\n", "\r"] {
+        shows("\u{feff}fn f() = if a\n  then b\n\nfn g() = 1\n".replace('\n', line_end), expected);
+    }
 }
 
 #[test]

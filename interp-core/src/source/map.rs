@@ -27,7 +27,7 @@ pub enum Flaw {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
-    /// Without a byte-order mark, and with every CRLF turned into LF.
+    /// Without a byte-order mark, and with every CRLF turned into LF. A CR that is left also ends a line.
     pub text: Cow<'static, str>,
     /// The offset of the first byte of `text`.
     pub start: u32,
@@ -60,19 +60,22 @@ impl SourceFile {
 
     /// The offset of the character at this line and column.
     pub fn offset_of(&self, line: u32, column: u32) -> Option<u32> {
-        let earlier_lines = self.text.split('\n').take(line.checked_sub(1)? as usize);
-        let start: usize = earlier_lines.map(|line| line.len() + 1).sum();
-        let (within, _) =
-            self.text.get(start..)?.split('\n').next()?.char_indices().nth(column.checked_sub(1)? as usize)?;
-        Some(self.start + (start + within) as u32)
+        let start = *self.line_starts().get(line.checked_sub(1)? as usize)?;
+        let (_, start, text) = self.line_at(self.start + start);
+        let (within, _) = text.char_indices().nth(column.checked_sub(1)? as usize)?;
+        Some(start + within as u32)
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_breaks = memchr::memchr2_iter(b'\n', b'\r', self.text.as_bytes()).map(|at| at as u32 + 1);
+            core::iter::once(0).chain(after_breaks).collect()
+        })
     }
 
     /// The number of the line that holds `offset`, the offset of its start, and its text without the line break.
     pub fn line_at(&self, offset: u32) -> (u32, u32, &str) {
-        let starts = self.line_starts.get_or_init(|| {
-            let after_breaks = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1);
-            core::iter::once(0).chain(after_breaks).collect()
-        });
+        let starts = self.line_starts();
         let number = starts.partition_point(|&start| start <= offset - self.start);
         let start = starts[number - 1];
         let end = starts.get(number).map_or(self.text.len(), |&next| next as usize - 1);

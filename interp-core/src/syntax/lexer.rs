@@ -27,6 +27,8 @@ pub struct Lexer<'a> {
     previous: Kind,
     /// Whether the text ends inside a string or a comment.
     pub cut_short: bool,
+    /// Whether a CR has ended a line outside any string.
+    pub has_cr_line_ends: bool,
 }
 
 impl<'a> Lexer<'a> {
@@ -41,6 +43,7 @@ impl<'a> Lexer<'a> {
             indent: 0,
             previous: Kind::Invalid,
             cut_short: false,
+            has_cr_line_ends: false,
         };
         lexer.start_line(0);
         lexer
@@ -108,14 +111,19 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_line(&mut self) {
-        self.at = memchr::memchr(b'\n', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |n| self.at + n);
+        self.at =
+            memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[self.at..]).map_or(self.text.len(), |n| self.at + n);
     }
 
     fn skip_blanks(&mut self) {
         loop {
             match self.byte(0) {
-                b' ' | b'\t' | b'\r' | b'\x0c' => self.at += 1,
+                b' ' | b'\t' | b'\x0c' => self.at += 1,
                 b'\n' => self.start_line(self.at + 1),
+                b'\r' => {
+                    self.has_cr_line_ends = true;
+                    self.start_line(self.at + 1);
+                }
                 b'/' if self.byte(1) == b'/' => self.skip_line(),
                 b'/' if self.byte(1) == b'*' => self.block_comment(),
                 b'-' if self.byte(1) == b'-' => self.dash_comment(),
@@ -151,7 +159,7 @@ impl<'a> Lexer<'a> {
                 (b'*', b'/') if depth == 1 => return self.at += 2,
                 (b'*', b'/') => (depth, self.at) = (depth - 1, self.at + 2),
                 // A comment that leads a line lends its indentation to the code after it.
-                (b'\n', _) => (self.starts_line, self.at) = (true, self.at + 1),
+                (b'\n' | b'\r', _) => (self.starts_line, self.at) = (true, self.at + 1),
                 _ => self.at += 1,
             }
         }

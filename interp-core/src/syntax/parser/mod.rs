@@ -58,6 +58,8 @@ pub struct Parser<'a> {
     next_line: usize,
     /// Whether there is nothing more to gain from reading on.
     given_up: bool,
+    /// If so, a CR inside a string is a line break too, and not the character itself.
+    has_cr_line_ends: bool,
     pub file: File,
     /// Whether the text ends in the middle of something.
     pub cut_short: bool,
@@ -77,7 +79,7 @@ impl<'a> Parser<'a> {
         let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut unheard } else { diagnostics });
         let mut pace = Pace::new(interrupted);
         let tokens = lexer.tokens(&mut pace);
-        let Lexer { cut_short, .. } = lexer;
+        let Lexer { cut_short, has_cr_line_ends, .. } = lexer;
         Self {
             pace,
             source,
@@ -93,6 +95,7 @@ impl<'a> Parser<'a> {
             foreign_word: None,
             next_line: 0,
             given_up: source.flaw.is_some(),
+            has_cr_line_ends,
             file: File::default(),
             cut_short,
         }

@@ -57,7 +57,9 @@ impl Parser<'_> {
     pub(super) fn string(&mut self, expected: &str) -> Parsed<String> {
         let span = self.peek().span;
         self.expect(Kind::String, expected)?;
-        Ok(literal::string(self.text(span), span).unwrap_or_else(|error| {
+        let text = self.text(span);
+        let with_lf = self.has_cr_line_ends.then(|| text.replace('\r', "\n"));
+        Ok(literal::string(with_lf.as_deref().unwrap_or(text), span).unwrap_or_else(|error| {
             self.diagnostics.push(error);
             String::new()
         }))

@@ -171,3 +171,17 @@ fn nesting_is_limited_and_length_is_not() {
     // Half of the smallest stack that the library promises to work on.
     std::thread::Builder::new().stack_size(1 << 20).spawn(check).unwrap().join().unwrap();
 }
+
+#[test]
+fn every_kind_of_line_end_reads_alike() {
+    let read = |text: &str| {
+        let (file, _, codes) = parsed(text);
+        assert_eq!(codes, [], "{text:?}");
+        file.exprs.iter().map(|expr| format!("{:?}", expr.kind)).collect::<Vec<_>>()
+    };
+    let clean = "#!/bin/ephapax\n// a\nfn f() =\n  a -- b\n  -c /*\n*/ (d)\n  \"e\nf\\r\"\nfn g() = 1\n";
+    for other in [clean.replace('\n', "\r\n"), clean.replace('\n', "\r"), clean.replacen('\n', "\r", 3)] {
+        assert_eq!(read(&other), read(clean), "{other:?}");
+    }
+    assert_eq!(read("\"a\rb\"\n"), read("\"a\\rb\"\n"), "a CR stays in a string if no line ends with one");
+}
