@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     sync::{
-        LazyLock, Mutex, PoisonError,
+        LazyLock, Mutex, OnceLock, PoisonError,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
     },
     task::Waker,
@@ -13,6 +13,7 @@ use std::{
 
 const TICK: Duration = Duration::from_millis(5);
 
+static ON_TICK: OnceLock<fn()> = OnceLock::new();
 static USERS: AtomicUsize = AtomicUsize::new(0);
 static ASLEEP: AtomicBool = AtomicBool::new(false);
 static ALARMS: Mutex<BTreeMap<(Instant, u64), Waker>> = Mutex::new(BTreeMap::new());
@@ -22,10 +23,15 @@ static THREAD: LazyLock<Option<Thread>> = LazyLock::new(|| {
     spawned.ok().map(|handle| handle.thread().clone())
 });
 
+/// Names what each tick does besides waking runs. The first call counts.
+pub fn on_tick(action: fn()) {
+    ON_TICK.get_or_init(|| action);
+}
+
 fn tick_forever() {
     loop {
         thread::sleep(TICK);
-        crate::backend::wasm::advance_epochs();
+        ON_TICK.get().into_iter().for_each(|on_tick| on_tick());
         let due: Vec<_> = alarms().extract_if(..(Instant::now(), 0), |_, _| true).collect();
         due.into_iter().for_each(|(_, waker)| waker.wake());
         ASLEEP.store(true, SeqCst);

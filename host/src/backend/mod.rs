@@ -1,5 +1,6 @@
 //! Where programs run. A backend only carries messages to a session of the one evaluator.
 
+mod compiling;
 mod native;
 mod stack;
 mod surroundings;
@@ -43,7 +44,7 @@ impl Backend {
         Ok(match self {
             Backend::Wasm => Box::new(wasm::Guest::new()?),
             Backend::Native => Box::<native::Native>::default(),
-            Backend::Compiled => Box::new(crate::compiled::Compiling::new()?),
+            Backend::Compiled => Box::new(compiling::Compiling::new()?),
         })
     }
 }

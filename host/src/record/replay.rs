@@ -7,13 +7,15 @@ use std::{
 
 use interp_core::session::{File, Interrupt, Pause, Reply, Request, Response, Run};
 
-use super::{HostCall, HostReply, Record, Recorder, Recording, Script};
+use super::{Ending, HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{
     Backend, Result,
     backend::{Connection, Surroundings, on_large_stack, unexpected},
 };
 
 const INPUT_CHUNK: usize = 1 << 16;
+/// A replay's output is held in memory, so it may be only this much longer than the record's.
+const EXTRA_OUTPUT: u64 = 8 << 20;
 
 impl Record {
     /// Runs it again. One that was interrupted is stopped when it has used the fuel that it had used then.
@@ -22,6 +24,10 @@ impl Record {
         if self.outcome.was_interrupted() {
             script.limits.fuel = Some(self.outcome.fuel);
         }
+        let Ending { value, result, stdout, stderr, .. } = &self.outcome;
+        let shown: usize = value.iter().chain(result).map(String::len).sum();
+        let most = (shown + stdout.0.len() + stderr.0.len()) as u64 + EXTRA_OUTPUT;
+        script.limits.output = Some(script.limits.output.unwrap_or(most).min(most));
         script.replay(backend, time)
     }
 }

@@ -41,7 +41,7 @@ fn a_replay_prints_what_a_run_does_however_it_was_recorded() {
     let mut expected = folder.run(&["main.eph"]);
     assert!(expected.stdout.is_empty() && expected.stderr.starts_with("warning"), "{expected:?}");
     expected.stderr += SAME;
-    folder.run(&["--json", "--record", "run.json", "main.eph"]);
+    assert_eq!(folder.run(&["--json", "--record", "run.json", "main.eph"]).stderr + SAME, expected.stderr);
     assert_eq!(folder.run(&["--replay", "run.json"]), expected);
 }
 
@@ -54,6 +54,27 @@ fn a_different_outcome_shows_both_sides() {
     let ran = folder.run(&["--replay", "run.json"]);
     assert_eq!(ran.status, 3);
     assert!(ran.stderr.ends_with("  stdout:\n    recorded  \"42\\n\"\n    replayed  \"43\\n\"\n"), "{ran:?}");
+}
+
+#[test]
+fn a_replay_cannot_print_without_end() {
+    let folder = Folder::with(
+        "fn go(n: I32): () = if n != 1 { print(String.repeat(\"x\", 9999)); go(n) }\nfn main(): () = go(1)",
+    );
+    let record = folder.0.path().join("run.json");
+    folder.run(&["--record", "run.json", "main.eph"]);
+    fs::write(&record, fs::read_to_string(&record).unwrap().replace("go(1)", "go(2)")).unwrap();
+    let ran = folder.run(&["--replay", "run.json"]);
+    assert_eq!((ran.status, ran.stdout.len()), (3, 8 << 20));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_record_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::with("fn main(): I32 = 1");
+    folder.run(&["--record", "run.json", "main.eph"]);
+    assert_eq!(fs::metadata(folder.0.path().join("run.json")).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[test]

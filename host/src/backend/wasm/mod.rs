@@ -10,7 +10,6 @@ mod walls;
 use std::mem;
 
 pub use engine::GUEST;
-pub(crate) use engine::advance_epochs;
 use interp_core::session::{Request, Response};
 use walls::Walls;
 use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, format_err};
@@ -49,6 +48,7 @@ impl Guest {
     }
 
     fn instantiate(module: &InstancePre<State>) -> wasmtime::Result<Self> {
+        clock::on_tick(engine::advance_epochs);
         let mut store = Store::new(module.module().engine(), State::default());
         store.limiter(|state| &mut state.walls);
         store.set_epoch_deadline(1);

@@ -17,6 +17,7 @@ pub struct Args {
     /// Print one JSON report for each file; warnings still go to stderr
     #[arg(long)]
     json: bool,
+    /// The programs to check
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 }

@@ -22,13 +22,17 @@ const EXAMPLES: &str = "\
 Examples:
   ephapax report.eph 2024 < sales.txt           Run a program, with an argument and input
   ephapax eval 'List.sort([3, 1, 2])'           Evaluate an expression
-  ephapax --timeout 2s --memory 64MiB bot.eph   Run a program that you do not trust
+  ephapax --timeout 2s --memory 64MiB --output 1MiB bot.eph
+                                                Run a program that you do not trust
   ephapax --call price rules.eph '{\"items\": 3}' Call a function on JSON
   ephapax --call price --each orders.jsonl rules.eph
                                                 Call it on each line, in parallel
 
 Exit status:
-  0 success   1 the program is at fault   2 wrong usage or an unreadable file   3 the implementation failed";
+  0  success
+  1  the program is at fault
+  2  wrong usage, or a file cannot be read
+  3  the backends disagree, or the implementation failed";
 
 /// Runs Ephapax programs in a sandbox. With no arguments, it starts the REPL.
 #[derive(Parser)]

@@ -31,16 +31,16 @@ pub struct LimitOptions {
     /// Live calls [default: 1000000]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
     depth: Option<u64>,
-    /// Heap and frames together, such as 64MiB, 64M or a number of bytes [default: 512MiB]
+    /// Heap and frames together, such as 64MiB, 64M or a number of bytes; above 2047MiB it is that [default: 512MiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
     memory: Option<u64>,
-    /// Steps of work
+    /// Steps of work [default: no limit]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Limits")]
     fuel: Option<u64>,
-    /// Bytes printed
+    /// Bytes printed [default: no limit, except in a report]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
     output: Option<u64>,
-    /// Wall time, such as 2s or 500ms
+    /// Wall time, such as 2s or 500ms [default: no limit]
     #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Limits")]
     timeout: Option<Duration>,
 }

@@ -18,7 +18,11 @@ pub fn recording(path: Option<&Path>, sandbox: Sandbox, run: impl FnOnce(Sandbox
     let Some(path) = path else { return run(sandbox) };
     let cannot_write = || format!("cannot write the record {}", path.display());
     // A bad path should be found before the run has had its effects.
-    fs::OpenOptions::new().create(true).append(true).open(path).with_context(cannot_write)?;
+    let mut file = fs::OpenOptions::new();
+    // It holds the program's input, so only its owner may read it.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
+    file.create(true).append(true).open(path).with_context(cannot_write)?;
     let recorder = Recorder::default();
     let status = run(sandbox.recorder(&recorder));
     if let Some(recording) = recorder.finish() {
@@ -44,9 +48,7 @@ pub fn replay(path: &Path, options: &Options, json: bool) -> Result<Status> {
         }
     }
     let status = conclude(&Report { outcome: run.outcome, stdout, stderr }, json)?;
-    if !json {
-        terminal::warn(&run.warnings);
-    }
+    terminal::warn(&run.warnings);
 
     if !mismatches.is_empty() {
         eprint("replay: the outcome differs from the record\n");

@@ -93,6 +93,7 @@ pub fn run_once(
     if json {
         let report = instance.execute(task, Delivery::Report)?;
         drop(backstop);
+        warn(instance.warnings());
         return Ok(conclude(&report, json)?);
     }
     // A script that reads standard error expects a runtime error to come first.

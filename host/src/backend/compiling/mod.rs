@@ -1,12 +1,11 @@
 //! A guest that gets its program's compiled form just before the first run that can use it.
 
+mod cache;
+
 use interp_core::session::{Request, Response, Run, Task};
 
-use super::cache;
-use crate::{
-    Error, Result,
-    backend::{Connection, Surroundings, unexpected, wasm::Guest},
-};
+use super::{Connection, Surroundings, unexpected, wasm::Guest};
+use crate::{Error, Result};
 
 pub struct Compiling {
     guest: Guest,
