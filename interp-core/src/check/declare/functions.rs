@@ -143,11 +143,6 @@ impl Pass<'_> {
         self.step(item.name.span);
 
         let name = self.qualified_name(at.module, item.name);
-        signature.special = match name.as_str() {
-            "String.concat" | "string_concat" if at.standard => Some(Special::Concat),
-            "abs" if at.standard => Some(Special::Numeric),
-            _ => None,
-        };
         let definition = match &item.namespace {
             Some(namespace) => {
                 if let Some(param) = declared.type_params.first() {
@@ -189,6 +184,8 @@ impl Pass<'_> {
                 "linear" if at.standard => contract.trusted = Some(named.map(|index| index as u32).collect()),
                 "compares" if at.standard => named.for_each(|index| signature.forbidden[index] |= Contents::UNEQUAL),
                 "orders" if at.standard => named.for_each(|index| signature.forbidden[index] |= Contents::UNORDERED),
+                "numeric" if at.standard => signature.special = Some(Special::Numeric),
+                "keeps_region" if at.standard => signature.special = Some(Special::Concat),
                 "builtin" => {
                     let title = format!("`{}` cannot be `@builtin`", self.word(item.name.symbol));
                     let report = Diagnostic::new(Code::BadDeclaration, attribute.name.span, title);
