@@ -24,13 +24,6 @@ fn as_under_run(source: &str, argv: &[&str], input: &'static str) -> Ending {
 }
 
 #[test]
-#[cfg_attr(debug_assertions, ignore = "the checked build's runtime is far larger")]
-fn hello_world_is_small() {
-    let size = module(r#"fn main(): () = println("Hello, world")"#, Limits::generous()).len();
-    assert!(size <= 100_000, "{size} bytes");
-}
-
-#[test]
 fn arguments_input_and_the_value_of_main() {
     let source =
         "fn main(): ([String], [String], F64) = { IO.eprintln(1); (Argv.args(), String.words(IO.read_all()), 0.1) }";

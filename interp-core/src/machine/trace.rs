@@ -1,6 +1,6 @@
 //! The short account of the live calls that follows a runtime error.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, vec, vec::Vec};
 
 use super::Machine;
 use crate::{
@@ -35,13 +35,14 @@ pub struct TraceLine {
 }
 
 impl Machine {
-    /// The live calls of a paused or trapped machine. It needs memory for the distinct places only.
+    /// The live calls of a paused or trapped machine. Its memory does not grow with their number.
     pub fn trace(&self, debug: &DebugInfo) -> Trace {
-        let (order, calls_at) = self.count_calls();
+        let (order, mut calls_at) = self.count_calls();
         let sites = |offset| debug.sites_at(offset).map(|(_, site)| site);
         let key = |site: &Site| (site.span, site.function);
         let mut totals: HashMap<(Span, u32), u32> = HashMap::default();
-        for (&offset, &calls) in &calls_at {
+        for &offset in &order {
+            let calls = core::mem::take(&mut calls_at[offset as usize]);
             for site in sites(offset) {
                 let total = totals.entry(key(site)).or_default();
                 *total = total.saturating_add(calls);
@@ -61,10 +62,10 @@ impl Machine {
     }
 
     /// The offsets at which calls stand, in order but without late repeats, and how many stand at each.
-    fn count_calls(&self) -> (Vec<u32>, HashMap<u32, u32>) {
-        let (mut order, mut calls_at) = (Vec::new(), HashMap::default());
+    fn count_calls(&self) -> (Vec<u32>, Vec<u32>) {
+        let (mut order, mut calls_at) = (Vec::new(), vec![0; self.code.words().len()]);
         for call in self.activations() {
-            let calls = calls_at.entry(call.running).or_insert(0);
+            let Some(calls) = calls_at.get_mut(call.running as usize) else { continue };
             *calls += 1;
             if *calls < REPEATS {
                 order.push(call.running);
