@@ -21,9 +21,10 @@ impl Sandbox {
     /// # Ok::<(), ephapax::Error>(())
     /// ```
     pub fn standalone(&self, source: impl Into<Source>) -> Result<Standalone> {
-        // The time limit is for the module's runs, which may be far shorter than compiling it.
+        // The limits are for the module's runs, which may need far less than compiling it.
         let time = self.limits.time.and(self.limits.time.max(Limits::default().time));
-        let mut driver = Driver::new(self.clone().host(Host::default()).limits(Limits { time, ..self.limits }));
+        let memory = self.limits.memory.max(Limits::default().memory);
+        let mut driver = Driver::new(self.clone().host(Host::default()).limits(Limits { time, memory, ..self.limits }));
         let warnings = driver.compile(&source.into(), Goal::Standalone)?.warnings;
         let wasm = compiled::standalone::build(&driver.export()?, self.limits)
             .map_err(|error| Error::Backend(format!("cannot make a standalone module: {error:#}")))?;

@@ -29,7 +29,7 @@ const INTERNAL_FAULT: u32 = 3;
 ///
 /// # Safety
 /// There must be `length` bytes at `data` that never change, and `words` aligned words at `region` that nothing
-/// else uses. The allocator could grow the memory for those, but then Node 20 crashes in its next WASI call.
+/// else uses.
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut MaybeUninit<u64>, words: usize, enter: Enter) {

@@ -11,7 +11,7 @@ unsafe extern "C" {
     safe fn args_sizes_get(count: &mut usize, length: &mut usize) -> u32;
     fn args_get(starts: *mut *mut u8, text: *mut u8) -> u32;
     fn fd_read(file: u32, buffers: &Buffer, count: usize, read: &mut usize) -> u32;
-    safe fn fd_write(file: u32, buffers: &Buffer, count: usize, written: &mut usize) -> u32;
+    fn fd_write(file: u32, buffers: &Buffer, count: usize, written: &mut usize) -> u32;
     safe fn clock_time_get(clock: u32, precision: u64, nanoseconds: &mut u64) -> u32;
     safe fn proc_exit(status: u32) -> !;
 }
@@ -63,7 +63,8 @@ fn now() -> u64 {
 fn write(file: u32, mut bytes: &[u8]) -> u32 {
     while !bytes.is_empty() {
         let mut written = 0;
-        match fd_write(file, &Buffer(bytes.as_ptr(), bytes.len()), 1, &mut written) {
+        // SAFETY: the one buffer is `bytes`.
+        match unsafe { fd_write(file, &Buffer(bytes.as_ptr(), bytes.len()), 1, &mut written) } {
             SUCCESS => bytes = &bytes[written..],
             AGAIN | INTERRUPTED => {}
             error => return error,

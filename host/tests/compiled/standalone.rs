@@ -69,3 +69,9 @@ fn main(): () = println((scale(1.5, 3, true), echo("a long enough text"), same([
     });
     assert_eq!(ending.stdout, "(-4.5, \"a long enough text\", [Some(1), None])\n");
 }
+
+#[test]
+fn the_memory_grows_once_the_spare_pages_are_used() {
+    let source = "fn main(): I32 = String.len(Argv.args()[0])";
+    assert_eq!(as_under_run(source, &["p", &"x".repeat(6_000_000)], "").stdout, "6000000\n");
+}

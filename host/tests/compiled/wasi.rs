@@ -77,7 +77,10 @@ pub fn run(wasm: &[u8], argv: &[&str], input: &str, externs: impl FnOnce(&mut Li
     let args = argv.iter().flat_map(|arg| arg.bytes().chain([0])).collect();
     let mut store = Store::new(&engine, World { args, input: input.into(), ending: Ending::default() });
     let instance = linker.instantiate(&mut store, &Module::new(&engine, wasm).unwrap()).unwrap();
+    let memory = instance.get_memory(&mut store, "memory").unwrap();
+    let pages = memory.size(&store);
     let result = instance.get_typed_func::<(), ()>(&mut store, "_start").unwrap().call(&mut store, ());
     assert_eq!(result.is_ok(), store.data().ending.status == 0, "{result:?}");
+    assert_eq!(memory.size(&store) > pages, store.data().args.len() > 4 << 20, "only huge arguments grow the memory");
     store.into_data().ending
 }

@@ -52,6 +52,12 @@ pub const fn is_immediate(value: u64) -> bool {
     value & 1 == 1
 }
 
+/// The length of a string that is immediate.
+#[inline]
+pub const fn inline_length(string: u64) -> u32 {
+    (string as u32 >> 1) & 7
+}
+
 /// The slot of a string that is short enough to be immediate.
 #[inline]
 pub fn inline_string(text: &[u8]) -> Option<u64> {

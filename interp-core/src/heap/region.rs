@@ -13,7 +13,7 @@ use super::{
     bytes,
     layout::{FIRST_CELL, ITEMS, REGION_SIZE},
 };
-use crate::bytecode::value::{is_immediate, payload};
+use crate::bytecode::value::{inline_length, is_immediate, payload};
 
 const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is read straight from its slot");
 
@@ -122,7 +122,7 @@ impl Memory {
     #[inline(always)]
     pub(crate) fn text(self, string: &u64) -> &[u8] {
         let (start, length) = if is_immediate(*string) {
-            (core::ptr::from_ref(string).cast::<u8>().wrapping_add(1), (*string as u32 >> 1) & 7)
+            (core::ptr::from_ref(string).cast::<u8>().wrapping_add(1), inline_length(*string))
         } else {
             let length = self.length(*string);
             (self.address(payload(*string) + ITEMS, length).cast_const(), length)

@@ -1,8 +1,8 @@
 //! The machine's side of the compiled back end: it enters compiled code, and does for it whatever is slow or rare.
 //!
-//! Compiled code keeps registers in wasm locals, but moves a frame pointer and writes link slots as the dispatch
-//! loop does. To trap or pause, it returns [`STOPPED`] through all its calls, each storing its live registers if it
-//! may be resumed. What is left is an ordinary frame stack.
+//! Compiled code keeps registers in wasm locals, but moves a frame pointer as the dispatch loop does. To trap or
+//! pause, it returns [`STOPPED`] through all its calls. Only then does each write its callee's link slot, and store
+//! its live registers if it may be resumed. What is left is an ordinary frame stack.
 //!
 //! A `frame` is a call's depth in the high half and the address of its link slot in the low half. A `pc` counts
 //! bytes. A `budget` is the meter's, and every function that takes one gives back what is left of it. Addresses are
@@ -145,6 +145,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
     /// Runs the innermost call in the dispatch loop, which halts when that call returns.
     fn evaluate(&mut self, called: Option<Callee>) -> i64 {
         let fp = self.running.cpu.fp;
+        // A compiled caller has not written this yet, and will.
         let link = fp.link();
         fp.set_link(Link::HALT);
         let outcome = match self.running.run(called) {

@@ -131,7 +131,7 @@ impl<'m> Cpu<'m> {
 
     #[inline(always)]
     pub fn string_length(&self, text: u64) -> u32 {
-        if value::is_immediate(text) { (text as u32 & 0xff) >> 1 } else { self.memory.length(text) }
+        if value::is_immediate(text) { value::inline_length(text) } else { self.memory.length(text) }
     }
 
     #[inline(always)]

@@ -20,6 +20,7 @@ pub struct Walls {
     message_memory: u64,
     output_left: u64,
     interactive: bool,
+    compiling: bool,
     ticks_overdue: u32,
     /// The limit that stopped the guest.
     pub hit: Option<Failure>,
@@ -30,7 +31,8 @@ impl Walls {
     pub fn admit(&mut self, request: &Request, length: usize, compiler_memory: u64) {
         self.ticks_overdue = 0;
         self.hit = None;
-        if request.compiles() {
+        self.compiling = request.compiles();
+        if self.compiling {
             self.compiler_memory = self.compiler_memory.max(compiler_memory);
         } else {
             self.message_memory = self.message_memory.max(length as u64 * COPIES_OF_A_MESSAGE);
@@ -69,7 +71,11 @@ impl Walls {
     }
 
     fn stop(&mut self, limit: FailureKind) -> wasmtime::Error {
-        self.hit = Some(Failure::limit(limit));
+        let failure = Failure::limit(limit);
+        self.hit = Some(match limit {
+            FailureKind::Memory if self.compiling => Failure::new(limit, failure.message + " while compiling"),
+            _ => failure,
+        });
         format_err!("the guest passed a limit")
     }
 }

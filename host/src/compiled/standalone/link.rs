@@ -1,26 +1,28 @@
 //! Joins the live parts of the runtime, a translation and a program's data into one module.
 //!
-//! Its functions are, in order: WASI's, the externs, the runtime's, the translation's, the dispatcher and `_start`.
-//! The translation imports the runtime's table, so tables keep their numbers.
+//! Its functions are, in order: WASI's, the externs, the runtime's, the translation's, the dispatcher, `grow`
+//! and `_start`. The translation imports the runtime's table, so tables keep their numbers.
 
 use std::{convert::Infallible, ops::Range};
 
 use anyhow::{Context, Result};
-use interp_core::heap::Heap;
 use wasm_encoder::{
     CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
-    FunctionSection, GlobalSection, ImportSection, MemorySection, MemoryType, Module, TableSection, TypeSection,
-    reencode::{Error, Reencode},
+    FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemorySection, MemoryType, Module,
+    TableSection, TypeSection,
+    ValType::{self, I32},
+    reencode::{Error, Reencode, utils},
 };
+use wasmparser::Operator;
 
 use super::{
     imports::{Import, dispatcher},
+    memory::Layout,
     parse::Parsed,
     shake::{Fate, Live, REPLY, RUN},
 };
 use crate::compiled::translate::{ENTER, table};
 
-const PAGE: u64 = 1 << 16;
 /// The runtime's one import that is not WASI's.
 const CALL_EXTERN: &str = "call_extern";
 /// A gap in the data that is shorter than this is cheaper to keep than a second segment.
@@ -31,6 +33,8 @@ struct Renumbering {
     functions: Vec<u32>,
     first_type: u32,
     first_global: u32,
+    /// The function that stands in for `memory.grow`.
+    grow: u32,
 }
 
 impl Reencode for Renumbering {
@@ -47,6 +51,13 @@ impl Reencode for Renumbering {
     fn global_index(&mut self, index: u32) -> Result<u32, Error> {
         Ok(self.first_global + index)
     }
+
+    fn instruction<'a>(&mut self, operator: Operator<'a>) -> Result<Instruction<'a>, Error> {
+        match operator {
+            Operator::MemoryGrow { .. } => Ok(Instruction::Call(self.grow)),
+            other => utils::instruction(self, other),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -60,23 +71,18 @@ struct Sections {
     code: CodeSection,
 }
 
-/// The runtime's allocator takes only pages that it adds itself, so the data and then the region go before those.
-pub fn region_address(runtime: &Parsed, data: &[u8]) -> u64 {
-    runtime.pages * PAGE + (data.len() as u64).next_multiple_of(PAGE)
-}
-
 pub fn link(
     runtime: &Parsed,
     live: &Live,
     translation: &Parsed,
     externs: &[Import],
     data: &[u8],
-    memory_limit: u64,
+    layout: &Layout,
 ) -> Result<Vec<u8>> {
     let mut sections = Sections::default();
     let is_live = |function: usize| live.functions[function] != Fate::Dropped;
     // What is dropped keeps the number 0. Only rows of the table that are never called still name it.
-    let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0 };
+    let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0, grow: 0 };
     sections.add_types_and_globals(runtime, &mut old)?;
 
     let mut call_extern = None;
@@ -102,10 +108,12 @@ pub fn link(
     let mut functions =
         translation.imports.iter().map(|(import, _)| exported(import.name)).collect::<Result<Vec<_>>>()?;
     functions.extend(numbers.by_ref().take(translation.bodies.len()));
-    let mut new = Renumbering { functions, first_type: sections.types.len(), first_global: sections.globals.len() };
+    old.grow = numbers.start + 1;
+    let mut new =
+        Renumbering { functions, first_type: sections.types.len(), first_global: sections.globals.len(), ..old };
     sections.add_types_and_globals(translation, &mut new)?;
     let (call_extern, dispatcher_type) = call_extern.context("the runtime calls no externs")?;
-    let start = numbers.start + 1;
+    let start = old.grow + 1;
     old.functions[call_extern] = numbers.start;
 
     sections.add_functions(runtime, &mut old, |function| live.functions[function])?;
@@ -113,24 +121,27 @@ pub fn link(
     sections.functions.function(dispatcher_type);
     sections.code.function(&dispatcher(externs, first_extern));
 
-    let (address, region) = ((runtime.pages * PAGE) as i32, region_address(runtime, data));
-    let region_size = Heap::size_for(memory_limit);
+    sections.code.function(&layout.grow(sections.globals.len()));
+    sections.add_signature(&[I32], &[I32]);
+    let next_page = GlobalType { val_type: I32, mutable: true, shared: false };
+    sections.globals.global(next_page, &ConstExpr::i32_const(layout.spare.start as i32));
+
+    let address = layout.data as i32;
     let mut main = Function::new([]);
     main.instructions()
         .i32_const(address)
         .i32_const(data.len() as i32)
-        .i32_const(region as i32)
-        .i32_const(region_size as i32 / 8)
+        .i32_const(layout.region as i32)
+        .i32_const(layout.region_size as i32 / 8)
         .i32_const(runtime.rows.len() as i32)
         .call(run)
         .end();
-    sections.functions.function(sections.types.len());
-    sections.types.ty().function([], []);
+    sections.add_signature(&[], &[]);
     sections.code.function(&main);
     sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
     sections.add_table(translation, &new, None);
 
-    let minimum = (region + u64::from(region_size)).div_ceil(PAGE);
+    let minimum = layout.spare.end;
     let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
     let mut exports = ExportSection::new();
     exports.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, start);
@@ -144,6 +155,11 @@ pub fn link(
 }
 
 impl Sections {
+    fn add_signature(&mut self, params: &[ValType], results: &[ValType]) {
+        self.functions.function(self.types.len());
+        self.types.ty().function(params.iter().copied(), results.iter().copied());
+    }
+
     fn add_types_and_globals(&mut self, module: &Parsed, numbers: &mut Renumbering) -> Result<()> {
         numbers.parse_type_section(&mut self.types, module.types.clone().context("no types")?)?;
         Ok(numbers.parse_global_section(&mut self.globals, module.globals.clone().context("no globals")?)?)

@@ -2,6 +2,7 @@
 
 mod imports;
 mod link;
+mod memory;
 mod parse;
 mod shake;
 
@@ -31,13 +32,14 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     let program = &standalone.program;
     let [main] = &program.entries[..] else { anyhow::bail!("the program has no `main`") };
     let (runtime, data) = (Parsed::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
-    let region = link::region_address(&runtime, &data).try_into()?;
+    let layout = memory::Layout::new(&runtime, data.len() as u64, limits.memory);
+    let region = layout.region.try_into()?;
     let translation =
         translate(&program.image, &[main.callee], region, BUDGET).ok_or_else(|| anyhow::anyhow!("invalid bytecode"))?;
 
     let imports = imports::of(program)?;
     let live = shake::live_parts(&runtime, &needs(&standalone, main, &imports))?;
-    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, limits.memory)?;
+    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, &layout)?;
     wasmparser::validate(&module)?;
     Ok(module)
 }

@@ -26,8 +26,10 @@ const REPEATS: usize = 4;
 
 /// A wasm call checks the stack and the epoch, and saves registers. So a function is inlined into itself, up to this
 /// deep and this many instructions.
-const MOST_BANKS: u32 = 3;
+const MOST_BANKS: usize = 3;
 const INLINED_LENGTH: usize = 300;
+/// The largest frame of any recursive function decides how deep compiled code goes, so inlining keeps frames small.
+const INLINED_STACK: usize = 512;
 
 pub struct Translated {
     pub body: Body,
@@ -39,26 +41,27 @@ pub struct Translated {
 pub fn translate<'a>(module: &mut Module<'a>, graph: &CallGraph<'a>, function: Function<'a>) -> Option<Translated> {
     let flow = Flow::new(function, |instr| arguments(module, instr))?;
     let levels = Levels::new(&flow, graph)?;
-    let (banks, length) = if graph.may_pause(function) { (1, flow.body.len()) } else { inlining(&flow, function) };
-    let mut emitter = Emitter::new(module, graph, &flow, &levels, function, banks);
+    let bank_stack = 16 * function.registers() as usize + 4 * flow.body.len();
+    let affordable = if graph.may_pause(function) { 1 } else { (INLINED_STACK / bank_stack).min(MOST_BANKS) };
+    let banks = inlined_depth(&flow, function, affordable);
+    let mut emitter = Emitter::new(module, graph, &flow, &levels, function, banks as u32);
     emitter.open(Block, Label::Stop);
     emitter.prologue();
     emitter.instructions()?;
     emitter.close();
     emitter.emit(&[I64Const(0), I64Const(STOPPED), End]);
-    let stack = 96 + 16 * (banks * function.registers()) as usize + 4 * length;
-    Some(Translated { body: emitter.body, stack })
+    Some(Translated { body: emitter.body, stack: 96 + banks * bank_stack })
 }
 
-/// How many nested calls of itself one wasm call of a function covers, and how many instructions that takes.
-fn inlining(flow: &Flow, function: Function) -> (u32, usize) {
+/// How many nested calls of itself one wasm call of a function covers: at least 1, and else at most `most`.
+fn inlined_depth(flow: &Flow, function: Function, most: usize) -> usize {
     let calls_itself = |at: &&Decoded| matches!(at.instr(), Instr::Call { callee, .. } if callee == function.callee);
     let calls = flow.body.iter().filter(calls_itself).count();
     let (mut banks, mut length) = (1, flow.body.len());
-    while calls > 0 && banks < MOST_BANKS && flow.body.len() + calls * length <= INLINED_LENGTH {
+    while calls > 0 && banks < most && flow.body.len() + calls * length <= INLINED_LENGTH {
         (banks, length) = (banks + 1, flow.body.len() + calls * length);
     }
-    (banks, length)
+    banks
 }
 
 /// Whether a loop is short, and holds no other loop and no call.
