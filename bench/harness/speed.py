@@ -16,9 +16,9 @@ def blocks(plan: Plan, results: list[Result]) -> dict[str, str]:
     if untuned := [result for result in results if result.program.untuned]:
         found["untuned"] = (
             "### Programs written after tuning\n\n"
-            "These count in no figure above, and show whether the gains are general. Maps with "
-            "compound keys were then tuned on one of them, `life`. It keys its maps by pairs, "
-            "where its twins use one number.\n\n"
+            "These count in no figure above, and show whether the gains are general. `life` is "
+            "weaker evidence, since maps with compound keys are tuned on it. It keys its maps "
+            "by pairs, where its twins use one number.\n\n"
             f"{goals_table(untuned)}\n\n{times_table(plan, untuned)}"
         )
     if COMPILED_CODE in results[0].seconds:
