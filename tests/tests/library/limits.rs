@@ -78,13 +78,13 @@ fn the_time_limit_covers_loops_blocked_input_host_calls_and_compiling() {
 
 #[test]
 fn the_memory_limit_bounds_compiling_in_a_sandbox() {
-    let source = format!("fn main(): I32 = List.len([{}])", "[1],".repeat(60_000));
+    let source = format!("fn main(): I32 = List.len([{}])", "[1],".repeat(30_000));
     let compile = |memory| Sandbox::new().limits(Limits { memory, ..roomy() }).compile(&source);
     let failure = compile(1 << 20).unwrap_err().into_failure().unwrap();
     assert_eq!((failure.kind, &*failure.message), (FailureKind::Memory, "memory limit exceeded while compiling"));
     // A standalone module's limit is for its runs.
     Sandbox::new().limits(Limits { memory: 1 << 20, ..roomy() }).standalone(&source).unwrap();
-    assert_eq!(compile(128 << 20).unwrap().call::<i32>("main", ()).unwrap(), 60_000);
+    assert_eq!(compile(64 << 20).unwrap().call::<i32>("main", ()).unwrap(), 30_000);
 }
 
 #[test]
