@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 
 use ephapax_fuzz::{compile, run};
-use interp_core::session::{Environment, Goal, Session, Task};
+use ephapax_session::{Environment, Goal, Session, Task};
 use serde_json::Value;
 
 thread_local! {

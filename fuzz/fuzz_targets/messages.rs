@@ -7,7 +7,7 @@
 mod message;
 
 use ephapax_fuzz::{Silent, bounded, compile, file, request};
-use interp_core::session::{Environment, Goal, HostFunction, Reply, Report, Request, Response, Session, Task};
+use ephapax_session::{Environment, Goal, HostFunction, Reply, Report, Request, Response, Session, Task};
 
 const PROGRAM: &[u8] = br#"
 extern "host" { fn ask(question: String): [(I32, Option<String>)] }

@@ -7,8 +7,8 @@
 mod format;
 
 use ephapax_fuzz::{bounded, converse, nothing};
+use ephapax_session::{File, Pause, Reply, Request, Response, Session};
 use format::{HostReply, Record, Script};
-use interp_core::session::{File, Pause, Reply, Request, Response, Session};
 
 fn play(mut script: Script) {
     script.limits = bounded(script.limits);

@@ -3,7 +3,7 @@
 #![no_main]
 
 use ephapax_fuzz::{compile, file, run};
-use interp_core::session::{Environment, Goal, Task};
+use ephapax_session::{Environment, Goal, Task};
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
     if source.len().is_multiple_of(4) {

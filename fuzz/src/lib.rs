@@ -1,6 +1,6 @@
 //! What the fuzz targets share: a session that must answer every sound request.
 
-use interp_core::session::{
+use ephapax_session::{
     Compile, Delivery, Environment, File, Goal, Interrupt, Io, Limits, Outcome, Pause, Reply, Request, Response, Run,
     Session, Stream, Task,
 };

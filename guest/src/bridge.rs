@@ -1,6 +1,6 @@
 //! What compiled code imports: the methods of the machine's [`Bridge`], on the pointer that it was entered with.
 
-use interp_core::machine::Bridge;
+use ephapax_runtime::machine::Bridge;
 
 macro_rules! export {
     ($($name:ident)*) => {$(

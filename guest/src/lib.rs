@@ -14,7 +14,7 @@
 //! | `write(stream, address, length)` | the program's output: 1 is stdout and 2 stderr; 3 explains a crash |
 //! | `interrupted() -> reason` | 0 to go on, 1 for the time limit, 2 to cancel |
 //!
-//! Requests and responses are those of `interp_core::session`, in postcard. After a wasm trap, discard the instance.
+//! Requests and responses are those of `ephapax_session`, in postcard. After a wasm trap, discard the instance.
 
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code)]
@@ -23,10 +23,8 @@ mod bridge;
 
 use std::cell::RefCell;
 
-use interp_core::{
-    machine::{Bridge, DECLINED, Enter, Machine},
-    session::{Interrupt, Io, Response, Session, Stream},
-};
+use ephapax_runtime::machine::{Bridge, DECLINED, Enter, Machine};
+use ephapax_session::{Interrupt, Io, Response, Session, Stream};
 
 #[link(wasm_import_module = "ephapax")]
 unsafe extern "C" {

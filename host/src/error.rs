@@ -2,7 +2,7 @@
 
 use std::{any::Any, io};
 
-use interp_core::session::{Failure, FailureKind};
+use ephapax_session::{Failure, FailureKind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

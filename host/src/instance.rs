@@ -7,11 +7,9 @@ use std::{
     sync::Arc,
 };
 
+use ephapax_runtime::bytecode::Linearity;
+use ephapax_session::{Compiled, Delivery, Exported, Goal, Problem, Report, Run, Task};
 use futures_lite::future::block_on;
-use interp_core::{
-    session::{Compiled, Delivery, Exported, Goal, Problem, Report, Run, Task},
-    typed::Linearity,
-};
 use serde::de::DeserializeOwned;
 
 use crate::{

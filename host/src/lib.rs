@@ -47,15 +47,15 @@ pub use arguments::Arguments;
 #[doc(inline)]
 pub use backend::Backend;
 pub use cancel::Canceller;
+pub use ephapax_runtime::bytecode::Linearity;
+#[doc(hidden)]
+pub use ephapax_session::{Delivery, Task};
+pub use ephapax_session::{
+    Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage,
+};
 pub use error::{Error, Result};
 pub use externs::{Borrowed, Closure, Context, Data, Host, Owned, Param, Resource, Returned, Value};
 pub use instance::Instance;
-#[doc(hidden)]
-pub use interp_core::session::{Delivery, Task};
-pub use interp_core::{
-    session::{Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage},
-    typed::Linearity,
-};
 pub use limits::Limits;
 pub use program::Program;
 pub use sandbox::Sandbox;

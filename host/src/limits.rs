@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use interp_core::session;
+use ephapax_session as session;
 use serde::{Deserialize, Serialize};
 
 /// What one run may use. All but `time` end it at the same step on every backend. The defaults bound all five.

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use interp_core::session::{Compiled, Exported, Goal, Problem, Report};
+use ephapax_session::{Compiled, Exported, Goal, Problem, Report};
 use serde::de::DeserializeOwned;
 
 use crate::{Arguments, Instance, Result, Sandbox, Source, driver::Driver};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use interp_core::session::{Goal, Problem};
+use ephapax_session::{Goal, Problem};
 
 use crate::{
     Backend, Host, Instance, Limits, Program, Result, Session, Source, backend::Connection, driver::Driver,

@@ -2,11 +2,9 @@
 
 use std::{io::Write, path::PathBuf};
 
+use ephapax_runtime::bytecode::Linearity;
+use ephapax_session::{Delivery, File, Goal, Report, Run, Task};
 use futures_lite::future::block_on;
-use interp_core::{
-    session::{Delivery, File, Goal, Report, Run, Task},
-    typed::Linearity,
-};
 
 use crate::{Canceller, Result, Sandbox, Source, driver::Driver};
 

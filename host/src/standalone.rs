@@ -1,6 +1,6 @@
 //! A program as a WASI command.
 
-use interp_core::session::{Goal, Problem};
+use ephapax_session::{Goal, Problem};
 
 use crate::{Error, Host, Limits, Result, Sandbox, Source, compiled, driver::Driver};
 

@@ -6,7 +6,7 @@ use ephapax::{
     backend::Surroundings,
     generate::{ARGV, INPUT},
 };
-use interp_core::session::{
+use ephapax_session::{
     Compile, Delivery, Environment, File, Goal, Limits, Outcome, Pause, Reply, Report, Request, Response, Run, Session,
     Stream, Task,
 };

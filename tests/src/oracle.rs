@@ -1,6 +1,6 @@
 //! Holds a run of the machine against the reference evaluator's.
 
-use interp_core::session::{FailureKind, Report};
+use ephapax_session::{FailureKind, Report};
 
 use crate::reference::{Run, Stop};
 

@@ -1,6 +1,6 @@
 //! The verifier, fusion and the disassembler, on code that is written by hand.
 
-use interp_core::{
+use ephapax_runtime::{
     bytecode::{
         Callee, Dst, FunctionHeader, Image, Instr, Op, Reg, Target, decode_from, disassemble, fuse, sequence, verify,
     },

@@ -5,11 +5,11 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use ephapax::FailureKind;
+use ephapax_session::{Compile, File, Goal, Request, Response, Session};
 use ephapax_tests::{
     awkward,
     case::{Case, files, is_full_run},
 };
-use interp_core::session::{Compile, File, Goal, Request, Response, Session};
 use libtest_mimic::{Arguments, Trial};
 
 /// Unless the run is a full one, a benchmark program gets only this much fuel.

@@ -5,8 +5,12 @@
 #![cfg(debug_assertions)]
 
 use ephapax::Task;
+use ephapax_runtime::{
+    bytecode::{Builtin, Op},
+    machine::Counts,
+};
+use ephapax_session::Goal;
 use ephapax_tests::{direct::Direct, sample};
-use interp_core::{builtins, bytecode::Op, machine::Counts, session::Goal};
 
 /// No run can reach `Unreachable`. `Halt` ends every run that succeeds, and stands outside the functions, where
 /// nothing is counted.
@@ -34,7 +38,7 @@ fn every_instruction_and_builtin_runs() {
     }
     let ops = Op::ALL.iter().filter(|op| !UNCOUNTED.contains(op));
     let ops = report("instructions", ops.map(|op| (counts.instructions.get(op).copied(), op.name())));
-    let names = builtins::all().iter().map(|builtin| builtin.name);
-    let names = report("built-ins", names.map(|name| (counts.builtins.get(name).copied(), name)));
+    let runs = Builtin::ALL.iter().map(|builtin| (counts.builtins.get(builtin).copied(), builtin.signature().name));
+    let names = report("built-ins", runs);
     assert!(ops.is_empty() && names.is_empty(), "these never ran: {ops:?} {names:?}");
 }

@@ -1,11 +1,11 @@
 //! What a single case cannot say about the parser, coverage and ownership.
 
-use ephapax_tests::case::{files, root};
-use fastrand::Rng;
-use interp_core::{
+use ephapax_compiler::{
     check::{Checker, Failure, Kind},
     diagnostic::{Code, Style, render_all},
 };
+use ephapax_tests::case::{files, root};
+use fastrand::Rng;
 
 /// Checks one more unit, and gives its errors and warnings. What it consumes stays consumed.
 fn codes(checker: &mut Checker, text: &str, kind: Kind) -> Vec<Code> {

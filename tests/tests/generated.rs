@@ -5,12 +5,12 @@ use ephapax::{
     generate::Generated,
     parity::{Parity, Verdict},
 };
+use ephapax_session::{Goal, Limits};
 use ephapax_tests::{
     direct::{Direct, Fault, file},
     oracle::{contradiction, hit_a_limit, is_decided},
     sample::{self, Complaint, reference_run},
 };
-use interp_core::session::{Goal, Limits};
 
 const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
 

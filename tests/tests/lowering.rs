@@ -1,10 +1,8 @@
 //! What common code lowers to, and that updates happen in place in the ways people write them.
 
+use ephapax_runtime::bytecode::disassemble;
+use ephapax_session::{Limits, Task};
 use ephapax_tests::direct::Direct;
-use interp_core::{
-    bytecode::disassemble,
-    session::{Limits, Task},
-};
 
 /// The instructions of one function of a program.
 fn code(source: &str, function: &str) -> Vec<String> {

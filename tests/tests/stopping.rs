@@ -1,11 +1,11 @@
 //! Stops programs at every fuel value and at many memory limits. The checked build audits the heap after each run.
 
 use ephapax::{FailureKind, Report, Task};
+use ephapax_session::{Goal, Limits};
 use ephapax_tests::{
     direct::{Direct, file},
     sample::{self, Complaint},
 };
-use interp_core::session::{Goal, Limits};
 
 const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
 

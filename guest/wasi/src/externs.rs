@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 
-use interp_core::{
+use ephapax_runtime::{
     bytecode::{Extern, ShapeId},
+    execution::{Context, Fallible, Trap},
     machine::Machine,
-    runtime::{Context, Fallible, Trap},
-    session::{Linked, Passing, Program, StandardExtern, transfer},
+    program::{Linked, Passing, Program, StandardExtern},
+    transfer,
     values::json::{Boundary, to_json},
 };
 

@@ -12,12 +12,14 @@ mod system;
 
 use std::{mem::MaybeUninit, slice};
 
-use interp_core::{
+use ephapax_runtime::{
     bytecode::{Shape, ShapeId},
+    execution::{Context, Fallible, Trap},
     heap::Heap,
     machine::{Enter, Limits, Machine, Status},
-    runtime::{Context, Fallible, Trap},
-    session::{Delivery, Failure, Interrupt, Standalone, explain, transfer},
+    outcome::{Failure, Interrupt, explain},
+    program::Standalone,
+    transfer::{self, Delivery},
 };
 use system::System;
 

@@ -1,6 +1,6 @@
 //! All that a standalone module uses of WASI preview 1: its arguments, three streams, a clock and its exit status.
 
-use interp_core::runtime::{Fallible, Io, Stream, Trap};
+use ephapax_runtime::execution::{Fallible, Io, Stream, Trap};
 
 /// An address and a length.
 #[repr(C)]

@@ -8,7 +8,7 @@ pub mod wasm;
 
 use std::{fmt, str::FromStr};
 
-use interp_core::session::{Request, Response};
+use ephapax_session::{Request, Response};
 pub(crate) use stack::on_large_stack;
 pub use surroundings::Surroundings;
 

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use interp_core::session::{Request, Response, Session};
+use ephapax_session::{Request, Response, Session};
 
 use super::{Connection, Surroundings};
 use crate::{Error, Result, error::panic_text};

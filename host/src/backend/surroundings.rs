@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use interp_core::session::{Interrupt, Io, Stream};
+use ephapax_session::{Interrupt, Io, Stream};
 
 use crate::Canceller;
 

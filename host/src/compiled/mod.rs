@@ -1,12 +1,3 @@
-//! The compiled backend's compiler: a program's bytecode is translated to wasm, which runs beside the evaluator and
-//! shares its memory, heap and built-ins. `docs/compiled.md` describes it.
-//!
-//! | | |
-//! |---|---|
-//! | `translate` | bytecode to a wasm module that imports from the guest |
-//! | `standalone` | that module linked with what it needs of a small runtime, as a WASI command |
+//! Programs as WASI commands: the wasm of `ephapax_translator`, linked with what it needs of a small runtime.
 
 pub(crate) mod standalone;
-mod translate;
-
-pub(crate) use translate::{Budget, ENTER, HELPERS, translate};

@@ -6,8 +6,8 @@ use std::{
     thread,
 };
 
+use ephapax_session::Reply;
 use futures_channel::oneshot;
-use interp_core::session::Reply;
 
 use super::wait::unless_interrupted;
 use crate::{backend::Surroundings, error::panic_text};

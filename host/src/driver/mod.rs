@@ -7,11 +7,11 @@ mod wait;
 
 use std::sync::Arc;
 
-use futures_lite::future::{block_on, yield_now};
-pub use input::Input;
-use interp_core::session::{
+use ephapax_session::{
     Compile, Compiled, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
 };
+use futures_lite::future::{block_on, yield_now};
+pub use input::Input;
 use wait::unless_interrupted;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::{future::poll_fn, pin::pin, task::Poll};
 
-use interp_core::session::Interrupt;
+use ephapax_session::Interrupt;
 
 use crate::{backend::Surroundings, clock::Alarm};
 

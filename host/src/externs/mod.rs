@@ -11,10 +11,10 @@ use std::{
 };
 
 use anyhow::anyhow;
+use ephapax_session::{Environment, HostFunction, HostType, Reply};
 use function::{Answer, Call};
 pub use function::{Closure, Context, Param, Returned};
 use futures_lite::FutureExt;
-use interp_core::session::{Environment, HostFunction, HostType, Reply};
 pub use resources::{Borrowed, Owned, Resource, Resources};
 use serde_json::value::RawValue;
 pub use value::{Data, Signature, Value};

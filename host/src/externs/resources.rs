@@ -8,7 +8,8 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use interp_core::{session::HostType, typed::Linearity};
+use ephapax_runtime::bytecode::Linearity;
+use ephapax_session::HostType;
 use serde_json::value::RawValue;
 
 use super::{Signature, Value, guarded};

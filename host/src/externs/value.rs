@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use interp_core::session::HostType;
+use ephapax_session::HostType;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 

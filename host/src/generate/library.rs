@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use interp_core::{
+use ephapax_compiler::{
     check::{Checker, Kind as FileKind},
     stdlib,
     typed::{DataId, DataKind, Type, TypeId},

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use interp_core::session::TraceLine;
+use ephapax_session::TraceLine;
 
 use super::Parting;
 use crate::{
@@ -74,7 +74,7 @@ fn main(): I32 = before(50) + between(50, ask()) + after(50)"#;
 
     /// Different answers of the host stand in for a backend that is wrong.
     fn run(answer: &str) -> Recording {
-        let ask = interp_core::session::HostFunction { name: "ask".into(), signature: "fn() -> I32".into() };
+        let ask = ephapax_session::HostFunction { name: "ask".into(), signature: "fn() -> I32".into() };
         let call = HostCall { function: "ask".into(), args: "[]".into(), reply: HostReply::Result(answer.into()) };
         let script = Script {
             source: Source { name: "main.eph".into(), text: Text(PROGRAM.into()) },

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use interp_core::session::TraceLine;
+use ephapax_session::TraceLine;
 use serde::Serialize;
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use interp_core::session::{
+use ephapax_session::{
     Compile, Delivery, Environment, Failure, FailureKind, File, Goal, HostFunction, HostType, Limits, Outcome, Run,
     Task,
 };

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use interp_core::session::{
+use ephapax_session::{
     Compile, Delivery, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response, Run, Task,
 };
 

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use interp_core::session::{File, Interrupt, Pause, Reply, Request, Response, Run};
+use ephapax_session::{File, Interrupt, Pause, Reply, Request, Response, Run};
 
 use super::{Ending, HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{

@@ -6,7 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use interp_core::{session::File, stdlib, syntax::declared_module};
+use ephapax_compiler::{stdlib, syntax::declared_module};
+use ephapax_session::File;
 
 use super::{read_file, read_start};
 use crate::Result;

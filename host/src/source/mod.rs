@@ -9,8 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use ephapax_runtime::source::MAX_SOURCE_BYTES;
+use ephapax_session::File;
 use folder::Folder;
-use interp_core::{session::File, source::MAX_SOURCE_BYTES};
 
 use crate::{Error, Result};
 

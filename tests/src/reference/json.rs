@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use interp_core::typed::DataKind;
+use ephapax_compiler::typed::DataKind;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 

@@ -13,7 +13,7 @@ mod walk;
 
 use std::{fs, path::Path};
 
-use interp_core::{
+use ephapax_compiler::{
     check::{Checker, Kind},
     typed::{DataKind, Program},
 };

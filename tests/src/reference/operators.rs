@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use interp_core::typed::{Literal, Operator, Type};
+use ephapax_compiler::typed::{Literal, Operator, Type};
 
 use super::{
     Step, trap,

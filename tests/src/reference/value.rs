@@ -2,7 +2,7 @@
 
 use std::{cmp::Ordering, rc::Rc};
 
-use interp_core::typed::{Body, Data, DataKind, ExprId, FunctionId, PatternId};
+use ephapax_compiler::typed::{Body, Data, DataKind, ExprId, FunctionId, PatternId};
 
 #[derive(Clone)]
 pub enum Value<'p> {

@@ -1,6 +1,6 @@
 //! The walk over expressions and patterns.
 
-use interp_core::typed::{
+use ephapax_compiler::typed::{
     DataKind, Definition, ExprId, ExprKind, Link, Operator, PatternId, PatternKind, Statement, Type, TypeId,
 };
 

@@ -6,7 +6,7 @@ use ephapax::{
     Delivery, Error, FailureKind, Task,
     backend::{Connection, Surroundings, wasm::Guest},
 };
-use interp_core::session::{Limits, Request, Response, Run};
+use ephapax_session::{Limits, Request, Response, Run};
 
 /// A guest with one page of memory that holds `data` at address 0, and these bodies for its exports.
 fn exchange(data: &[u8], reserve: &str, handle: &str) -> ephapax::Result<Response> {

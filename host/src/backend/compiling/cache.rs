@@ -7,10 +7,10 @@ use std::{
     time::Duration,
 };
 
-use interp_core::session::Program;
+use ephapax_session::Program;
 use wasmtime::{Engine, Module};
 
-use crate::compiled::{Budget, translate};
+use ephapax_translator::{Budget, translate};
 
 /// Cranelift takes about half a second for this much code. The stack is a quarter of what the guest may use.
 const BUDGET: Budget = Budget { code: 400_000, function: 80_000, stack: 384 << 10 };

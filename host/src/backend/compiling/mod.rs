@@ -2,7 +2,7 @@
 
 mod cache;
 
-use interp_core::session::{Request, Response, Run, Task};
+use ephapax_session::{Request, Response, Run, Task};
 
 use super::{Connection, Surroundings, unexpected, wasm::Guest};
 use crate::{Error, Result};

@@ -1,12 +1,10 @@
 //! Puts a compiled module beside a guest, in the same store and behind the same walls.
 
+use ephapax_translator::{ENTER, HELPERS};
 use wasmtime::{Engine, Extern, Module, Ref, format_err};
 
 use super::Guest;
-use crate::{
-    Error, Result,
-    compiled::{ENTER, HELPERS},
-};
+use crate::{Error, Result};
 
 const TABLE: &str = "__indirect_function_table";
 

@@ -1,6 +1,6 @@
 //! The two functions that a guest may call.
 
-use interp_core::session::{Io, Stream};
+use ephapax_session::{Io, Stream};
 use wasmtime::{Caller, Engine, Linker, format_err};
 
 use super::{State, message::guest_bytes};

@@ -1,6 +1,6 @@
 //! Reads what a guest points at in its memory. It knows nothing of wasmtime, so that it can be fuzzed alone.
 
-use interp_core::session::Response;
+use ephapax_session::Response;
 
 pub fn guest_bytes(memory: &[u8], address: u32, length: u32) -> Result<&[u8], &'static str> {
     let bytes = memory.get(address as usize..).and_then(|rest| rest.get(..length as usize));

@@ -10,7 +10,7 @@ mod walls;
 use std::mem;
 
 pub use engine::GUEST;
-use interp_core::session::{Request, Response};
+use ephapax_session::{Request, Response};
 use walls::Walls;
 use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, format_err};
 

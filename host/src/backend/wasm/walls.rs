@@ -1,6 +1,6 @@
 //! The second wall. The evaluator keeps the limits itself; these hold even if it does not.
 
-use interp_core::session::{Failure, FailureKind, Goal, Interrupt, Request};
+use ephapax_session::{Failure, FailureKind, Goal, Interrupt, Request};
 use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
 
 /// What any guest may hold: its own stack, the library, and a program of some thousands of lines.

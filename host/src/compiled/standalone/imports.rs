@@ -1,10 +1,8 @@
 //! `extern` functions as wasm imports. The runtime calls them all through one function, which is made here.
 
 use anyhow::{Context, Result};
-use interp_core::{
-    bytecode::{Extern, ShapeId},
-    session::{Passing, Program},
-};
+use ephapax_runtime::bytecode::{Extern, ShapeId};
+use ephapax_session::{Passing, Program};
 use wasm_encoder::{BlockType, Function, Instruction::*, MemArg, ValType};
 
 pub struct Import<'a> {

@@ -6,6 +6,7 @@
 use std::{convert::Infallible, ops::Range};
 
 use anyhow::{Context, Result};
+use ephapax_translator::{ENTER, table};
 use wasm_encoder::{
     CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
     FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemorySection, MemoryType, Module,
@@ -21,7 +22,6 @@ use super::{
     parse::Parsed,
     shake::{Fate, Live, REPLY, RUN},
 };
-use crate::compiled::translate::{ENTER, table};
 
 /// The runtime's one import that is not WASI's.
 const CALL_EXTERN: &str = "call_extern";

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use interp_core::heap::Heap;
+use ephapax_runtime::heap::Heap;
 use wasm_encoder::{BlockType, Function, ValType};
 
 use super::parse::Parsed;

@@ -6,17 +6,16 @@ mod memory;
 mod parse;
 mod shake;
 
-use imports::Import;
-use interp_core::{
-    builtins,
-    bytecode::{Callee, Entry, Function, Instr, Shape},
-    session::{self, Exported, Linked},
+use ephapax_runtime::{
+    bytecode::{Builtin, Callee, Entry, Function, Instr, Shape},
     source::FileId,
 };
+use ephapax_session::{self as session, Exported, Linked};
+use ephapax_translator::{Budget, translate};
+use imports::Import;
 use parse::Parsed;
 use shake::Needs;
 
-use super::translate::{Budget, translate};
 use crate::Limits;
 
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wasi.wasm"));
@@ -46,7 +45,7 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
 
 fn needs(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> Needs {
     let session::Standalone { program, sources, .. } = standalone;
-    let mut used = vec![false; builtins::all().len()];
+    let mut used = vec![false; Builtin::ALL.len()];
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
         if let Instr::Builtin { builtin, .. } = at.instr() {
             used[builtin as usize] = true;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use ephapax_translator::HELPERS;
 use wasmparser::{RelocationEntry, RelocationType, SymbolInfo};
 
 use super::parse::Parsed;
-use crate::compiled::HELPERS;
 
 /// What the runtime exports besides the helpers.
 pub const RUN: &str = "run";

@@ -121,7 +121,7 @@ impl Repl {
 
 /// Whether an input needs another line.
 fn is_incomplete(input: &str) -> bool {
-    !input.trim_start().starts_with(':') && interp_core::syntax::is_incomplete(input)
+    !input.trim_start().starts_with(':') && ephapax_compiler::syntax::is_incomplete(input)
 }
 
 fn indentation(line: &str) -> usize {

@@ -1,0 +1,263 @@
+//! Sums, records, aliases and extern types.
+
+use alloc::{format, string::String, vec, vec::Vec};
+
+use ephapax_runtime::collections::{HashMap, HashSet};
+
+use super::{Declaring, MAX_PARAMETERS, note_region};
+use crate::{
+    check::{
+        environment::{Alias, AliasId, DataInfo, Meaning, Origin, Space, declared_region},
+        pass::Pass,
+        solver::Tys,
+        written::{self, Place, Site},
+    },
+    diagnostic::{Code, Diagnostic},
+    graph::Graph,
+    syntax::{
+        Symbol,
+        ast::{self, ItemKind, TypeDefinition, TypeKind},
+    },
+    typed::{Data, DataId, DataKind, Head, Linearity, RegionId, Summary, TypeId, Variant, Ways},
+};
+
+struct Declared<'a> {
+    item: &'a ast::Item,
+    declaration: &'a ast::TypeDeclaration,
+    form: Form<'a>,
+    meaning: Meaning,
+}
+
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Sum(&'a [ast::Variant]),
+    Record(&'a [(ast::Name, ast::TypeId)]),
+    Alias(ast::TypeId),
+    Handle,
+}
+
+impl Form<'_> {
+    fn written_types(self) -> Vec<ast::TypeId> {
+        match self {
+            Self::Sum(variants) => variants.iter().flat_map(|variant| &variant.fields).copied().collect(),
+            Self::Record(fields) => fields.iter().map(|field| field.1).collect(),
+            Self::Alias(ty) => vec![ty],
+            Self::Handle => Vec::new(),
+        }
+    }
+}
+
+impl<'a> Declared<'a> {
+    fn site(&self, at: &Declaring<'a>) -> Site<'a> {
+        let place = Place::Declaration { written: &[] };
+        Site { module: at.module, tree: at.tree, type_params: &self.declaration.type_params, place }
+    }
+}
+
+impl Pass<'_> {
+    pub(super) fn declare_types(&mut self, at: &Declaring) {
+        let mut types = self.classify(at);
+        // Nothing here loads another module, so this module's data are numbered without gaps.
+        let first_data = self.data.len();
+        for declared in &mut types {
+            declared.meaning = self.allocate(at, declared);
+            self.declare_name(at, declared.item, Space::Type, declared.item.name, declared.meaning);
+        }
+        let own_data = first_data..self.data.len();
+        if types.is_empty() || self.stop.is_some() {
+            return;
+        }
+        let mentions = self.find_hidden_regions(at, &types);
+        self.expand_aliases(at, &types, &mentions);
+        for declared in &types {
+            if let Meaning::Data(data) = declared.meaning
+                && self.step(declared.item.name.span)
+            {
+                self.fill_data(at, declared, data);
+            }
+        }
+        if self.stop.is_none() {
+            self.check_data_recursion(own_data.clone());
+            self.find_contents(own_data);
+        }
+    }
+
+    fn classify<'t>(&mut self, at: &Declaring<'t>) -> Vec<Declared<'t>> {
+        let declarations = at.tree.items.iter().filter_map(|item| match &item.kind {
+            ItemKind::Type(declaration) => Some((item, declaration)),
+            _ => None,
+        });
+        let own: HashSet<Symbol> = declarations.clone().map(|(item, _)| item.name.symbol).collect();
+        let mut types = Vec::new();
+        for (item, declaration) in declarations {
+            let form = match &declaration.definition {
+                TypeDefinition::Sum(variants) => Form::Sum(variants),
+                TypeDefinition::Record(fields) => Form::Record(fields),
+                TypeDefinition::Alias(ty) => Form::Alias(*ty),
+                TypeDefinition::Opaque => Form::Handle,
+                TypeDefinition::ConstructorOrAlias(variant, ty) => {
+                    let name = variant.name.symbol;
+                    let names_a_type = own.contains(&name)
+                        || written::built_in(&self.names[name]).is_some()
+                        || self.lookup(at.module, &[Space::Type], name).is_some();
+                    let is_alias = names_a_type && name != item.name.symbol;
+                    if is_alias { Form::Alias(*ty) } else { Form::Sum(core::slice::from_ref(variant)) }
+                }
+            };
+            item.attributes.iter().for_each(|attribute| self.unknown_attribute(attribute.name));
+            types.push(Declared { item, declaration, form, meaning: Meaning::Broken });
+        }
+        types
+    }
+
+    fn allocate(&mut self, at: &Declaring, declared: &Declared) -> Meaning {
+        let (name, linearity) = (declared.item.name, declared.declaration.linearity);
+        let type_params = self.type_parameters(&declared.declaration.type_params);
+        let kind = match (declared.form, &self.names[name.symbol]) {
+            (Form::Sum(_), "Option") if at.standard => DataKind::Option,
+            (Form::Sum(_), "Result") if at.standard => DataKind::Result,
+            (Form::Sum(_), "Json") if at.standard => DataKind::Json,
+            (Form::Sum(_), _) => DataKind::Sum,
+            (Form::Record(_), _) => DataKind::Record,
+            (Form::Handle, _) => DataKind::Handle,
+            (Form::Alias(_), word) => {
+                if linearity != Linearity::Unrestricted {
+                    let report =
+                        Diagnostic::new(Code::BadDeclaration, name.span, "an alias cannot be linear or affine");
+                    self.report(report.hint(format!("wrap the type in a constructor: `{word} = {word}(…)`")));
+                }
+                self.env.aliases.push(Alias { params: type_params.len(), regions: Vec::new(), ty: TypeId::ERROR });
+                return Meaning::Alias(AliasId::new(self.env.aliases.len() - 1));
+            }
+        };
+        if kind == DataKind::Handle && !type_params.is_empty() {
+            self.report(Diagnostic::new(Code::BadDeclaration, name.span, "an extern type cannot be generic"));
+        }
+        let id = DataId::new(self.data.len());
+        let mut info = DataInfo { name: name.symbol, ..DataInfo::default() };
+        let mut variants = Vec::new();
+        if let Form::Sum(declared_variants) = declared.form {
+            for (index, variant) in (0..).zip(declared_variants) {
+                self.declare_name(at, declared.item, Space::Constructor, variant.name, Meaning::Constructor(id, index));
+                info.members.insert(variant.name.symbol, index);
+                let name = self.names[variant.name.symbol].into();
+                variants.push(Variant { name, fields: Vec::new(), field_names: Vec::new() });
+            }
+        }
+        let text = String::from(&self.names[name.symbol]);
+        if let Form::Record(fields) = declared.form {
+            for (index, &(field, _)) in (0..).zip(fields) {
+                match info.members.insert(field.symbol, index) {
+                    Some(first) => self.duplicate("field", "declared", field, fields[first as usize].0.span),
+                    None => self.env.records_with.entry(field.symbol).or_default().push(id),
+                }
+            }
+            let field_names = fields.iter().map(|field| self.names[field.0.symbol].into()).collect();
+            variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
+        }
+        let summary = Summary { params: vec![Ways::default(); type_params.len()], ..Summary::default() };
+        self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants, summary });
+        self.env.data.push(info);
+        Meaning::Data(id)
+    }
+
+    fn hidden_regions(&mut self, meaning: Meaning) -> Option<&mut Vec<RegionId>> {
+        match meaning {
+            Meaning::Data(data) => Some(&mut self.env.data[data.index()].regions),
+            Meaning::Alias(alias) => Some(&mut self.env.aliases[alias].regions),
+            _ => None,
+        }
+    }
+
+    /// A type's hidden parameters are the regions that it names, and those of the types that it mentions. Returns
+    /// which of `types` mention which.
+    fn find_hidden_regions(&mut self, at: &Declaring, types: &[Declared]) -> Vec<(u32, u32)> {
+        let own: HashMap<Symbol, u32> = types.iter().map(|declared| declared.item.name.symbol).zip(0..).collect();
+        let (mut mentions, mut regions) = (Vec::new(), vec![Vec::new(); types.len()]);
+        for (index, declared) in types.iter().enumerate() {
+            written::walk(at.tree, declared.form.written_types(), &mut |kind| match kind {
+                TypeKind::RegionString(name) => note_region(&mut regions[index], declared_region(name.symbol)),
+                TypeKind::Named(path, _) => {
+                    let name = path.name.symbol;
+                    let is_param = declared.declaration.type_params.iter().any(|param| param.symbol == name);
+                    let home = match (path.qualifiers.first(), own.get(&name)) {
+                        (None, _) if is_param => return,
+                        (None, Some(&other)) => return mentions.push((index as u32, other)),
+                        (None, None) => Some(at.module),
+                        (Some(module), _) => self.module_named(at.module, module.symbol),
+                    };
+                    let entry = home.and_then(|home| self.env.entry(home, Space::Type, name));
+                    let entry = entry.filter(|entry| home == Some(at.module) || entry.origin != Origin::Imported);
+                    if let Some(inherited) = entry.and_then(|entry| self.hidden_regions(entry.meaning)) {
+                        inherited.iter().for_each(|&region| note_region(&mut regions[index], region));
+                    }
+                }
+                _ => {}
+            });
+        }
+        if regions.iter().all(Vec::is_empty) {
+            return mentions;
+        }
+        let graph = Graph::new(types.len(), &mentions);
+        for group in graph.components().groups() {
+            let mut shared = Vec::new();
+            for &source in
+                group.iter().flat_map(|member| [member].into_iter().chain(graph.successors(*member as usize)))
+            {
+                if self.solver.spend(regions[source as usize].len() * (1 + shared.len() / 16)) {
+                    regions[source as usize].iter().for_each(|&region| note_region(&mut shared, region));
+                }
+            }
+            if shared.len() > MAX_PARAMETERS {
+                self.too_many("regions", types[group[0] as usize].item.name.span);
+            }
+            for &member in group {
+                regions[member as usize].clone_from(&shared);
+                self.hidden_regions(types[member as usize].meaning).into_iter().for_each(|own| own.clone_from(&shared));
+            }
+        }
+        mentions
+    }
+
+    /// Each alias is expanded after those that it mentions.
+    fn expand_aliases(&mut self, at: &Declaring, types: &[Declared], mentions: &[(u32, u32)]) {
+        let is_alias = |index: u32| matches!(types[index as usize].form, Form::Alias(_));
+        let edges: Vec<_> = mentions.iter().copied().filter(|&(from, to)| is_alias(from) && is_alias(to)).collect();
+        let graph = Graph::new(types.len(), &edges);
+        for group in graph.components().groups() {
+            let first = group.iter().copied().min().unwrap_or_default();
+            let declared = &types[first as usize];
+            let (Form::Alias(written), Meaning::Alias(alias)) = (declared.form, declared.meaning) else { continue };
+            if group.len() > 1 || graph.successors(first as usize).contains(&first) {
+                let name = declared.item.name;
+                let title = format!("the alias `{}` depends on itself", self.word(name.symbol));
+                let report = Diagnostic::new(Code::SelfDependent, name.span, title);
+                self.report(report.hint("a type that contains itself needs a constructor, or to be a record"));
+            } else if self.stop.is_none() {
+                self.env.aliases[alias].ty = self.declared_type(&declared.site(at), written);
+            }
+        }
+    }
+
+    fn fill_data(&mut self, at: &Declaring, declared: &Declared, data: DataId) {
+        let site = declared.site(at);
+        if let Form::Record(fields) = declared.form {
+            self.data[data].variants[0].fields =
+                fields.iter().map(|field| self.declared_type(&site, field.1)).collect();
+        }
+        let Form::Sum(variants) = declared.form else { return };
+        let params = (0..site.type_params.len() as u32).map(Head::Param);
+        let heads: Vec<Head> =
+            params.chain(self.env.data[data.index()].regions.iter().copied().map(Head::Region)).collect();
+        let arguments: Tys = heads.into_iter().map(|head| self.solver.make(head, &[])).collect();
+        let own_type = self.solver.make(Head::Named(data), &arguments);
+        for (index, variant) in variants.iter().enumerate() {
+            let fields: Vec<TypeId> = variant.fields.iter().map(|&field| self.declared_type(&site, field)).collect();
+            let constructor =
+                self.solver.function(&fields.iter().map(|&field| field.into()).collect::<Tys>(), own_type);
+            self.step(variant.name.span);
+            self.env.data[data.index()].constructors.push(constructor.interned().unwrap_or(TypeId::ERROR));
+            self.data[data].variants[index].fields = fields;
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Operators and casts.
+
+use alloc::{format, vec::Vec};
+
+use ephapax_runtime::source::Span;
+
+use super::{Expected, Inference, Why};
+use crate::{
+    check::{
+        solver::{Class, Shape, Ty},
+        whole::Demand,
+    },
+    diagnostic::{Code, Diagnostic},
+    syntax::ast,
+    typed::{ExprId, ExprKind, Head, Link, Operator},
+};
+
+impl Inference<'_, '_> {
+    #[inline(never)]
+    pub(super) fn chain(&mut self, first: ast::ExprId, written: &[ast::Link], span: Span) -> ExprId {
+        let first = self.expr(first, None);
+        let (mut ty, mut left) = (self.ty(first), self.span(first));
+        let mut links = Vec::with_capacity(written.len());
+        for link in written {
+            let (needs, gives) = self.operator(link, ty, left);
+            let operand = self.expr(link.operand, needs);
+            ty = gives.unwrap_or_else(|| self.join_to_region_string(ty, operand));
+            left = left.to(self.span(operand));
+            links.push(Link { operator: link.operator, span: link.span, operand });
+        }
+        self.add(ExprKind::Chain { first, links }, ty, span)
+    }
+
+    /// What an operator needs on its right, given its left operand, and what it gives. Both are missing for `++`
+    /// after a `String@r`, where they depend on each other.
+    #[inline(never)]
+    fn operator(&mut self, link: &ast::Link, ty: Ty, left: Span) -> (Option<Expected>, Option<Ty>) {
+        let ((borrow, target), symbol) = (self.pass.solver.peel(ty), spelling(link.operator));
+        let in_region = self.pass.solver.is(target, Head::RegionString);
+        let (needs, gives) = match link.operator {
+            Operator::And | Operator::Or => {
+                if !self.fits(ty, Ty::BOOL, left) {
+                    self.bad_operand(symbol, target, left, "`Bool`s");
+                }
+                return (Why::Condition.of(Ty::BOOL), Some(Ty::BOOL));
+            }
+            Operator::Concat if in_region && borrow.is_none() => return (None, None),
+            Operator::Concat if in_region => (Ty::STRING, Ty::STRING),
+            Operator::Concat => {
+                let ty = self.operand(symbol, ty, left, Class::SEQUENCE);
+                (ty, ty)
+            }
+            Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Remainder => {
+                let ty = self.operand(symbol, ty, left, Class::NUMBER);
+                (ty, ty)
+            }
+            comparison => {
+                if !target.is_base() {
+                    let equality = matches!(comparison, Operator::Equal | Operator::NotEqual);
+                    self.body.demands.push((
+                        target,
+                        if equality { Demand::Equality } else { Demand::Order },
+                        link.span,
+                    ));
+                }
+                (if in_region { Ty::STRING } else { ty }, Ty::BOOL)
+            }
+        };
+        (Why::LeftOperand(left).of(needs), Some(gives))
+    }
+
+    /// The type at which an operator works on an operand of type `ty`.
+    fn operand(&mut self, symbol: &str, ty: Ty, span: Span, class: Class) -> Ty {
+        let target = self.pass.solver.peel(ty).1;
+        if self.pass.solver.restrict(target, class) {
+            self.fits(ty, target, span);
+            return target;
+        }
+        self.bad_operand(symbol, target, span, if class == Class::NUMBER { "numbers" } else { "strings and lists" });
+        Ty::ERROR
+    }
+
+    #[cold]
+    fn bad_operand(&mut self, symbol: &str, ty: Ty, operand: Span, works_on: &str) {
+        let title = format!("`{symbol}` works on {works_on}, not on `{}`", self.show(ty));
+        let mut report =
+            Diagnostic::new(Code::BadOperand, operand, title).label(format!("this is `{}`", self.show(ty)));
+        let hint = match (symbol, self.pass.solver.shape(ty)) {
+            ("+", Shape::Known(Head::String | Head::RegionString | Head::List)) => "join strings and lists with `++`",
+            ("*", Shape::Known(Head::String)) => "repeat a string with `String.repeat(s, n)`",
+            ("as", Shape::Known(Head::String)) => "read a number with `String.parse_i32(s)` or `String.parse_f64(s)`",
+            ("as", Shape::Known(Head::Bool)) => "write `if b then 1 else 0`",
+            ("&&" | "||", _) => "compare it with something, as in `n != 0`",
+            ("++", _) => "`to_string(x)` gives any value as text",
+            (_, Shape::Known(Head::Param(_))) => "a type parameter is not a number: take the operation as a function",
+            _ => self.unwrapping_hint(ty).unwrap_or_default(),
+        };
+        report.hint = (!hint.is_empty()).then(|| hint.into());
+        self.report(report);
+    }
+
+    #[inline(never)]
+    fn join_to_region_string(&mut self, left: Ty, right: ExprId) -> Ty {
+        let ty = self.joined_string(left, self.ty(right));
+        self.expect(right, Expected { ty, why: Why::Unstated });
+        ty
+    }
+
+    /// Two strings of one region join in that region. Any others give a plain `String`.
+    pub(super) fn joined_string(&mut self, left: Ty, right: Ty) -> Ty {
+        let solver = &mut self.pass.solver;
+        let in_regions = solver.is(left, Head::RegionString) && solver.is(right, Head::RegionString);
+        if in_regions && solver.unify(left, right) { left } else { Ty::STRING }
+    }
+
+    #[inline(never)]
+    pub(super) fn negate(&mut self, operand: ast::ExprId, span: Span) -> ExprId {
+        let operand = self.expr(operand, None);
+        let ty = self.operand("-", self.ty(operand), self.span(operand), Class::NUMBER);
+        self.add(ExprKind::Negate(operand), ty, span)
+    }
+
+    #[inline(never)]
+    pub(super) fn not(&mut self, operand: ast::ExprId, span: Span) -> ExprId {
+        let operand = self.expr(operand, Why::Condition.of(Ty::BOOL));
+        self.add(ExprKind::Not(operand), Ty::BOOL, span)
+    }
+
+    #[inline(never)]
+    pub(super) fn cast(&mut self, operand: ast::ExprId, written: ast::TypeId, span: Span) -> ExprId {
+        let operand = self.expr(operand, None);
+        let ty = self.cast_target(operand, written);
+        self.add(ExprKind::Cast(operand), ty, span)
+    }
+
+    #[inline(never)]
+    fn cast_target(&mut self, operand: ExprId, written: ast::TypeId) -> Ty {
+        let (from, to) = (self.pass.solver.peel(self.ty(operand)).1, self.annotation(written).ty);
+        if !self.pass.solver.restrict(to, Class::NUMBER) {
+            let title = format!("`as` converts between number types, not to `{}`", self.show(to));
+            let mut report = Diagnostic::new(Code::BadOperand, self.tree.types[written].span, title);
+            report.hint = (to == Ty::STRING).then(|| "`to_string(x)` gives any value as text".into());
+            self.report(report);
+        } else if !self.pass.solver.restrict(from, Class::NUMBER) {
+            self.bad_operand("as", from, self.span(operand), "numbers");
+        }
+        to
+    }
+}
+
+fn spelling(operator: Operator) -> &'static str {
+    match operator {
+        Operator::Or => "||",
+        Operator::And => "&&",
+        Operator::Equal => "==",
+        Operator::NotEqual => "!=",
+        Operator::Less => "<",
+        Operator::LessOrEqual => "<=",
+        Operator::Greater => ">",
+        Operator::GreaterOrEqual => ">=",
+        Operator::Add => "+",
+        Operator::Subtract => "-",
+        Operator::Concat => "++",
+        Operator::Multiply => "*",
+        Operator::Divide => "/",
+        Operator::Remainder => "%",
+    }
+}

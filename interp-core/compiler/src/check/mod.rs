@@ -1,0 +1,196 @@
+//! From syntax trees to the typed tree: modules, names and type inference.
+//!
+//! The checker does no I/O. [`Checker::begin`] parses a file, the caller answers [`Unit::wanted`] with
+//! [`Checker::supply`] until nothing is wanted, and [`Checker::finish`] checks it all in one pass:
+//!
+//! 1. `declare` fills each module's scope, imports first;
+//! 2. `infer` checks each body with the `solver`, and those of the standard library as they are reached;
+//! 3. `whole` checks what needs every body, and then coverage and ownership have their turn.
+
+mod contents;
+mod declare;
+mod environment;
+mod infer;
+mod lookup;
+mod pass;
+mod queries;
+mod show;
+mod solver;
+mod suggest;
+mod unit;
+mod whole;
+mod written;
+
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
+
+use ephapax_runtime::source::{SourceMap, Span};
+
+pub use environment::Checkpoint;
+use environment::{Change, DataInfo, Environment, SUM};
+use pass::{Pass, Stop};
+pub use unit::Unit;
+
+use crate::{
+    coverage,
+    diagnostic::Diagnostics,
+    ownership,
+    pace::Pace,
+    stdlib,
+    syntax::{Names, Symbol},
+    typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Summary, Variant, Ways},
+};
+
+/// All that has been checked so far: a program, or the inputs of a session.
+pub struct Checker {
+    pub program: Program,
+    pub sources: SourceMap,
+    names: Names,
+    env: Box<Environment>,
+    ownership: ownership::Findings,
+}
+
+/// How a file is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Declarations only. A session may load several, and later ones hide the names of earlier ones.
+    Program,
+    /// Declarations, `let`s and expressions. What the `let`s bind stays for later inputs.
+    Input,
+    /// Like an input, but the last: a `let!` must be consumed within it.
+    Expression,
+}
+
+/// A unit that was accepted.
+#[derive(Debug, Default)]
+pub struct Checked {
+    pub warnings: Diagnostics,
+    /// Takes `()`, runs the statements of an input or an expression, and gives its value. It is missing if there
+    /// are only declarations.
+    pub run: Option<FunctionId>,
+    /// Whether the input ends in an expression.
+    pub has_value: bool,
+    /// The bindings that `run` fills, in order.
+    pub bindings: Vec<GlobalId>,
+    /// The bindings that `run` consumes. The caller passes them to [`Checker::consume`] once it has run.
+    pub consumed: Vec<(GlobalId, Span)>,
+}
+
+/// Why a unit was not accepted. The caller renders what it needs and then rolls back.
+#[derive(Debug)]
+pub enum Failure {
+    Refused(Diagnostics),
+    Interrupted,
+}
+
+impl Default for Checker {
+    /// It knows only `A + B`. Even the prelude is loaded when it is first needed.
+    fn default() -> Self {
+        let (mut program, mut env) = (Program::default(), Box::new(Environment::new()));
+        let sides = [0, 1].map(|index| program.types.compose(Head::Param(index), &[]));
+        let sum = program.types.compose(Head::Named(SUM), &sides);
+        let variant =
+            |(name, side): (&str, _)| Variant { name: name.into(), fields: vec![side], field_names: Vec::new() };
+        program.data.push(Data {
+            name: "Sum".into(),
+            span: Span::default(),
+            kind: DataKind::Sum,
+            linearity: Linearity::Unrestricted,
+            type_params: ["A", "B"].map(String::from).into(),
+            variants: ["inl", "inr"].into_iter().zip(sides).map(variant).collect(),
+            summary: Summary { params: vec![Ways::OWNED; 2], ..Summary::default() },
+        });
+        env.data.push(DataInfo {
+            constructors: sides.map(|side| program.types.compose(Head::Function, &[side, sum])).into(),
+            members: [Symbol::INL, Symbol::INR].into_iter().zip(0..).collect(),
+            ..DataInfo::default()
+        });
+        Self {
+            program,
+            sources: SourceMap::default(),
+            names: Names::default(),
+            env,
+            ownership: ownership::Findings::default(),
+        }
+    }
+}
+
+impl Checker {
+    pub fn finish(&mut self, mut unit: Unit, interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
+        if unit.interrupted {
+            return Err(Failure::Interrupted);
+        }
+        let order = if unit.diagnostics.has_errors() { Vec::new() } else { unit.import_order() };
+        let diagnostics = core::mem::take(&mut unit.diagnostics);
+        if diagnostics.has_errors() {
+            return Err(Failure::Refused(diagnostics));
+        }
+        let source_bytes = unit.files.iter().map(|file| self.sources[file.id].text.len()).sum();
+        self.run_pass(source_bytes, diagnostics, interrupted, &mut |pass| pass.check_unit(&mut unit, &order))
+    }
+
+    /// Checks a file that imports only standard modules.
+    pub fn check(&mut self, name: &str, text: &str, kind: Kind) -> Result<Checked, Failure> {
+        let unit = self.begin(name, text.as_bytes(), kind, &mut || false);
+        self.finish(unit, &mut || false)
+    }
+
+    /// Checks every body of the standard library, where a program checks only those that it reaches.
+    pub fn check_library(&mut self) -> Result<Checked, Failure> {
+        self.run_pass(0, Diagnostics::default(), &mut || false, &mut |pass| {
+            (0..stdlib::MODULES.len()).for_each(|index| _ = pass.load_standard(index));
+            pass.queue.extend((0..pass.functions.len()).map(FunctionId::new));
+            pass.check_bodies();
+            pass.check_whole(&Checked::default());
+            Checked::default()
+        })
+    }
+
+    fn run_pass(
+        &mut self,
+        source_bytes: usize,
+        diagnostics: Diagnostics,
+        interrupted: &mut dyn FnMut() -> bool,
+        work: &mut dyn FnMut(&mut Pass) -> Checked,
+    ) -> Result<Checked, Failure> {
+        let mut pass = Pass::new(self, source_bytes, interrupted);
+        pass.diagnostics = diagnostics;
+        let mut checked = work(&mut pass);
+        let Pass { mut diagnostics, finished, stop, .. } = pass;
+
+        match stop {
+            Some(Stop::Interrupted) => return Err(Failure::Interrupted),
+            Some(Stop::Refused) => return Err(Failure::Refused(diagnostics)),
+            None => {}
+        }
+        let well_typed = !diagnostics.has_errors();
+        let mut pace = Pace::new(interrupted);
+        for &function in &finished {
+            if let Definition::Body(body) = &self.program.functions[function].definition
+                && pace.step(body.exprs.len())
+            {
+                coverage::check(&self.program, body, &mut diagnostics);
+            }
+        }
+        if well_typed {
+            let (program, findings) = (&self.program, &mut self.ownership);
+            checked.consumed = ownership::check(program, findings, &finished, checked.run, &mut diagnostics, &mut pace);
+        }
+        if pace.is_stopped() {
+            return Err(Failure::Interrupted);
+        }
+        if diagnostics.has_errors() {
+            Err(Failure::Refused(diagnostics))
+        } else {
+            Ok(Checked { warnings: diagnostics, ..checked })
+        }
+    }
+
+    /// Records that a binding of a session is gone. After a failed run, call it after the rollback.
+    pub fn consume(&mut self, binding: GlobalId, place: Span) {
+        if let Some(global) = self.program.globals.get_mut(binding.index()) {
+            // The input may have been rolled back, and a later one will take its offsets.
+            let place = if self.sources.file_of(place).is_some() { place } else { Span::default() };
+            self.env.journal.push(Change::Consumed(binding, global.consumed.replace(place)));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Checks that patterns cover every value.
+
+mod search;
+mod witness;
+
+use alloc::{format, vec::Vec};
+
+use ephapax_runtime::source::Span;
+
+use self::search::{Goal, Outcome, Search};
+use crate::{
+    diagnostic::{Code, Diagnostic, Diagnostics},
+    typed::{Arm, Body, ExprKind, PatternId, PatternKind, Program, Statement},
+};
+
+/// Checks every `match`, `let` and parameter of a body that has no type errors.
+pub fn check(program: &Program, body: &Body, diagnostics: &mut Diagnostics) {
+    let mut coverage = Coverage { program, body, diagnostics, search: Search::new(program, body) };
+    body.params.iter().for_each(|&param| coverage.irrefutable(param, "a parameter"));
+    for expr in &body.exprs {
+        match &expr.kind {
+            ExprKind::Match { subject, arms } => {
+                coverage.exhaustive(arms, Span::new(expr.span.start, body.exprs[*subject].span.end));
+            }
+            ExprKind::Lambda { params, .. } => {
+                params.iter().for_each(|&param| coverage.irrefutable(param, "a parameter"));
+            }
+            ExprKind::Block { statements, .. } => {
+                for statement in statements {
+                    if let Statement::Let(pattern, _) = *statement {
+                        coverage.irrefutable(pattern, "a `let`");
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Coverage<'a> {
+    program: &'a Program,
+    body: &'a Body,
+    diagnostics: &'a mut Diagnostics,
+    search: Search<'a>,
+}
+
+impl Coverage<'_> {
+    fn irrefutable(&mut self, pattern: PatternId, owner: &str) {
+        let span = self.body.patterns[pattern].span;
+        if matches!(self.body.patterns[pattern].kind, PatternKind::Bind(_) | PatternKind::Wildcard) {
+            return;
+        }
+        match self.search.run(&[pattern], Goal::MissingValue) {
+            Outcome::Covered => {}
+            Outcome::Missing(choices) => self.diagnostics.push(
+                Diagnostic::new(Code::RefutablePattern, span, format!("the pattern of {owner} must match every value"))
+                    .label(format!("it misses `{}`", witness::show(self.program, &choices)))
+                    .hint("use `match`, with an arm for the other values"),
+            ),
+            Outcome::TooComplex => self.too_complex(span),
+        }
+    }
+
+    fn exhaustive(&mut self, arms: &[Arm], head: Span) {
+        let patterns: Vec<PatternId> = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| arm.pattern).collect();
+        // Unreachable arms only earn a warning, so they are not looked for where that would take long.
+        let outcome = match self.search.run(&patterns, Goal::ReachedRows) {
+            Outcome::Covered => return self.warn_of_unreached(&patterns),
+            Outcome::TooComplex => self.search.run(&patterns, Goal::MissingValue),
+            missing => missing,
+        };
+        match outcome {
+            Outcome::Covered => {}
+            Outcome::Missing(choices) => {
+                let value = witness::show(self.program, &choices);
+                let guards = if patterns.len() < arms.len() { "; an arm with a guard covers nothing" } else { "" };
+                let error = Diagnostic::new(Code::MissingCase, head, format!("this `match` misses `{value}`"));
+                self.diagnostics.push(error.hint(format!("add an arm for it, or a last arm `_ => …`{guards}")));
+            }
+            Outcome::TooComplex => self.too_complex(head),
+        }
+    }
+
+    fn warn_of_unreached(&mut self, patterns: &[PatternId]) {
+        for (&pattern, _) in patterns.iter().zip(&self.search.reached).filter(|(_, reached)| !**reached) {
+            let span = self.body.patterns[pattern].span;
+            let warning = Diagnostic::new(Code::UnreachableArm, span, "no value reaches this arm");
+            self.diagnostics.push(warning.hint("the arms above take all that it matches"));
+        }
+    }
+
+    fn too_complex(&mut self, span: Span) {
+        let error = Diagnostic::new(Code::TooComplex, span, "these patterns are too complex to check");
+        self.diagnostics.push(error.hint("end with an arm `_ => …`, or match one part of the value at a time"));
+    }
+}

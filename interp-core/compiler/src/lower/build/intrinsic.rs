@@ -1,0 +1,142 @@
+//! Calls of `@builtin` functions. Some are instructions; the others are in the table of built-ins.
+
+use alloc::boxed::Box;
+
+use ephapax_runtime::{
+    bytecode::{Builtin, Subject},
+    source::Span,
+};
+
+use super::{Builder, call::CallSite, operator::Number};
+use crate::{
+    lower::{
+        ir::{Atom, IntOp, Op, Test, UnaryOp, Width},
+        mono::{Mono, MonoId, Substitution},
+    },
+    typed::Function,
+};
+
+/// What stands behind an `@builtin` declaration.
+#[derive(Clone, Copy)]
+enum Implementation {
+    /// One operation that cannot fail.
+    Pure(Op),
+    ListSet,
+    ListPush,
+    StringByte,
+    SquareRoot,
+    Runtime(Builtin),
+}
+
+impl Implementation {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "List.len" => Self::Pure(Op::Length),
+            "List.set" => Self::ListSet,
+            "List.push" => Self::ListPush,
+            "String.len" => Self::Pure(Op::StringLength),
+            "String.byte_at" => Self::StringByte,
+            "F32.sqrt" | "F64.sqrt" => Self::SquareRoot,
+            _ => return Builtin::named(name).map(Self::Runtime).or_else(|| bit_operation(name).map(Self::Pure)),
+        })
+    }
+}
+
+fn bit_operation(name: &str) -> Option<Op> {
+    let (width, operation) = match name.split_once('.')? {
+        ("I32", operation) => (Width::W32, operation),
+        ("I64", operation) => (Width::W64, operation),
+        _ => return None,
+    };
+    let operation = match operation {
+        "and" => IntOp::And,
+        "or" => IntOp::Or,
+        "xor" => IntOp::Xor,
+        "shl" => IntOp::Shl,
+        "shr" => IntOp::Shr,
+        "ushr" => IntOp::Ushr,
+        _ => return None,
+    };
+    Some(Op::Int(operation, width))
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        function: &Function,
+        types: Box<[MonoId]>,
+        args: &[Atom],
+        site: CallSite,
+    ) -> Atom {
+        let params = self.cx.resolve_all(&function.params, &mut Substitution::new(types));
+        let (first, span) = (params[0], site.span);
+        match Implementation::named(&function.name) {
+            Some(Implementation::Pure(op)) => self.compute(op, args, false),
+            Some(Implementation::ListSet) => {
+                let storage = self.item_storage(first);
+                self.emit(Op::Set(storage), args.into(), true, span)
+            }
+            Some(Implementation::ListPush) => {
+                let storage = self.item_storage(first);
+                self.emit(Op::Push(storage), args.into(), true, span)
+            }
+            Some(Implementation::StringByte) => self.emit(Op::StringByte, args.into(), false, span),
+            Some(Implementation::SquareRoot) => {
+                let root = self.compute(Op::Unary(UnaryOp::FSqrt), args, false);
+                self.round_to(self.number(first), root)
+            }
+            Some(Implementation::Runtime(builtin)) => self.declared_builtin(builtin, &params, args, site),
+            None => {
+                self.cx.budget.refuse("a built-in without an implementation");
+                Atom::UNIT
+            }
+        }
+    }
+
+    /// Calls a built-in, unless the types of its parameters allow something cheaper.
+    fn declared_builtin(&mut self, builtin: Builtin, params: &[MonoId], args: &[Atom], site: CallSite) -> Atom {
+        let (first, span) = (params[0], site.span);
+        match (builtin, &self.cx.tables.monos[first].clone()) {
+            (Builtin::Precedes, _) if matches!(self.number(first), Some(Number::Int(_))) => {
+                self.compute(Op::Test(Test::Lt), args, false)
+            }
+            (Builtin::ToString, Mono::String) => args[0],
+            (Builtin::ToString, Mono::I32 | Mono::I64) => self.builtin(Builtin::IntToString, args, first, true, span),
+            (Builtin::ListVacate, &Mono::List(item)) | (Builtin::MapVacateAt, &Mono::Map(_, item))
+                if !self.cx.is_updatable(item) =>
+            {
+                args[0]
+            }
+            (Builtin::Panic, _) => {
+                self.builtin(builtin, args, first, false, span);
+                self.diverge()
+            }
+            _ => {
+                let subject = match builtin.signature().subject {
+                    Subject::Argument(index) => params[usize::from(index)],
+                    _ => site.result,
+                };
+                let counted = self.cx.is_counted(site.result);
+                self.builtin(builtin, args, subject, counted, span)
+            }
+        }
+    }
+
+    /// Calls a built-in. `subject` is the type that it works on, if it needs to know one.
+    #[inline(never)]
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        args: &[Atom],
+        subject: MonoId,
+        counted: bool,
+        span: Span,
+    ) -> Atom {
+        let subject = match builtin.signature().subject {
+            Subject::None => self.cx.tables.monos.intern(Mono::Unit),
+            _ => subject,
+        };
+        let shape = self.cx.shape(subject);
+        self.emit(Op::Builtin(builtin.specialised(&self.cx.image.shapes[shape]), shape), args.into(), counted, span)
+    }
+}

@@ -1,0 +1,247 @@
+//! Adds `Dup`, `Drop` and `Release`, walking each block backwards with the set of live variables.
+
+use alloc::{vec, vec::Vec};
+use core::mem;
+
+use ephapax_runtime::bytecode::{Repr, value};
+use smallvec::{SmallVec, smallvec};
+
+use super::{
+    lifetimes::{self, Class, Lifetimes},
+    liveness::Liveness,
+    takes,
+};
+use crate::lower::{
+    budget::{self, Budget},
+    ir::{Atom, Atoms, Block, BlockId, Body, Convention, Exit, Func, Op, Stmt, Var, vars},
+    sites::Place,
+    sparse_set::SparseSet,
+};
+
+type Vars = SmallVec<[Var; 4]>;
+
+struct Counter<'c, 'a> {
+    lifetimes: Lifetimes,
+    funcs: &'c [Func],
+    budget: &'c mut Budget<'a>,
+    /// The result of every count, which nothing reads.
+    nothing: Var,
+    /// The counts for one point of the code, in the order in which they run.
+    counts: Vec<Stmt>,
+}
+
+pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget: &mut Budget) {
+    let nothing = body.new_var(false);
+    let lifetimes = Lifetimes::new(body, borrowed, budget);
+    let mut liveness = Liveness::new(body, &lifetimes, budget);
+    let mut counter = Counter { lifetimes, funcs, budget, nothing, counts: Vec::new() };
+    let sources = body.predecessors();
+    let original = body.blocks.len();
+    // Blocks that hold the counts of one edge, each before the block that it leads to.
+    let mut edge_blocks: Vec<Vec<BlockId>> = vec![Vec::new(); original];
+    for id in body.block_ids().rev() {
+        if counter.budget.is_spent() {
+            return;
+        }
+        let mut live = liveness.after(&body.blocks[id], counter.budget);
+        let targets: SmallVec<[BlockId; 2]> = body.blocks[id].exit.targets().into();
+        let mut exit = mem::take(&mut body.blocks[id].exit);
+        if let Exit::Branch(..) | Exit::Switch { .. } = exit {
+            counter.read(exit.args().iter().copied(), &mut live);
+            for (edge, &target) in targets.iter().enumerate() {
+                counter.cross_edge(&exit, edge, &live, liveness.at(target));
+                if sources[target.index()].len() == 1 {
+                    body.blocks[target].stmts.splice(0..0, counter.counts.drain(..));
+                } else if !counter.counts.is_empty() {
+                    let (stmts, onwards) = (mem::take(&mut counter.counts), Exit::Jump(target, Atoms::new()));
+                    exit.targets_mut()[edge] = BlockId::new(body.blocks.len());
+                    edge_blocks[target.index()].push(BlockId::new(body.blocks.len()));
+                    body.blocks.push(Block { stmts, exit: onwards, ..Block::default() });
+                }
+            }
+        } else {
+            counter.leave(&mut exit, body, &mut live);
+        }
+        body.blocks[id].exit = exit;
+        counter.block(&mut body.blocks[id], &mut live);
+        liveness.pass(id, live, &targets);
+    }
+    if body.blocks.len() > original {
+        let order =
+            edge_blocks.into_iter().enumerate().flat_map(|(id, edges)| edges.into_iter().chain([BlockId::new(id)]));
+        body.reorder(&order.collect::<Vec<_>>());
+    }
+}
+
+impl Counter<'_, '_> {
+    fn count(&mut self, op: Op, var: Var) {
+        self.budget.spend(budget::STATEMENT);
+        self.counts.push(Stmt { dst: self.nothing, op, args: smallvec![Atom::Var(var)], place: Place::NOWHERE });
+    }
+
+    /// Makes the tracked variables among `atoms` live, and gives those that were not: this is their last use.
+    fn read(&self, atoms: impl Iterator<Item = Atom>, live: &mut SparseSet) -> Vars {
+        atoms.filter_map(Atom::var).filter(|&var| self.lifetimes.is_tracked(var) && live.insert(var.0)).collect()
+    }
+
+    /// Whether a variable holds a reference of its own, where `live` are alive.
+    fn owns(&self, var: Var, live: &SparseSet) -> bool {
+        self.lifetimes.owners(var).all(|owner| !live.contains(owner.0))
+    }
+
+    /// The parts of `owner` that outlive it, and so need references of their own: those that are live and not dying.
+    fn heirs(&mut self, owner: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) -> Vars {
+        let survives = |var: Var| live.contains(var.0) && !is_dying(var);
+        let (lifetimes, parts) = (&self.lifetimes, self.lifetimes[owner].all_parts as usize);
+        // A value that is matched against thousands of constructors has few live parts among very many.
+        if live.iter().nth(parts / 4).is_none() {
+            self.budget.spend(live.words());
+            let is_heir =
+                |&var: &Var| lifetimes.owners(var).find(|&above| above == owner || survives(above)) == Some(owner);
+            return live.iter().map(Var).filter(|&var| !is_dying(var)).filter(is_heir).collect();
+        }
+        self.budget.spend(parts);
+        let (mut heirs, mut owners): (Vars, Vars) = (smallvec![], smallvec![owner]);
+        while let Some(owner) = owners.pop() {
+            lifetimes.parts(owner).for_each(|part| if survives(part) { heirs.push(part) } else { owners.push(part) });
+        }
+        heirs
+    }
+
+    /// Gives up a variable's reference.
+    fn bury(&mut self, var: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) {
+        let mut ending = Some(Op::Drop);
+        for heir in self.heirs(var, live, is_dying) {
+            let lifetime = self.lifetimes[heir];
+            match (lifetime.field.filter(|_| lifetime.owner == Some(var)), ending) {
+                // It is the same cell, so the reference just passes on.
+                (Some((ctor, _)), Some(Op::Drop)) if ctor.repr == Repr::Retagged => ending = None,
+                (Some((ctor, slot)), Some(op)) if let Some(release) = release_keeping(op, ctor.repr, slot) => {
+                    ending = Some(release)
+                }
+                _ => self.count(Op::Dup, heir),
+            }
+        }
+        ending.into_iter().for_each(|op| self.count(op, var));
+    }
+
+    /// Buries the variables that die here. `live` still has them.
+    fn bury_all(&mut self, dying: &[Var], live: &SparseSet) {
+        let is_dying = lookup(dying);
+        for &var in dying {
+            if self.owns(var, live) {
+                self.bury(var, live, &is_dying);
+            }
+        }
+    }
+
+    /// Finds a reference for each of `taken`, by moving it at its last use and else by `Dup`.
+    fn hand_over(&mut self, taken: impl Iterator<Item = Atom> + Clone, live: &mut SparseSet) {
+        let dying = self.read(taken.clone(), live);
+        let is_dying = lookup(&dying);
+        // `dying` is in the order of first mention.
+        let mut unmoved = dying.iter().peekable();
+        for var in taken.filter_map(Atom::var) {
+            if unmoved.next_if_eq(&&var).is_some() && self.owns(var, live) {
+                let heirs = self.heirs(var, live, &is_dying);
+                heirs.into_iter().for_each(|heir| self.count(Op::Dup, heir));
+            } else if self.lifetimes[var].class != Class::Plain {
+                self.count(Op::Dup, var);
+            }
+        }
+    }
+
+    fn cross_edge(&mut self, exit: &Exit, edge: usize, before: &SparseSet, after: &SparseSet) {
+        let immediate = match exit {
+            Exit::Switch { value, tags, .. } if tags.get(edge).is_some_and(|&tag| value::is_immediate(tag.into())) => {
+                value.var()
+            }
+            _ => None,
+        };
+        self.budget.spend(before.words() / 2);
+        for var in before.difference(after).map(Var) {
+            self.budget.spend(1);
+            if Some(var) != immediate && self.owns(var, before) {
+                self.bury(var, after, &|_| false);
+            }
+        }
+    }
+
+    /// Counts for an exit that passes values on.
+    fn leave(&mut self, exit: &mut Exit, body: &Body, live: &mut SparseSet) {
+        let taken: Atoms = match exit {
+            Exit::Jump(target, args) => {
+                let params = &body.blocks[*target].params;
+                let taken =
+                    args.iter().zip(params).filter(|&(_, &param)| self.lifetimes[param].class != Class::Lasting);
+                taken.map(|(&arg, _)| arg).collect()
+            }
+            Exit::TailCall(op, args) => {
+                let lasts = |at: usize| takes(*op, at, self.funcs) || self.lifetimes.class(args[at]) != Class::Tracked;
+                if let (Op::Call(callee, _), false) = (*op, (0..args.len()).all(lasts)) {
+                    *op = Op::Call(callee, Convention::Owning);
+                }
+                (0..args.len()).filter(|&at| takes(*op, at, self.funcs)).map(|at| args[at]).collect()
+            }
+            _ => exit.args().into(),
+        };
+        self.hand_over(taken.iter().copied(), live);
+    }
+
+    /// Counts for a block's statements and parameters. The counts for its exit are waiting in `self.counts`.
+    fn block(&mut self, block: &mut Block, live: &mut SparseSet) {
+        let mut reversed = Vec::with_capacity(block.stmts.len() + 2);
+        reversed.extend(self.counts.drain(..).rev());
+        while let Some(stmt) = block.stmts.pop() {
+            let funcs = self.funcs;
+            let args = |taken: bool| (0..stmt.args.len()).filter(move |&at| takes(stmt.op, at, funcs) == taken);
+            if self.lifetimes.is_tracked(stmt.dst) {
+                match (lifetimes::lends(stmt.op), live.contains(stmt.dst.0)) {
+                    (true, true) if self.lifetimes[stmt.dst].owner.is_none() => self.count(Op::Dup, stmt.dst),
+                    (false, false) => self.count(Op::Drop, stmt.dst),
+                    _ => {}
+                }
+            }
+            if vars(&stmt.args).all(|var| self.lifetimes[var].class == Class::Plain) {
+                live.remove(stmt.dst.0);
+                reversed.extend(self.counts.drain(..).rev());
+                reversed.push(stmt);
+                continue;
+            }
+            let dying = self.read(args(false).map(|at| stmt.args[at]), live);
+            self.bury_all(&dying, live);
+            live.remove(stmt.dst.0);
+            reversed.extend(self.counts.drain(..).rev());
+            self.hand_over(args(true).map(|at| stmt.args[at]), live);
+            reversed.push(stmt);
+            reversed.extend(self.counts.drain(..).rev());
+        }
+        for &param in &block.params {
+            if self.lifetimes.is_tracked(param) && !live.remove(param.0) {
+                self.count(Op::Drop, param);
+            }
+        }
+        reversed.extend(self.counts.drain(..).rev());
+        reversed.reverse();
+        block.stmts = reversed;
+    }
+}
+
+/// A test for membership that stays quick when an operation has very many arguments.
+fn lookup(members: &[Var]) -> impl Fn(Var) -> bool + use<> {
+    let mut sorted: Vars = members.into();
+    ephapax_runtime::collections::sort_by(&mut sorted, Ord::cmp);
+    move |var| sorted.binary_search(&var).is_ok()
+}
+
+/// `ending` as a `Release` that also keeps a slot, if it can be one.
+fn release_keeping(ending: Op, repr: Repr, slot: u16) -> Option<Op> {
+    let Repr::Cell(layout) = repr else { return None };
+    let kept = match ending {
+        Op::Drop => 0,
+        Op::Release(same, kept) if same == layout => kept,
+        _ => return None,
+    };
+    let bit = 1u32.checked_shl(u32::from(slot.checked_sub(layout.slots - layout.counted)?))?;
+    (kept & bit == 0).then_some(Op::Release(layout, kept | bit))
+}

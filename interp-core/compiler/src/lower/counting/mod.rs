@@ -1,0 +1,41 @@
+//! Reference counting, made explicit.
+//!
+//! A value is moved at its last use. A field or an item needs no reference of its own while the value that it was
+//! read from is alive; nor does anything read from a borrowed parameter or a global.
+
+mod borrowing;
+mod hoist;
+mod insert;
+mod lifetimes;
+mod liveness;
+mod read_first;
+mod vacate;
+
+pub use self::borrowing::infer_borrowing;
+use super::{
+    Context,
+    ir::{Body, Convention, Func, FuncId, Op},
+};
+
+/// A function's code under one convention, with `Dup`, `Drop` and `Release` in place.
+pub fn with_counts(cx: &mut Context, id: FuncId, convention: Convention) -> Body {
+    let mut body = cx.tables.funcs[id].body.clone();
+    if body.counted.contains(&true) {
+        hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
+        read_first::read_first(&mut body, &cx.tables.funcs);
+        vacate::vacate(&mut body);
+        let borrowed = if convention == Convention::Borrowing { &cx.tables.funcs[id].borrowed[..] } else { &[] };
+        insert::insert_counts(&mut body, borrowed, &cx.tables.funcs, &mut cx.budget);
+    }
+    body
+}
+
+/// Whether an operation consumes its argument at `index`, rather than just reading it.
+fn takes(op: Op, index: usize, funcs: &[Func]) -> bool {
+    match op {
+        Op::New(_) | Op::Closure(_) | Op::Apply | Op::SetGlobal(_) | Op::Set(_) | Op::Push(_) => true,
+        Op::Call(callee, convention) => convention == Convention::Owning || !funcs[callee.index()].borrowed[index],
+        Op::Builtin(builtin, _) => builtin.signature().takes >> index & 1 == 1,
+        _ => false,
+    }
+}

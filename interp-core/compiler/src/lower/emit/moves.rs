@@ -1,0 +1,66 @@
+//! Moves that must seem to happen all at once.
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::{
+    bytecode::{Dst, Instr, Reg},
+    collections::HashMap,
+};
+
+use super::Emitter;
+use crate::lower::ir::Atom;
+
+impl Emitter<'_, '_> {
+    pub(super) fn load(&mut self, register: u32, value: Atom) {
+        let dst = Dst(Reg::new(register));
+        match value {
+            Atom::Const(bits) => self.add(Instr::Const { dst, bits }),
+            Atom::Var(_) if self.is_in(value, register) => {}
+            Atom::Var(_) => self.add(Instr::Move { dst, a: self.reg(value) }),
+        }
+    }
+
+    pub(super) fn is_in(&self, value: Atom, register: u32) -> bool {
+        value.var().is_some_and(|var| self.registers.of(var) == register)
+    }
+
+    fn copy(&mut self, to: u32, from: u32) {
+        self.add(Instr::Move { dst: Dst(Reg::new(to)), a: Reg::new(from) });
+    }
+
+    /// Puts each value in its register, where those may hold others of the values now.
+    pub(super) fn load_all(&mut self, registers: &[u32], values: &[Atom]) {
+        let sourced =
+            registers.iter().zip(values).filter_map(|(&to, value)| Some((to, self.registers.of(value.var()?))));
+        let moves: Vec<(u32, u32)> = sourced.filter(|(to, from)| to != from).collect();
+        let mut sources: HashMap<u32, u32> = moves.iter().copied().collect();
+        let mut readers: HashMap<u32, u32> = HashMap::default();
+        moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
+        // A register that no move reads can be written, which may free the one that it was waiting for.
+        for &(mut to, _) in &moves {
+            while readers.get(&to).is_none_or(|&count| count == 0)
+                && let Some(from) = sources.remove(&to)
+            {
+                self.copy(to, from);
+                readers.entry(from).and_modify(|count| *count -= 1);
+                to = from;
+            }
+        }
+        // Only cycles are left. The register after the frame breaks each.
+        let spare = self.registers.count;
+        for &(first, _) in &moves {
+            if sources.contains_key(&first) {
+                self.spare_used = true;
+                self.copy(spare, first);
+            }
+            let mut to = first;
+            while let Some(from) = sources.remove(&to) {
+                self.copy(to, if from == first { spare } else { from });
+                to = from;
+            }
+        }
+        for (&register, &value) in registers.iter().zip(values).filter(|(_, value)| value.constant().is_some()) {
+            self.load(register, value);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The intermediate form: monomorphic functions as blocks in SSA form, with parameters in place of phi nodes.
+//!
+//! Blocks are kept in an order in which every edge goes forward, except a `Jump` back to the head of a loop. Loops
+//! come only from self tail calls. Passes are therefore plain sweeps, and none recurses on the length of a function.
+
+mod body;
+mod loops;
+mod op;
+mod sweep;
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::collections::index_type;
+
+pub use body::*;
+pub use loops::*;
+pub use op::*;
+
+use super::{sites::Place, sparse_set::SparseSet};
+
+index_type!(FuncId => Func);
+
+/// One instance of a function, a lambda, or glue that lowering made.
+#[derive(Debug, Default)]
+pub struct Func {
+    pub body: Body,
+    pub origin: Origin,
+    pub place: Place,
+    /// Whether it can call itself. The library's self tail calls do not count: they are just its way to write loops.
+    pub recursive: bool,
+    /// Whether a loop, a recursion or a lambda can reach it, so that it may run often.
+    pub hot: bool,
+    /// Its size once it is optimised.
+    pub size: Option<usize>,
+    /// How many levels of calls were inlined into it.
+    pub inline_depth: u32,
+    /// How many specialisations it is away from a function of the source.
+    pub generation: u8,
+    /// A bit for each parameter that it calls.
+    pub applied: u32,
+    /// For each parameter, whether [`Convention::Borrowing`] leaves it with the caller.
+    pub borrowed: Vec<bool>,
+    /// The image's externs that it can reach.
+    pub externs: SparseSet,
+    /// Where the code for each [`Convention`] starts, once it is needed.
+    pub addresses: [Option<u32>; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    Program,
+    Library,
+    /// Its captures are its first parameters.
+    Lambda,
+    #[default]
+    Glue,
+}
+
+/// Who gives up the references to a function's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Convention {
+    /// The caller keeps those that the function only reads.
+    Borrowing,
+    /// The function takes them all. Tail calls need this, since no caller is left to give them up.
+    Owning,
+}

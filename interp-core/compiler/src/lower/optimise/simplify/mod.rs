@@ -1,0 +1,273 @@
+//! Copies a function, and on the way inlines calls, follows known values and leaves out what cannot be reached.
+
+mod exits;
+mod known;
+
+use alloc::{vec, vec::Vec};
+use core::mem;
+
+use ephapax_runtime::collections::HashMap;
+use smallvec::SmallVec;
+
+use super::{
+    fold,
+    inline::{self, CallFacts},
+};
+use crate::lower::{
+    Context, Mode,
+    budget::{self, Budget},
+    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Stmt},
+    sites::{Place, Places},
+};
+
+/// How many dominators up to look for a value that is already computed.
+const REUSE_DISTANCE: usize = 12;
+
+/// The edges of the copy that lead to one block of the source.
+#[derive(Clone, Default)]
+struct Arrivals {
+    /// Made as soon as a branch needs a target.
+    block: Option<BlockId>,
+    branches: u32,
+    jumps: SmallVec<[(BlockId, Atoms); 1]>,
+}
+
+/// The state of copying one body: the function's own, or one that is inlined.
+struct Frame<'f> {
+    values: Vec<Atom>,
+    arrivals: Vec<Arrivals>,
+    /// Where returns go, and whether they may hold a cell. None in tail position.
+    continuation: Option<(&'f mut Arrivals, bool)>,
+    call: Place,
+    nesting: u32,
+}
+
+impl Frame<'_> {
+    fn value(&self, atom: Atom) -> Atom {
+        atom.var().map_or(atom, |var| self.values[var.index()])
+    }
+
+    fn values(&self, atoms: &[Atom]) -> Atoms {
+        atoms.iter().map(|&atom| self.value(atom)).collect()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockFacts {
+    /// Blocks end up in the order in which they were last started.
+    started: u32,
+    /// Some block that dominates it.
+    above: Option<BlockId>,
+}
+
+struct Simplifier<'s, 'a> {
+    funcs: &'s [Func],
+    places: &'s mut Places,
+    budget: &'s mut Budget<'a>,
+    mode: Mode,
+    hot: bool,
+    allowance: usize,
+    inline_depth: u32,
+    out: Body,
+    current: BlockId,
+    clock: u32,
+    blocks: Vec<BlockFacts>,
+    /// The block and the position of the statement that defines each variable.
+    definitions: Vec<Option<(BlockId, u32)>>,
+    computed: HashMap<(Op, Atoms), Atom>,
+}
+
+pub fn simplify(cx: &mut Context, id: FuncId, source: &Body) -> Body {
+    let func = &cx.tables.funcs[id];
+    let allowance = cx.inline_allowance.min(inline::FREE_GROWTH + 2 * source.var_count());
+    let mut simplifier = Simplifier {
+        funcs: &cx.tables.funcs,
+        places: &mut cx.tables.places,
+        budget: &mut cx.budget,
+        mode: cx.tables.mode,
+        hot: func.hot,
+        allowance,
+        inline_depth: func.inline_depth,
+        out: Body { blocks: Vec::with_capacity(source.blocks.len()), counted: Vec::with_capacity(source.var_count()) },
+        current: BlockId(0),
+        clock: 0,
+        blocks: Vec::with_capacity(source.blocks.len()),
+        definitions: Vec::with_capacity(source.var_count()),
+        computed: HashMap::default(),
+    };
+    let entry = simplifier.new_block(None);
+    let params: Atoms =
+        source.params().iter().map(|&p| simplifier.out.new_param(entry, source.is_counted(p))).collect();
+    simplifier.copy(source, &params, None, Place::NOWHERE, 0);
+
+    let Simplifier { mut out, blocks, inline_depth, allowance: left, .. } = simplifier;
+    cx.inline_allowance -= allowance - left;
+    cx.tables.funcs[id].inline_depth = inline_depth;
+    let mut order: Vec<BlockId> = out.block_ids().collect();
+    ephapax_runtime::collections::sort_by_key(&mut order, |block| (blocks[block.index()].started, *block));
+    out.reorder(&order);
+    out
+}
+
+impl<'s> Simplifier<'s, '_> {
+    /// Copies a body, starting in the current block.
+    fn copy(
+        &mut self,
+        source: &Body,
+        args: &[Atom],
+        continuation: Option<(&mut Arrivals, bool)>,
+        call: Place,
+        nesting: u32,
+    ) {
+        self.budget.spend(source.var_count() * budget::STATEMENT / 4 + source.blocks.len() * 4);
+        let values = vec![Atom::UNIT; source.var_count()];
+        let arrivals = vec![Arrivals::default(); source.blocks.len()];
+        let mut frame = Frame { values, arrivals, continuation, call, nesting };
+        frame.arrivals[0].jumps.push((self.current, args.into()));
+        for id in source.block_ids() {
+            let block = &source.blocks[id];
+            let counted = |at: usize| source.is_counted(block.params[at]);
+            let Some(args) = self.arrive(&mut frame.arrivals[id.index()], counted, block.is_loop) else { continue };
+            block.params.iter().zip(args).for_each(|(param, arg)| frame.values[param.index()] = arg);
+            let all_end = block.stmts.iter().all(|stmt| {
+                let value = self.statement(stmt, source.is_counted(stmt.dst), &frame);
+                value.map(|value| frame.values[stmt.dst.index()] = value).is_some()
+            });
+            if all_end {
+                self.exit(id, block, &mut frame);
+            }
+        }
+    }
+
+    fn new_block(&mut self, above: Option<BlockId>) -> BlockId {
+        self.blocks.push(BlockFacts { started: 0, above });
+        self.out.new_block()
+    }
+
+    fn start(&mut self, block: BlockId) {
+        self.clock += 1;
+        self.blocks[block.index()].started = self.clock;
+        self.current = block;
+    }
+
+    /// Starts the block that some edges lead to, if there are any, and gives the values of its parameters.
+    fn arrive(&mut self, arrivals: &mut Arrivals, counted: impl Fn(usize) -> bool, is_loop: bool) -> Option<Atoms> {
+        let mut jumps = mem::take(&mut arrivals.jumps);
+        let only_jump = (arrivals.branches == 0 && jumps.len() == 1).then(|| jumps[0].0);
+        if let Some(block) = only_jump.filter(|_| !is_loop) {
+            self.start(block);
+            return jumps.pop().map(|(_, args)| args);
+        }
+        if arrivals.branches == 0 && jumps.is_empty() {
+            return None;
+        }
+        let block = arrivals.block.unwrap_or_else(|| self.new_block(only_jump));
+        arrivals.block = Some(block);
+        if arrivals.branches as usize + jumps.len() > 1 {
+            let is_above_all = |&block: &BlockId| jumps.iter().all(|(from, _)| self.is_above(block, *from));
+            let first = jumps.first().filter(|_| self.hot && arrivals.branches == 0 && jumps.len() <= 4);
+            self.blocks[block.index()].above = first.and_then(|(from, _)| self.dominators(*from).find(is_above_all));
+        }
+        self.start(block);
+        let first = jumps.first().map(|(_, args)| args.clone()).unwrap_or_default();
+        let varies: Vec<bool> =
+            (0..first.len()).map(|at| is_loop || jumps.iter().any(|(_, args)| args[at] != first[at])).collect();
+        for (from, args) in jumps {
+            let passed = args.into_iter().zip(&varies).filter(|(_, varies)| **varies).map(|(arg, _)| arg);
+            self.out.blocks[from].exit = Exit::Jump(block, passed.collect());
+        }
+        Some(
+            (0..first.len())
+                .map(|at| if varies[at] { self.out.new_param(block, counted(at)) } else { first[at] })
+                .collect(),
+        )
+    }
+
+    /// A block and some of those that every path to it passes, nearest first.
+    fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        core::iter::successors(Some(block), |block| self.blocks[block.index()].above).take(REUSE_DISTANCE)
+    }
+
+    fn is_above(&self, above: BlockId, block: BlockId) -> bool {
+        self.dominators(block).any(|dominator| dominator == above)
+    }
+
+    fn definition_at(&self, atom: Atom) -> Option<(BlockId, u32)> {
+        *self.definitions.get(atom.var()?.index())?
+    }
+
+    fn definition(&self, atom: Atom) -> Option<&Stmt> {
+        self.definition_at(atom).map(|(block, at)| &self.out.blocks[block].stmts[at as usize])
+    }
+
+    fn push(&mut self, op: Op, args: Atoms, counted: bool, place: Place) -> Atom {
+        self.budget.spend(args.len());
+        let at = self.out.blocks[self.current].stmts.len() as u32;
+        let var = self.out.push(self.current, op, args, counted, place);
+        self.definitions.resize(var.index(), None);
+        self.definitions.push(Some((self.current, at)));
+        Atom::Var(var)
+    }
+
+    fn place(&mut self, place: Place, frame: &Frame) -> Place {
+        self.places.inlined(place, frame.call)
+    }
+
+    /// Gives the statement's value, or nothing if it never ends.
+    fn statement(&mut self, stmt: &Stmt, counted: bool, frame: &Frame) -> Option<Atom> {
+        let (mut op, mut args) = (stmt.op, frame.values(&stmt.args));
+        fold::normalise(&mut op, &mut args);
+        self.resolve_closure(&mut op, &mut args);
+        if let Some(known) = fold::fold(op, &args).or_else(|| self.known(op, &args)) {
+            return Some(known);
+        }
+        if op.is_total_arithmetic(args.last().and_then(|arg| arg.constant()))
+            || matches!(op, Op::Field(..) | Op::Length)
+        {
+            return Some(self.push_once(op, args, counted, Place::NOWHERE));
+        }
+        let place = self.place(stmt.place, frame);
+        let Some(callee) = self.inlinable(op, &args, frame) else {
+            return Some(self.push_once(op, args, counted, place));
+        };
+        let (before, mut after) = (self.current, Arrivals::default());
+        self.copy(callee, &args, Some((&mut after, counted)), place, frame.nesting + 1);
+        let result = self.arrive(&mut after, |_| counted, false)?[0];
+        if let Some(join) = after.block {
+            self.blocks[join.index()].above = Some(before);
+        }
+        Some(result)
+    }
+
+    /// Adds a statement, unless the same one is sure to have run.
+    fn push_once(&mut self, op: Op, args: Atoms, counted: bool, place: Place) -> Atom {
+        let repeats = matches!(
+            op,
+            Op::Int(..) | Op::Float(_) | Op::Unary(_) | Op::Field(..) | Op::Global { .. } | Op::Length | Op::Get(_)
+        ) || matches!(op, Op::StringLength | Op::StringByte);
+        if !repeats || !self.hot || op == Op::NOT {
+            return self.push(op, args, counted, place);
+        }
+        let key = (op, args);
+        if let Some(&earlier) = self.computed.get(&key)
+            && self.definition_at(earlier).is_some_and(|(block, _)| self.is_above(block, self.current))
+        {
+            return earlier;
+        }
+        let value = self.push(op, key.1.clone(), counted, place);
+        self.computed.insert(key, value);
+        value
+    }
+
+    fn inlinable(&mut self, op: Op, args: &[Atom], frame: &Frame) -> Option<&'s Body> {
+        let Op::Call(callee, _) = op else { return None };
+        let callee = &self.funcs[callee.index()];
+        let is_closure = |&arg: &Atom| self.definition(arg).is_some_and(|made| matches!(made.op, Op::Closure(_)));
+        let call =
+            CallFacts { hot: self.hot, passes_known_function: args.iter().any(is_closure), nesting: frame.nesting };
+        let size = inline::worth_inlining(callee, &call, self.mode)?;
+        self.allowance = self.allowance.checked_sub(size)?;
+        self.inline_depth = self.inline_depth.max(callee.inline_depth + frame.nesting + 1);
+        Some(&callee.body)
+    }
+}

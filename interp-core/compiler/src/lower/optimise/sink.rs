@@ -1,0 +1,89 @@
+//! Moves work that only one later block needs into that block, unless that would put it in a loop.
+
+use alloc::{vec, vec::Vec};
+use core::mem;
+
+use ephapax_runtime::collections::HashMap;
+
+use crate::lower::ir::{Atom, BlockId, Body, Exit, IntOp, Op, Stmt, vars};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Users {
+    None,
+    One(BlockId),
+    Many,
+}
+
+/// Reading a counted value later would keep it alive, and shared, for longer. Taking it later changes nothing.
+fn can_move(stmt: &Stmt, body: &Body) -> bool {
+    let reads_no_cell = vars(&stmt.args).all(|var| !body.is_counted(var));
+    matches!(stmt.op, Op::New(_) | Op::Closure(_)) || stmt.is_pure() && reads_no_cell
+}
+
+/// Computes `i + 1` anew in each block that passes it round a loop as the next `i`, where it can replace `i` in place.
+/// Tells whether it did, since the original may now be unused.
+pub fn sink_counters(body: &mut Body) -> bool {
+    if !body.has_loop() {
+        return false;
+    }
+    let mut steps: HashMap<Atom, (BlockId, Stmt)> = HashMap::default();
+    let mut changed = false;
+    for id in body.block_ids() {
+        for stmt in &body.blocks[id].stmts {
+            if let (Op::Int(IntOp::Add, _), [_, Atom::Const(_)]) = (stmt.op, &stmt.args[..]) {
+                steps.insert(Atom::Var(stmt.dst), (id, stmt.clone()));
+            }
+        }
+        let Exit::Jump(head, _) = body.blocks[id].exit else { continue };
+        for at in (0..body.blocks[head].params.len()).filter(|_| head <= id) {
+            if let Some((block, step)) = steps.get(&body.blocks[id].exit.args()[at])
+                && *block != id
+                && step.args[0] == Atom::Var(body.blocks[head].params[at])
+            {
+                let next = body.push(id, step.op, step.args.clone(), false, step.place);
+                body.blocks[id].exit.args_mut()[at] = Atom::Var(next);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+pub fn sink(body: &mut Body) {
+    let loops = body.gather_loops();
+    let mut users = vec![Users::None; body.var_count()];
+    let note = |users: &mut [Users], atoms: &[Atom], block: BlockId| {
+        for var in vars(atoms) {
+            let seen = &mut users[var.index()];
+            *seen = if *seen == Users::None || *seen == Users::One(block) { Users::One(block) } else { Users::Many };
+        }
+    };
+    // Backwards, like the sweep that fills it.
+    let mut arrivals: Vec<Vec<Stmt>> = vec![Vec::new(); body.blocks.len()];
+    for id in body.block_ids().rev() {
+        note(&mut users, body.blocks[id].exit.args(), id);
+        let mut stmts = mem::take(&mut body.blocks[id].stmts);
+        let mut kept = Vec::with_capacity(stmts.len());
+        while let Some(stmt) = stmts.pop() {
+            match users[stmt.dst.index()] {
+                Users::One(user)
+                    if user != id
+                        && can_move(&stmt, body)
+                        && loops[user.index()].is_none_or(|inner| inner.contains(id)) =>
+                {
+                    note(&mut users, &stmt.args, user);
+                    arrivals[user.index()].push(stmt);
+                }
+                _ => {
+                    note(&mut users, &stmt.args, id);
+                    kept.push(stmt);
+                }
+            }
+        }
+        kept.reverse();
+        body.blocks[id].stmts = kept;
+    }
+    for (block, arrivals) in body.blocks.iter_mut().zip(arrivals) {
+        block.stmts.splice(0..0, arrivals.into_iter().rev());
+    }
+}

@@ -1,0 +1,76 @@
+//! From text to the syntax tree.
+//!
+//! A tree that came with errors, or that was interrupted, lacks the parts that could not be read, so it should not
+//! be checked.
+
+pub(crate) mod ast;
+mod lexer;
+mod literal;
+mod names;
+mod parser;
+#[cfg(test)]
+mod tests;
+mod token;
+
+use alloc::string::String;
+
+use ephapax_runtime::source::{SourceFile, SourceMap};
+
+pub(crate) use names::{Names, Symbol};
+
+use self::{lexer::Lexer, parser::Parser, token::Kind};
+use crate::diagnostic::Diagnostics;
+
+/// Parses a module.
+pub(crate) fn parse(
+    file: &SourceFile,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+    interrupted: &mut dyn FnMut() -> bool,
+) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics, interrupted);
+    parser.module();
+    parser.file
+}
+
+/// Parses one input of a session: declarations, `let`s and expressions in any order. Its `let`s are statements, not
+/// constants.
+pub(crate) fn parse_input(
+    file: &SourceFile,
+    names: &mut Names,
+    diagnostics: &mut Diagnostics,
+    interrupted: &mut dyn FnMut() -> bool,
+) -> ast::File {
+    let mut parser = Parser::new(file, names, diagnostics, interrupted);
+    parser.input();
+    parser.file
+}
+
+/// Whether `text` is only the start of an input, so that a prompt should read another line.
+pub fn is_incomplete(text: &str) -> bool {
+    let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
+    let file = sources.add("", text.as_bytes());
+    let mut never = || false;
+    let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics, &mut never);
+    parser.input();
+    parser.cut_short && diagnostics.error_count() == 1
+}
+
+/// The name on the `module` line of a file, with `/` between its segments. The rest of the file is not parsed.
+pub fn declared_module(bytes: &[u8]) -> Option<String> {
+    let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
+    let file = sources.add("", bytes);
+    let mut lexer = Lexer::new(&sources[file], &mut names, &mut diagnostics);
+    if lexer.token().kind != Kind::Module {
+        return None;
+    }
+    let mut path = String::new();
+    loop {
+        let segment = Some(lexer.token()).filter(|token| token.kind.is_any_word())?;
+        path.push_str(sources.text(segment.span));
+        if !matches!(lexer.token().kind, Kind::Slash | Kind::Dot) {
+            return Some(path);
+        }
+        path.push('/');
+    }
+}

@@ -1,0 +1,232 @@
+//! Operators: binary, `as`, prefix and postfix.
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::source::Span;
+
+use super::{Parsed, Parser};
+use crate::syntax::{
+    Symbol,
+    ast::{ExprId, ExprKind, Link, Operator, PatternKind, Statement},
+    token::Kind,
+};
+
+/// A chain whose last operator still lacks its right operand.
+struct OpenChain {
+    start: u32,
+    first: ExprId,
+    links: Vec<Link>,
+    operator: Operator,
+    span: Span,
+}
+
+/// A run of suffixes or casts. Each wraps the one before it, so a long run is cut into `let`s to keep the tree low.
+#[derive(Default)]
+struct Suffixes {
+    count: u32,
+    earlier: Vec<Statement>,
+}
+
+const SUFFIXES_PER_STATEMENT: u32 = 64;
+
+fn precedence(operator: Operator) -> u8 {
+    use Operator::*;
+    match operator {
+        Or => 1,
+        And => 2,
+        Equal | NotEqual => 3,
+        Less | LessOrEqual | Greater | GreaterOrEqual => 4,
+        Add | Subtract | Concat => 5,
+        Multiply | Divide | Remainder => 6,
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+        let start = self.start();
+        let first = self.prefixed()?;
+        self.operators_after(first, start)
+    }
+
+    /// The rest of an expression whose first operand began at `start`.
+    #[inline(never)]
+    pub(super) fn operators_after(&mut self, mut operand: ExprId, mut start: u32) -> Parsed<ExprId> {
+        let mut chains = Vec::new();
+        loop {
+            if let Some(whole) = self.link(&mut chains, operand, start)? {
+                return Ok(whole);
+            }
+            start = self.start();
+            operand = self.prefixed()?;
+        }
+    }
+
+    /// Takes the operator after an operand, and closes the chains that bind tighter. Without an operator, it returns
+    /// the whole expression.
+    #[inline(never)]
+    fn link(&mut self, chains: &mut Vec<OpenChain>, operand: ExprId, mut start: u32) -> Parsed<Option<ExprId>> {
+        let mut operand = if self.at_cast() { self.casts(operand, start)? } else { operand };
+        let next = self.binary_operator();
+        let tightness = next.map_or(0, precedence);
+        while let Some(mut chain) = chains.pop_if(|chain| precedence(chain.operator) >= tightness) {
+            chain.links.push(Link { operator: chain.operator, span: chain.span, operand });
+            if let Some(operator) = next
+                && chains.last().is_none_or(|outer| precedence(outer.operator) < tightness)
+            {
+                chains.push(OpenChain { operator, span: self.advance(), ..chain });
+                return Ok(None);
+            }
+            start = chain.start;
+            operand = self.add(ExprKind::Chain { first: chain.first, links: chain.links }, start)?;
+        }
+        match next {
+            Some(operator) => {
+                chains.push(OpenChain { start, first: operand, links: Vec::new(), operator, span: self.advance() });
+                Ok(None)
+            }
+            None if matches!(self.kind(), Kind::Equals | Kind::Update) => Err(self.assignment(start)),
+            None => Ok(Some(operand)),
+        }
+    }
+
+    pub(super) fn binary_operator(&self) -> Option<Operator> {
+        let operator = match self.kind() {
+            Kind::OrOr => Operator::Or,
+            Kind::AndAnd => Operator::And,
+            Kind::EqualEqual => Operator::Equal,
+            Kind::NotEqual => Operator::NotEqual,
+            Kind::Less => Operator::Less,
+            Kind::LessEqual => Operator::LessOrEqual,
+            Kind::Greater => Operator::Greater,
+            Kind::GreaterEqual => Operator::GreaterOrEqual,
+            Kind::Plus => Operator::Add,
+            Kind::Minus => Operator::Subtract,
+            Kind::PlusPlus => Operator::Concat,
+            Kind::Star => Operator::Multiply,
+            Kind::Slash => Operator::Divide,
+            Kind::Percent => Operator::Remainder,
+            _ => return None,
+        };
+        self.operator_continues().then_some(operator)
+    }
+
+    fn at_cast(&self) -> bool {
+        let is_a_name = || self.is_bound(Symbol::AS) || self.ahead(1).kind != Kind::Word;
+        self.peek().is_word(Symbol::AS) && self.operator_continues() && !(self.after_line_break() && is_a_name())
+    }
+
+    fn casts(&mut self, mut value: ExprId, start: u32) -> Parsed<ExprId> {
+        let mut run = Suffixes::default();
+        while self.at_cast() {
+            self.advance();
+            let target = self.type_name()?;
+            value = self.add_suffix(&mut run, ExprKind::Cast(value, target), start)?;
+        }
+        self.close_suffixes(run, value, start)
+    }
+
+    /// An operand with its prefix and postfix operators.
+    fn prefixed(&mut self) -> Parsed<ExprId> {
+        self.descend()?;
+        let start = self.start();
+        let expr = match self.kind() {
+            Kind::Minus | Kind::Bang | Kind::Ampersand if !self.at_negative_number() => self.prefix()?,
+            _ => {
+                let primary = self.primary()?;
+                if self.at_suffix() { self.suffixes(primary, start)? } else { primary }
+            }
+        };
+        self.depth -= 1;
+        Ok(expr)
+    }
+
+    fn at_negative_number(&self) -> bool {
+        self.is(Kind::Minus) && self.ahead(1).kind == Kind::Number
+    }
+
+    #[inline(never)]
+    fn prefix(&mut self) -> Parsed<ExprId> {
+        let operator = self.kind();
+        let start = self.advance().start;
+        let before_operand = matches!(self.ahead(1).kind, Kind::Word | Kind::OpenParen | Kind::OpenBracket)
+            || matches!(self.ahead(1).kind, Kind::Number | Kind::String | Kind::OpenBrace);
+        let mutable =
+            operator == Kind::Ampersand && before_operand && !self.is_bound(Symbol::MUT) && self.eat_word(Symbol::MUT);
+        let operand = self.prefixed()?;
+        let kind = match operator {
+            Kind::Minus => ExprKind::Negate(operand),
+            Kind::Bang => ExprKind::Not(operand),
+            _ => ExprKind::Borrow { mutable, place: operand },
+        };
+        self.add(kind, start)
+    }
+
+    fn at_suffix(&self) -> bool {
+        match self.kind() {
+            Kind::OpenParen | Kind::OpenBracket => !self.after_line_break(),
+            Kind::Dot | Kind::Question => self.operator_continues(),
+            _ => false,
+        }
+    }
+
+    #[inline(never)]
+    fn suffixes(&mut self, mut value: ExprId, start: u32) -> Parsed<ExprId> {
+        let mut run = Suffixes::default();
+        while self.at_suffix() {
+            let kind = match self.kind() {
+                Kind::OpenParen => ExprKind::Call(value, self.arguments()?),
+                Kind::OpenBracket => ExprKind::Index { list: value, index: self.enclosed(Kind::CloseBracket)? },
+                _ if self.eat(Kind::Question) => ExprKind::Try(value),
+                _ => self.member(value)?,
+            };
+            value = self.add_suffix(&mut run, kind, start)?;
+        }
+        self.close_suffixes(run, value, start)
+    }
+
+    /// The arguments of `(a, b)(c)`, which are those of one call.
+    fn arguments(&mut self) -> Parsed<Vec<ExprId>> {
+        let mut all = Vec::new();
+        while self.is(Kind::OpenParen) && !self.after_line_break() {
+            let start = self.start();
+            let mut group = self.delimited(Kind::CloseParen, Self::statements)?;
+            if group.is_empty() {
+                group.push(self.add(ExprKind::NoArgument, start)?);
+            }
+            if all.is_empty() { all = group } else { all.append(&mut group) }
+        }
+        Ok(all)
+    }
+
+    /// `.name` or `.0`.
+    #[inline(never)]
+    fn member(&mut self, value: ExprId) -> Parsed<ExprKind> {
+        self.advance();
+        if self.is(Kind::Number)
+            && let Ok(position) = self.text(self.peek().span).parse()
+        {
+            self.advance();
+            return Ok(ExprKind::Projection(value, position));
+        }
+        Ok(ExprKind::Field(value, self.any_word("the name or the position of a field")?))
+    }
+
+    #[inline(never)]
+    fn add_suffix(&mut self, run: &mut Suffixes, kind: ExprKind, start: u32) -> Parsed<ExprId> {
+        let value = self.add(kind, start)?;
+        run.count += 1;
+        if !run.count.is_multiple_of(SUFFIXES_PER_STATEMENT) {
+            return Ok(value);
+        }
+        let pattern = self.add_pattern(PatternKind::Name(Symbol::TEMPORARY), start);
+        run.earlier.push(Statement::Let { exactly_once: false, pattern, ty: None, value });
+        self.add(ExprKind::Name(Symbol::TEMPORARY), start)
+    }
+
+    fn close_suffixes(&mut self, run: Suffixes, last: ExprId, start: u32) -> Parsed<ExprId> {
+        if run.earlier.is_empty() {
+            return Ok(last);
+        }
+        self.add(ExprKind::Block { statements: run.earlier, result: Some(last) }, start)
+    }
+}

@@ -1,0 +1,304 @@
+//! What the parser says when it cannot go on. Habits from other languages get a hint on what to write here.
+
+use alloc::{format, string::String};
+
+use ephapax_runtime::source::{Flaw, MAX_SOURCE_BYTES, SourceFile, Span};
+
+use super::{MAX_NESTING, Parsed, Parser, Stop};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    syntax::{Symbol, ast::Name, token::Kind},
+};
+
+const REBIND: &str = "values never change: bind a new one, as in `let x = x + 1`, or pass it to a recursive call";
+
+pub fn unreadable(source: &SourceFile, flaw: Flaw) -> Diagnostic {
+    match flaw {
+        Flaw::NotUtf8(span, byte) => Diagnostic::new(Code::NotUtf8, span, "this file is not valid UTF-8")
+            .label(format!("the byte 0x{byte:02X} cannot stand here"))
+            .hint(match byte {
+                0xfe | 0xff if span.start == source.start => "it looks like UTF-16; save it as UTF-8",
+                _ => "it may be in an older encoding, such as Latin-1; save it as UTF-8",
+            }),
+        Flaw::TooLarge => {
+            Diagnostic::new(Code::PastLimit, Span::new(source.start, source.start), "the source is too large")
+                .hint(format!("a file may have up to {} MiB", MAX_SOURCE_BYTES >> 20))
+        }
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn stop(&mut self, error: Diagnostic) -> Stop {
+        // The lexer has reported an invalid token, and an unclosed string or comment that ends the text.
+        let is_echo = self.is(Kind::Invalid) || self.is(Kind::EndOfFile) && self.cut_short;
+        if !is_echo {
+            self.diagnostics.push(error);
+        }
+        self.cut_short |= self.is(Kind::EndOfFile);
+        self.given_up |= self.diagnostics.is_full();
+        Stop
+    }
+
+    /// "expected …, found …" at the current token, unless what came before explains it better.
+    fn expected(&self, expected: &str) -> Diagnostic {
+        if let Some(error) = self.foreign_construct() {
+            return error;
+        }
+        let token = self.peek();
+        let text = self.text(token.span);
+        let (found, span) = match token.kind {
+            Kind::EndOfFile => ("the end of the text".into(), self.since(self.previous().span.end)),
+            Kind::String => ("a string".into(), token.span),
+            _ if text.len() > 40 => ("a long word".into(), token.span),
+            _ => (format!("`{text}`"), token.span),
+        };
+        let mut error = Diagnostic::new(Code::Syntax, span, format!("expected {expected}, found {found}"));
+        error.hint = self.habit().map(String::from);
+        error
+    }
+
+    /// A loop or an effect, if one of those words led to the current token.
+    fn foreign_construct(&self) -> Option<Diagnostic> {
+        let position = self.foreign_word?;
+        let (word, token) = (&self.tokens[position], self.peek());
+        let adjacent = position + 1 == self.at && token.kind.starts_expression() && !token.starts_line;
+        let at_with = token.is_word(Symbol::WITH) || self.previous().is_word(Symbol::WITH);
+        let same_line = || !self.tokens[position + 1..=self.at].iter().any(|token| token.starts_line);
+        let at_loop_part = matches!(token.kind, Kind::OpenBrace | Kind::In) || token.is_word(Symbol::DO);
+        let name = self.text(word.span);
+        let hint = match word.symbol {
+            Symbol::PERFORM | Symbol::HANDLE if adjacent || at_with => {
+                let error = Diagnostic::new(Code::Unsupported, word.span, format!("`{name}` is not supported"));
+                return Some(
+                    error.hint("there are no effect handlers; return a `Result`, or declare an `extern` function"),
+                );
+            }
+            Symbol::PERFORM | Symbol::HANDLE => return None,
+            _ if !(adjacent || at_loop_part && same_line()) => return None,
+            Symbol::FOR => {
+                "write `List.each(items, fn(item) => …)`, or `List.fold(items, start, fn(total, item) => …)` to build \
+                 a value; `List.range(0, n)` counts"
+            }
+            _ => {
+                "write a recursive function; a call in tail position uses no stack: \
+                 `fn count(i: I32, n: I32): I32 = if i < n then count(i + 1, n) else i`"
+            }
+        };
+        Some(Diagnostic::new(Code::Imperative, word.span, format!("there is no `{name}` loop")).hint(hint))
+    }
+
+    /// A hint for what other languages write at the current token or just before it.
+    fn habit(&self) -> Option<&'static str> {
+        let (before, token, after) = (self.previous(), self.peek(), self.ahead(1));
+        let (before_text, text) = (self.text(before.span), self.text(token.span));
+        Some(match (before_text, text) {
+            (_, ":") if after.kind == Kind::Colon && !before_text.starts_with(char::is_uppercase) => {
+                "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
+            }
+            (":", ":") => "a module's names follow a dot, as in `List.len`",
+            (_, ":")
+                if self.at >= 2 && self.tokens[self.at - 2].kind == Kind::OpenBrace && after.kind != Kind::Colon =>
+            {
+                "these braces make a block; a record inside it has braces of its own, as in `{ { x: 1 } }`"
+            }
+            (_, ":") if after.kind == Kind::Colon => "a module's names follow a dot, as in `List.len`",
+            ("<", "<") | (">", ">") => "shifts are functions: `I32.shl(x, n)`, `I32.shr(x, n)`",
+            (_, "|") if after.kind == Kind::Greater => {
+                "there is no pipe operator; write `f(x)`, or name each step with `let`"
+            }
+            ("(" | "," | "=", "|" | "||") => "a closure is written `fn(x) => x + 1`",
+            (_, "&" | "|") if !token.starts_line => {
+                "write `&&` or `||` for truth values, and `I32.and` or `I32.or` for bits"
+            }
+            (_, "..") => {
+                "a range of numbers is `List.range(from, to)`, and a part of a list is `List.slice(xs, from, to)`"
+            }
+            (_, "!") if before.touches(token) => "there are no macros; write `println(\"n = \" ++ to_string(n))`",
+            (_, "and" | "or") | ("not", _) => "the logical operators are `&&`, `||` and `!`",
+            ("==" | "!=", "=") => "equality is `==`, and its opposite `!=`",
+            (_, "elif" | "elsif" | "elseif") | ("elif" | "elsif" | "elseif", _) => "write `else if`",
+            (_, "with") => "the arms of a `match` stand in braces, or between `of` and `end`",
+            ("var" | "const" | "val", _) | (_, "var" | "const" | "val") => "a name is bound by `let`",
+            (_, "def" | "func" | "function" | "fun") => "a function is declared with `fn`",
+            (_, "struct") => "a record is declared as `type Point = { x: F64, y: F64 }`",
+            (_, "enum") => "a sum is declared as `type Shape = Circle(F64) | Square(F64)`",
+            (_, "use" | "open" | "require" | "from") => "a module is brought in by `import name`",
+            (_, "impl" | "trait" | "class") => {
+                "there are no methods; declare plain functions, and pass the value first"
+            }
+            ("rec", _) => "a function that is declared with `fn` may call itself",
+            ("++", _) if self.at >= 2 && self.tokens[self.at - 2].touches(before) => REBIND,
+            (_, "=>") => "a closure is written `fn(x) => x + 1`",
+            (_, "@") => "only strings live in regions: `String@r` is the type, and `String.new@r(\"…\")` makes one",
+            _ if before.kind == Kind::Word && !token.starts_line && token.kind.starts_expression() => {
+                "the arguments of a call stand in parentheses, as in `f(x)`"
+            }
+            _ => return None,
+        })
+    }
+
+    #[cold]
+    pub(super) fn unexpected(&mut self, expected: &str) -> Stop {
+        self.stop(self.expected(expected))
+    }
+
+    /// As [`Self::unexpected`], with a second place and a hint for when nothing better is known.
+    fn unexpected_with(&mut self, expected: &str, also: Option<(Span, &str)>, hint: Option<&str>) -> Stop {
+        let mut error = self.expected(expected);
+        if let (Code::Syntax, Some((span, text))) = (error.code, also) {
+            error = error.also(span, text);
+        }
+        error.hint = error.hint.or(hint.map(String::from));
+        self.stop(error)
+    }
+
+    #[cold]
+    pub(super) fn not_a_name(&mut self, expected: &str) -> Stop {
+        let is_reserved = self.kind().is_reserved() && !self.peek().starts_line;
+        let hint = format!("`{}` is a reserved word; choose another name", self.text(self.peek().span));
+        self.unexpected_with(expected, None, is_reserved.then_some(&hint))
+    }
+
+    #[cold]
+    pub(super) fn not_a_declaration(&mut self) -> Stop {
+        let hint = match self.peek().indent {
+            _ if !self.kind().starts_expression() => None,
+            0 => Some("code runs from `fn main() { … }`"),
+            _ => Some("a body of several lines stands in braces, or starts on a line of its own and keeps its column"),
+        };
+        self.unexpected_with("a declaration", None, hint)
+    }
+
+    #[cold]
+    pub(super) fn unclosed(&mut self, open: Span, close: Kind) -> Stop {
+        let expected = match close {
+            Kind::CloseParen => "`,` or `)`",
+            Kind::CloseBracket => "`,` or `]`",
+            Kind::CloseBrace => "`,` or `}`",
+            _ => "`,` or `>`",
+        };
+        let repeats = close == Kind::CloseBracket && self.is(Kind::Semicolon);
+        let hint = repeats.then_some("commas separate items, and `List.repeat(x, n)` repeats one");
+        let starts_item = self.peek().starts_line && self.at_statement();
+        let hint = hint.or(starts_item.then_some("a line break does not separate items here; write a comma"));
+        self.unexpected_with(expected, Some((open, "opened here")), hint)
+    }
+
+    #[cold]
+    pub(super) fn unclosed_block(&mut self, open: Span) -> Stop {
+        let hint = (self.at_declaration() && self.peek().indent > 0)
+            .then_some("declarations stand at the top level; a local function is `let f = fn(x) => …`");
+        self.unexpected_with("`}`", Some((open, "this block is still open")), hint)
+    }
+
+    #[cold]
+    pub(super) fn unclosed_extern(&mut self, open: Span) -> Stop {
+        self.unexpected_with("`fn`, `type` or `}`", Some((open, "opened here")), None)
+    }
+
+    #[cold]
+    pub(super) fn missing_else(&mut self, keyword: Span) -> Stop {
+        let hint = "only with braces may `else` be left out: `if c { … }`";
+        self.unexpected_with("`else`", Some((keyword, "for this `if`")), Some(hint))
+    }
+
+    #[cold]
+    pub(super) fn missing_end(&mut self, keyword: Span) -> Stop {
+        let hint = "each arm starts with `|`, and `end` follows the last";
+        self.unexpected_with("`|` or `end`", Some((keyword, "the arms of this are still open")), Some(hint))
+    }
+
+    #[cold]
+    pub(super) fn named_lambda(&mut self) -> Stop {
+        let hint = "named functions stand at the top level; a local one is `let f = fn(x) => …`";
+        let error = self.expected("`(`").hint(hint);
+        self.stop(error)
+    }
+
+    #[cold]
+    pub(super) fn something_after_rest(&mut self) -> Stop {
+        let error = Diagnostic::new(Code::Syntax, self.peek().span, "`..` must come last, and takes no name");
+        self.stop(error.hint("the rest of a list is `List.slice(xs, 1, List.len(xs))`"))
+    }
+
+    #[cold]
+    pub(super) fn bound_on_type_param(&mut self) -> Stop {
+        let error = Diagnostic::new(Code::Syntax, self.peek().span, "a type parameter takes no bounds");
+        self.stop(error.hint("that a function compares, shows or copies its values is inferred"))
+    }
+
+    #[cold]
+    pub(super) fn constructor_with_named_fields(&mut self) -> Stop {
+        let error = Diagnostic::new(Code::Syntax, self.peek().span, "the fields of a constructor have no names");
+        self.stop(error.hint("write `Circle(F64)`, or let it hold a record: `type Size = { radius: F64 }`"))
+    }
+
+    /// The current token is a `=` or a `+=` after the expression that began at `start`.
+    #[cold]
+    pub(super) fn assignment(&mut self, start: u32) -> Stop {
+        let span = Span::new(start, self.peek().span.end);
+        if self.layout.in_head && self.is(Kind::Equals) {
+            return self
+                .stop(Diagnostic::new(Code::Syntax, self.peek().span, "`=` does not compare").hint("write `==`"));
+        }
+        if let Some(error) = self.foreign_construct() {
+            return self.stop(error);
+        }
+        let hint = match (self.tokens[self.at.saturating_sub(2)].kind, self.previous().kind) {
+            (_, Kind::CloseBracket) => "values never change: write `let xs = List.set(xs, i, value)`",
+            (Kind::Dot, _) => "values never change: write `let p = { p with field = value }`",
+            _ => REBIND,
+        };
+        self.stop(Diagnostic::new(Code::Imperative, span, "there is no assignment").hint(hint))
+    }
+
+    pub(super) fn refuse_mutable(&mut self) -> Parsed<()> {
+        if !(self.peek().is_word(Symbol::MUT) && self.ahead(1).kind == Kind::Word) {
+            return Ok(());
+        }
+        Err(self.stop(Diagnostic::new(Code::Imperative, self.peek().span, "there are no `mut` variables").hint(REBIND)))
+    }
+
+    /// At the `let` of `if let`: refuses Rust's `if let Some(x) = …`, but not `if let x = … in …`.
+    #[cold]
+    pub(super) fn refuse_if_let(&mut self) -> Parsed<()> {
+        if !matches!(self.text(self.ahead(1).span), "Some" | "None" | "Ok" | "Err") {
+            return Ok(());
+        }
+        let error = Diagnostic::new(Code::Syntax, self.peek().span, "there is no `if let`");
+        Err(self.stop(error.hint("write `match value { Some(x) => …, None => … }`")))
+    }
+
+    #[cold]
+    pub(super) fn raw_foreign_call(&mut self) -> Stop {
+        let error = Diagnostic::new(Code::Unsupported, self.peek().span, "`__ffi` is not supported");
+        self.stop(error.hint("declare the function in an `extern \"host\" { … }` block, and let the host register it"))
+    }
+
+    pub(super) fn refuse_attribute(&mut self, name: Name) {
+        let text = self.text(name.span);
+        if matches!(text, "total" | "pure" | "comptime") {
+            let error = Diagnostic::new(Code::Unsupported, name.span, format!("`@{text}` is not supported"));
+            self.diagnostics
+                .push(error.hint("nothing would check it, so remove it; only `@tail_recursive` is checked"));
+        }
+    }
+
+    #[cold]
+    pub(super) fn too_deep(&mut self, span: Span) -> Stop {
+        self.given_up = true;
+        let hint =
+            format!("the limit is {MAX_NESTING} levels; name the inner parts with `let`, or make them functions");
+        self.diagnostics.push(Diagnostic::new(Code::PastLimit, span, "this is nested too deeply").hint(hint));
+        Stop
+    }
+
+    #[cold]
+    pub(super) fn warn_of_semicolon(&mut self) {
+        let warning =
+            Diagnostic::new(Code::ElseTakesSemicolon, self.peek().span, "this `;` belongs to the `else` branch")
+                .label("what follows it runs only when the condition is false")
+                .hint("put the branch in parentheses if that is meant, and otherwise the whole `if`");
+        self.diagnostics.push(warning);
+    }
+}

@@ -1,0 +1,281 @@
+//! A recursive-descent parser for both spellings. It recurses only on nesting; chains are loops.
+
+mod body;
+mod control;
+mod data;
+mod expr;
+mod item;
+mod layout;
+mod mistakes;
+mod pattern;
+mod primary;
+mod types;
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::source::{SourceFile, Span};
+
+use self::layout::Layout;
+use super::{
+    Names, Symbol,
+    ast::{Expr, ExprId, ExprKind, File, Name, Path, Statement},
+    lexer::Lexer,
+    token::{Kind, Token},
+};
+use crate::{diagnostic::Diagnostics, pace::Pace};
+
+/// How deep brackets, bodies, patterns and types may nest, and how tall the tree of an expression may grow.
+///
+/// It lets 512 levels of source have two nodes each, as `if c { let x = 1; … }` has. Every later stage recurses this
+/// deep.
+const MAX_NESTING: u16 = 1100;
+
+/// An error has been reported. Parsing resumes at a later statement or declaration.
+struct Stop;
+
+type Parsed<T> = Result<T, Stop>;
+
+pub struct Parser<'a> {
+    pace: Pace<'a>,
+    source: &'a SourceFile,
+    names: &'a Names,
+    diagnostics: &'a mut Diagnostics,
+    /// The last is the end of the file, and is never passed.
+    tokens: Vec<Token>,
+    at: usize,
+    layout: Layout,
+    depth: u16,
+    /// The height of each expression's tree.
+    heights: Vec<u16>,
+    type_heights: Vec<u16>,
+    /// The words with a special meaning that the current declaration uses as names, one bit for each symbol.
+    bound_words: u64,
+    /// The position of the latest `for`, `while`, `handle` or the like, which may explain an error after it.
+    foreign_word: Option<usize>,
+    /// The position of the first token of some later line. It saves looking for it again.
+    next_line: usize,
+    /// Whether there is nothing more to gain from reading on.
+    given_up: bool,
+    /// If so, a CR inside a string is a line break too, and not the character itself.
+    has_cr_line_ends: bool,
+    pub file: File,
+    /// Whether the text ends in the middle of something.
+    pub cut_short: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(
+        source: &'a SourceFile,
+        names: &'a mut Names,
+        diagnostics: &'a mut Diagnostics,
+        interrupted: &'a mut dyn FnMut() -> bool,
+    ) -> Self {
+        if let Some(flaw) = source.flaw {
+            diagnostics.push(mistakes::unreadable(source, flaw));
+        }
+        let mut unheard = Diagnostics::default();
+        let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut unheard } else { diagnostics });
+        let mut pace = Pace::new(interrupted);
+        let tokens = lexer.tokens(&mut pace);
+        let Lexer { cut_short, has_cr_line_ends, .. } = lexer;
+        Self {
+            pace,
+            source,
+            names,
+            diagnostics,
+            tokens,
+            at: 0,
+            layout: Layout::BRACES,
+            depth: 0,
+            heights: Vec::new(),
+            type_heights: Vec::new(),
+            bound_words: 0,
+            foreign_word: None,
+            next_line: 0,
+            given_up: source.flaw.is_some(),
+            has_cr_line_ends,
+            file: File::default(),
+            cut_short,
+        }
+    }
+
+    fn peek(&self) -> &Token {
+        &self.tokens[self.at]
+    }
+
+    fn kind(&self) -> Kind {
+        self.peek().kind
+    }
+
+    fn ahead(&self, count: usize) -> &Token {
+        &self.tokens[(self.at + count).min(self.tokens.len() - 1)]
+    }
+
+    fn previous(&self) -> &Token {
+        &self.tokens[self.at.saturating_sub(1)]
+    }
+
+    fn is(&self, kind: Kind) -> bool {
+        self.kind() == kind
+    }
+
+    fn advance(&mut self) -> Span {
+        let span = self.peek().span;
+        self.at += usize::from(!self.is(Kind::EndOfFile));
+        span
+    }
+
+    fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.is(kind);
+        // Not `+= usize::from(found)`: optimising, Rust 1.95 loses that addition when the caller branches on `found`.
+        if found {
+            self.at += 1;
+        }
+        found
+    }
+
+    fn eat_word(&mut self, word: Symbol) -> bool {
+        self.peek().is_word(word) && self.eat(Kind::Word)
+    }
+
+    /// Takes `kind`, also where the lexer joined it to a `=`, as in `let x: List<T>= …`.
+    fn eat_before_equals(&mut self, kind: Kind, joined: Kind) -> bool {
+        if !self.is(joined) {
+            return self.eat(kind);
+        }
+        let token = &mut self.tokens[self.at];
+        token.kind = Kind::Equals;
+        token.span.start += 1;
+        true
+    }
+
+    fn expect(&mut self, kind: Kind, expected: &str) -> Parsed<()> {
+        if self.eat(kind) { Ok(()) } else { Err(self.unexpected(expected)) }
+    }
+
+    fn text(&self, span: Span) -> &'a str {
+        &self.source.text[(span.start - self.source.start) as usize..(span.end - self.source.start) as usize]
+    }
+
+    fn start(&self) -> u32 {
+        self.peek().span.start
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn since(&self, start: u32) -> Span {
+        Span::new(start, self.previous().span.end.max(start))
+    }
+
+    fn take_name(&mut self) -> Name {
+        Name { symbol: self.peek().symbol, span: self.advance() }
+    }
+
+    fn name(&mut self, expected: &str) -> Parsed<Name> {
+        if self.is(Kind::Word) { Ok(self.take_name()) } else { Err(self.not_a_name(expected)) }
+    }
+
+    /// A name where reserved words are allowed too.
+    fn any_word(&mut self, expected: &str) -> Parsed<Name> {
+        if self.kind().is_any_word() { Ok(self.take_name()) } else { Err(self.unexpected(expected)) }
+    }
+
+    fn path(&mut self, expected: &str) -> Parsed<Path> {
+        let mut qualifiers = Vec::new();
+        let mut name = self.name(expected)?;
+        while self.eat(Kind::Dot) {
+            qualifiers.push(core::mem::replace(&mut name, self.name("a name")?));
+        }
+        Ok(Path { qualifiers: qualifiers.into(), name })
+    }
+
+    /// Parses `open item, item, … close`, at `open`. A last comma is allowed.
+    fn delimited<T>(&mut self, close: Kind, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let open = self.advance();
+        let outer = core::mem::replace(&mut self.layout, Layout::BRACKETS);
+        let mut items = Vec::new();
+        let mut more = !self.eat(close);
+        while more {
+            items.push(item(self)?);
+            more = self.after_item(open, close)?;
+        }
+        self.layout = outer;
+        Ok(items)
+    }
+
+    /// Takes the comma or the closing bracket after an item, and tells whether another item follows.
+    fn after_item(&mut self, open: Span, close: Kind) -> Parsed<bool> {
+        let comma = self.eat(Kind::Comma);
+        let closed = match close {
+            Kind::Greater => self.eat_before_equals(close, Kind::GreaterEqual),
+            _ => self.eat(close),
+        };
+        if closed || comma { Ok(!closed) } else { Err(self.unclosed(open, close)) }
+    }
+
+    /// Counts a step of work, and gives up if the host says so.
+    fn step_on(&mut self) -> Parsed<()> {
+        if self.pace.step(1) {
+            return Ok(());
+        }
+        self.given_up = true;
+        Err(Stop)
+    }
+
+    /// Goes one level deeper. The caller lowers `depth` again, unless it stops.
+    fn descend(&mut self) -> Parsed<()> {
+        self.step_on()?;
+        self.depth += 1;
+        if self.depth > MAX_NESTING { Err(self.too_deep(self.peek().span)) } else { Ok(()) }
+    }
+
+    /// Adds an expression that runs from `start` to the last token taken.
+    fn add(&mut self, kind: ExprKind, start: u32) -> Parsed<ExprId> {
+        self.add_at(kind, self.since(start))
+    }
+
+    fn add_at(&mut self, kind: ExprKind, span: Span) -> Parsed<ExprId> {
+        self.step_on()?;
+        let mut tallest = 0;
+        for_each_child(&kind, |child| tallest = tallest.max(self.heights[child.index()]));
+        if tallest >= MAX_NESTING {
+            return Err(self.too_deep(span));
+        }
+        self.heights.push(tallest + 1);
+        self.file.exprs.push(Expr { kind, span });
+        Ok(ExprId::new(self.file.exprs.len() - 1))
+    }
+
+    fn word_bit(word: Symbol) -> u64 {
+        1_u64.checked_shl(word.0).unwrap_or(0)
+    }
+
+    /// Whether the current declaration has given the name `word` to a value.
+    fn is_bound(&self, word: Symbol) -> bool {
+        self.bound_words & Self::word_bit(word) != 0
+    }
+}
+
+fn for_each_child(kind: &ExprKind, mut visit: impl FnMut(ExprId)) {
+    use ExprKind::*;
+    match kind {
+        Literal(_) | NoArgument | Name(_) => {}
+        Inject { value: only, .. } | Lambda { body: only, .. } | Borrow { place: only, .. } => visit(*only),
+        Field(only, _) | Projection(only, _) | Cast(only, _) | InRegion(_, only) | Region(_, only) => visit(*only),
+        Negate(only) | Not(only) | Try(only) | Return(only) => visit(*only),
+        Call(callee, arguments) => arguments.iter().chain([callee]).copied().for_each(visit),
+        Tuple(items) | List(items) => items.iter().copied().for_each(visit),
+        Record { base, fields, .. } => fields.iter().map(|field| field.1).chain(*base).for_each(visit),
+        Index { list, index } => [*list, *index].into_iter().for_each(visit),
+        Chain { first, links } => links.iter().map(|link| link.operand).chain([*first]).for_each(visit),
+        Block { statements, result } => {
+            let value = |statement: &Statement| match *statement {
+                Statement::Let { value, .. } | Statement::Expr { expr: value, .. } => value,
+            };
+            statements.iter().map(value).chain(*result).for_each(visit);
+        }
+        If { arms, otherwise } => arms.iter().flat_map(|arm| [arm.0, arm.1]).chain(*otherwise).for_each(visit),
+        Match { subject, arms } => {
+            arms.iter().flat_map(|arm| arm.guard.into_iter().chain([arm.body])).chain([*subject]).for_each(visit);
+        }
+    }
+}

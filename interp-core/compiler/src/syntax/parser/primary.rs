@@ -1,0 +1,251 @@
+//! Expressions that operators work on: literals, names, brackets and records.
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use ephapax_runtime::source::Span;
+
+use super::{
+    Parsed, Parser,
+    layout::{Layout, Role, Shape},
+};
+use crate::syntax::{
+    Symbol,
+    ast::{ExprId, ExprKind, Literal, Name, Path},
+    literal,
+    token::Kind,
+};
+
+impl Parser<'_> {
+    pub(super) fn primary(&mut self) -> Parsed<ExprId> {
+        match self.kind() {
+            Kind::Word => self.word(),
+            Kind::Number | Kind::Minus | Kind::String | Kind::True | Kind::False => self.constant(),
+            Kind::OpenParen => self.parenthesised(),
+            Kind::OpenBracket => self.list(),
+            Kind::OpenBrace if self.at_record(0) => self.record(None),
+            Kind::OpenBrace => self.block(),
+            Kind::If => self.conditional(),
+            Kind::Match | Kind::Case => self.matching(),
+            Kind::Fn => self.lambda(),
+            Kind::Region => self.region(),
+            Kind::Return => self.early_return(),
+            Kind::Let => self.let_as_operand(),
+            _ => Err(self.unexpected("an expression")),
+        }
+    }
+
+    /// A number, a string, `true` or `false`.
+    pub(super) fn literal(&mut self) -> Parsed<Literal> {
+        let start = self.start();
+        let negative = self.eat(Kind::Minus);
+        let token = *self.peek();
+        let span = Span::new(start, token.span.end);
+        let read = match token.kind {
+            Kind::Number => literal::number(self.text(token.span), negative, span),
+            _ if negative => return Err(self.unexpected("a number")),
+            Kind::String => return self.string("a string").map(Literal::String),
+            kind => Ok(Literal::Bool(kind == Kind::True)),
+        };
+        self.advance();
+        Ok(read.unwrap_or_else(|error| {
+            self.diagnostics.push(error);
+            Literal::Unit
+        }))
+    }
+
+    pub(super) fn string(&mut self, expected: &str) -> Parsed<String> {
+        let span = self.peek().span;
+        self.expect(Kind::String, expected)?;
+        let text = self.text(span);
+        let with_lf = self.has_cr_line_ends.then(|| text.replace('\r', "\n"));
+        Ok(literal::string(with_lf.as_deref().unwrap_or(text), span).unwrap_or_else(|error| {
+            self.diagnostics.push(error);
+            String::new()
+        }))
+    }
+
+    #[inline(never)]
+    fn constant(&mut self) -> Parsed<ExprId> {
+        let start = self.start();
+        let literal = self.literal()?;
+        self.add(ExprKind::Literal(literal), start)
+    }
+
+    #[inline(never)]
+    fn word(&mut self) -> Parsed<ExprId> {
+        let (symbol, start) = (self.peek().symbol, self.start());
+        match symbol {
+            Symbol::INL | Symbol::INR if self.ahead(1).kind == Kind::OpenBracket && !self.is_bound(symbol) => {
+                return self.injection();
+            }
+            Symbol::STRING if self.ahead(2).is_word(Symbol::NEW) && self.ahead(3).kind == Kind::At => {
+                return self.region_string();
+            }
+            Symbol::FFI => return Err(self.raw_foreign_call()),
+            Symbol::FOR | Symbol::WHILE | Symbol::LOOP | Symbol::PERFORM | Symbol::HANDLE if !self.is_bound(symbol) => {
+                self.foreign_word = Some(self.at);
+            }
+            _ if self.at_named_record() => {
+                let name = self.path("a type")?;
+                return self.record(Some(Box::new(name)));
+            }
+            _ => {}
+        }
+        self.advance();
+        self.add(ExprKind::Name(symbol), start)
+    }
+
+    /// `inl[B](e)` or `inr[A](e)`.
+    #[inline(never)]
+    fn injection(&mut self) -> Parsed<ExprId> {
+        let side = self.take_name();
+        let other = self.bracketed_type()?;
+        let value = self.sole_argument()?;
+        self.add(ExprKind::Inject { right: side.symbol == Symbol::INR, other, value }, side.span.start)
+    }
+
+    /// `String.new@r(e)`.
+    #[inline(never)]
+    fn region_string(&mut self) -> Parsed<ExprId> {
+        let start = self.advance().start;
+        self.expect(Kind::Dot, "`.`")?;
+        self.at += 2;
+        let region = self.name("the name of a region")?;
+        let text = self.sole_argument()?;
+        self.add(ExprKind::InRegion(region, text), start)
+    }
+
+    fn sole_argument(&mut self) -> Parsed<ExprId> {
+        if self.is(Kind::OpenParen) { self.enclosed(Kind::CloseParen) } else { Err(self.unexpected("`(`")) }
+    }
+
+    /// One expression between the current token and `close`.
+    pub(super) fn enclosed(&mut self, close: Kind) -> Parsed<ExprId> {
+        self.advance();
+        let outer = core::mem::replace(&mut self.layout, Layout::BRACKETS);
+        let inner = self.statements()?;
+        self.layout = outer;
+        self.expect(close, if close == Kind::CloseParen { "`)`" } else { "`]`" })?;
+        Ok(inner)
+    }
+
+    #[inline(never)]
+    fn parenthesised(&mut self) -> Parsed<ExprId> {
+        let start = self.start();
+        let items = self.delimited(Kind::CloseParen, Self::statements)?;
+        match items[..] {
+            [] => self.add(ExprKind::Literal(Literal::Unit), start),
+            [only] => Ok(only),
+            _ => self.add(ExprKind::Tuple(items), start),
+        }
+    }
+
+    #[inline(never)]
+    fn list(&mut self) -> Parsed<ExprId> {
+        let start = self.start();
+        let items = self.delimited(Kind::CloseBracket, Self::expression)?;
+        self.add(ExprKind::List(items), start)
+    }
+
+    fn let_as_operand(&mut self) -> Parsed<ExprId> {
+        let outer = self.layout;
+        self.layout.shape = Shape::Inline;
+        let body = self.statements()?;
+        self.layout = outer;
+        Ok(body)
+    }
+
+    #[inline(never)]
+    fn region(&mut self) -> Parsed<ExprId> {
+        let start = self.advance().start;
+        let name = self.name("the name of the region")?;
+        let body = match self.kind() {
+            Kind::OpenBrace => self.block()?,
+            _ if self.eat(Kind::Colon) => self.body(Role::Region)?,
+            _ => return Err(self.unexpected("`{` or `:`")),
+        };
+        self.add(ExprKind::Region(name, body), start)
+    }
+
+    #[inline(never)]
+    fn early_return(&mut self) -> Parsed<ExprId> {
+        let start = self.advance().start;
+        let value = match self.at_statement() && !self.after_line_break() {
+            true => self.expression()?,
+            false => self.add(ExprKind::Literal(Literal::Unit), start)?,
+        };
+        self.add(ExprKind::Return(value), start)
+    }
+
+    /// Whether the `{` that is `ahead` of the current token starts the fields of a record, not a block.
+    pub(super) fn at_record(&self, ahead: usize) -> bool {
+        self.ahead(ahead + 1).kind.is_any_word()
+            && matches!(self.ahead(ahead + 2).kind, Kind::Colon | Kind::Equals | Kind::Comma)
+    }
+
+    /// Whether `Point { x: …` or `lib.Point { x: …` starts here.
+    fn at_named_record(&self) -> bool {
+        let last = if self.ahead(1).kind == Kind::Dot { 2 } else { 0 };
+        let (name, brace) = (self.ahead(last), self.ahead(last + 1));
+        brace.kind == Kind::OpenBrace
+            && !brace.starts_line
+            && name.kind == Kind::Word
+            && self.names.is_capitalised(name.symbol)
+            && self.at_record(last + 1)
+            && !(self.layout.in_head && self.ahead(last + 3).kind == Kind::Equals)
+    }
+
+    fn record(&mut self, name: Option<Box<Path>>) -> Parsed<ExprId> {
+        let open = self.peek().span;
+        self.record_fields(open, name, None)
+    }
+
+    /// The fields after the current `{` or `with`, and the closing brace.
+    #[inline(never)]
+    pub(super) fn record_fields(
+        &mut self,
+        open: Span,
+        name: Option<Box<Path>>,
+        base: Option<ExprId>,
+    ) -> Parsed<ExprId> {
+        self.advance();
+        let outer = core::mem::replace(&mut self.layout, Layout::BRACKETS);
+        let first = self.at;
+        let mut fields = Vec::new();
+        loop {
+            fields.push(self.field()?);
+            // `{ x = x + 1; … }` was meant as a block.
+            let goes_on_as_block = self.is(Kind::Semicolon) || self.at_line_that_is_no_field();
+            if goes_on_as_block && fields.len() == 1 && base.is_none() && self.tokens[first + 1].kind == Kind::Equals {
+                self.at = first + 1;
+                return Err(self.assignment(self.tokens[first].span.start));
+            }
+            if !self.after_item(open, Kind::CloseBrace)? {
+                break;
+            }
+        }
+        self.layout = outer;
+        let start = name.as_ref().map_or(open, |name| name.span()).start;
+        self.add(ExprKind::Record { name, base, fields }, start)
+    }
+
+    fn at_line_that_is_no_field(&self) -> bool {
+        let is_field = self.kind().is_any_word() && matches!(self.ahead(1).kind, Kind::Equals | Kind::Colon);
+        self.peek().starts_line && !is_field && self.at_statement()
+    }
+
+    /// `x = e`, `x: e`, or `x` for `x = x`.
+    fn field(&mut self) -> Parsed<(Name, ExprId)> {
+        let is_plain_word = self.is(Kind::Word);
+        let name = self.any_word("the name of a field")?;
+        let value = match self.kind() {
+            Kind::Equals | Kind::Colon => {
+                self.advance();
+                self.expression()?
+            }
+            Kind::Comma | Kind::CloseBrace if is_plain_word => self.add_at(ExprKind::Name(name.symbol), name.span)?,
+            _ => return Err(self.unexpected("`=` and the value of the field")),
+        };
+        Ok((name, value))
+    }
+}

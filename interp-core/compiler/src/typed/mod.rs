@@ -1,0 +1,121 @@
+//! The typed tree: what the checker produces, and what lowering and the reference evaluator read.
+//!
+//! Every table only grows, so a session undoes an input by truncating them.
+
+mod contents;
+mod expr;
+mod types;
+
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use ephapax_runtime::{collections::index_type, source::Span};
+
+pub use contents::*;
+pub use expr::*;
+pub use types::*;
+
+pub use crate::syntax::ast::{Linearity, Operator};
+
+index_type!(FunctionId => Function);
+index_type!(GlobalId => Global);
+index_type!(DataId => Data);
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub types: Types,
+    pub data: Vec<Data>,
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The name that traces show: `main`, `plane.area`, `List.map`.
+    pub name: String,
+    pub span: Span,
+    /// Whether the standard library declares it.
+    pub standard: bool,
+    /// `Type::Param(i)` stands for the i-th of these.
+    pub type_params: Vec<String>,
+    /// Never empty: `fn f()` takes one `()`.
+    pub params: Vec<TypeId>,
+    pub result: TypeId,
+    pub definition: Definition,
+    pub contract: Contract,
+}
+
+/// What the attributes of a library function promise about ownership.
+#[derive(Clone, Debug, Default)]
+pub struct Contract {
+    /// `@linear`: the type parameters that take linear types on trust. Without arguments it lists them all.
+    pub trusted: Option<Vec<u32>>,
+    /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`. Any other
+    /// argument is dropped.
+    pub borrows: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Definition {
+    /// Not checked yet. A library function stays so until a checked function mentions it.
+    Pending,
+    Body(Box<Body>),
+    /// Declared `@builtin` by the standard library. The function's name selects the implementation.
+    Builtin,
+    /// Declared in an `extern "namespace"` block.
+    Extern {
+        namespace: String,
+        name: String,
+    },
+}
+
+/// A constant, or a name that an input of a session bound.
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: String,
+    pub span: Span,
+    pub ty: TypeId,
+    /// Computes a constant at its first use. A session's binding has none: [`ExprKind::SetGlobal`] fills it.
+    pub initializer: Option<FunctionId>,
+    /// Whether a session bound it with `let!`.
+    pub exactly_once: bool,
+    /// Where an input of the session consumed it.
+    pub consumed: Option<Span>,
+}
+
+/// A declared sum, record or extern type. Aliases are expanded and leave no trace.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub name: String,
+    pub span: Span,
+    pub kind: DataKind,
+    /// As declared. A type that contains a linear part is linear whatever this says.
+    pub linearity: Linearity,
+    /// `Type::Param(i)` in a field stands for the i-th of these.
+    pub type_params: Vec<String>,
+    pub variants: Vec<Variant>,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DataKind {
+    /// Declared constructors, or the built-in `A + B`, whose variants are `inl` and `inr`.
+    Sum,
+    /// The standard `Option`: `None`, then `Some`.
+    Option,
+    /// The standard `Result`: `Ok`, then `Err`.
+    Result,
+    /// The standard `Json`.
+    Json,
+    /// One variant, with field names.
+    Record,
+    /// An extern type. It has no variants.
+    Handle,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub fields: Vec<TypeId>,
+    /// Empty unless the type is a record.
+    pub field_names: Vec<String>,
+}

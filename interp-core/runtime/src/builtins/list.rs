@@ -1,0 +1,68 @@
+//! Lists. Whatever calls back into the program is written in Ephapax.
+
+use crate::{
+    bytecode::{Shape, ShapeId, value::Storage},
+    execution::{Context, Fallible},
+};
+
+/// The number of items between two payments.
+pub(super) const STRIDE: u32 = 4096;
+
+pub(super) fn storage(cx: &Context, list: ShapeId) -> Storage {
+    if let Shape::List { storage, .. } = cx.shape(list) { *storage } else { Storage::Counted }
+}
+
+/// Runs `work` on each number below `count`, at one unit of fuel each.
+#[inline(always)]
+pub(super) fn for_each_index(cx: &mut Context, count: u32, mut work: impl FnMut(u32)) -> Fallible<()> {
+    for start in (0..count).step_by(STRIDE as usize) {
+        let step = STRIDE.min(count - start);
+        cx.charge(step)?;
+        (start..start + step).for_each(&mut work);
+    }
+    Ok(())
+}
+
+pub(super) fn range(cx: &mut Context, from: i32, to: i32) -> Fallible<u64> {
+    let count = if from < to { from.abs_diff(to) } else { 0 };
+    let (list, memory) = (cx.new_list(Storage::Half, count.into())?, cx.memory());
+    for_each_index(cx, count, |index| {
+        memory.set_item(list, Storage::Half, index, from.wrapping_add_unsigned(index) as u64)
+    })?;
+    memory.set_length(list, count);
+    Ok(list)
+}
+
+pub(super) fn slice(cx: &mut Context, list: u64, from: i32, to: i32) -> Fallible<u64> {
+    let memory = cx.memory();
+    let (length, storage) = (memory.length(list), memory.storage(list));
+    let to = (to.max(0) as u32).min(length);
+    let from = (from.max(0) as u32).min(to);
+    if to - from == length {
+        return Ok(list);
+    }
+    // Cutting the end off in place makes `pop` quick. A list that would be mostly spare room is copied instead.
+    if from == 0 && memory.is_unique(list) && memory.capacity(list) / 4 <= to.max(16) {
+        memory.set_length(list, to);
+        if storage == Storage::Counted {
+            for_each_index(cx, length - to, |index| memory.drop(memory.item(list, storage, to + index)))?;
+        }
+        return Ok(list);
+    }
+    let part = cx.new_list(storage, (to - from).into())?;
+    cx.append_items(part, list, from..to)?;
+    memory.drop(list);
+    Ok(part)
+}
+
+pub(super) fn reverse(cx: &mut Context, list: u64) -> Fallible<u64> {
+    let (list, memory) = (cx.unshare(list)?, cx.memory());
+    let (length, storage) = (memory.length(list), memory.storage(list));
+    for_each_index(cx, length / 2, |low| {
+        let high = length - 1 - low;
+        let item = memory.item(list, storage, low);
+        memory.set_item(list, storage, low, memory.item(list, storage, high));
+        memory.set_item(list, storage, high, item);
+    })?;
+    Ok(list)
+}

@@ -1,0 +1,84 @@
+//! Searching text in linear time, and a stretch at a time, so that it can be interrupted.
+
+use memchr::memmem::Finder;
+
+use crate::{
+    execution::{CHUNK, Context, Fallible},
+    values::compare_bytes,
+};
+
+/// In text of at most this many bytes, trying each place is quicker than preparing the needle.
+const BRIEF: usize = 96;
+
+pub(super) struct Needle<'a> {
+    bytes: &'a [u8],
+    /// Made when long text is first searched.
+    finder: Option<Finder<'a>>,
+}
+
+impl<'a> Needle<'a> {
+    #[inline(always)]
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Needle { bytes, finder: None }
+    }
+
+    /// Where it first is in `text`.
+    pub(super) fn find(&mut self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
+        match *self.bytes {
+            [] => Ok(Some(0)),
+            [byte] => find_in_stretches(cx, text, 0, |stretch| memchr::memchr(byte, stretch)),
+            [first, .., last] if text.len() <= BRIEF => find_in_stretches(cx, text, 0, |text| {
+                let is_match =
+                    |place: &[u8]| place[0] == first && place[place.len() - 1] == last && place == self.bytes;
+                text.windows(self.bytes.len()).position(is_match)
+            }),
+            // This one is too long to prepare, or to try at one place, without a payment on the way.
+            _ if self.bytes.len() > CHUNK as usize => find_by_rolling_hash(cx, text, self.bytes),
+            _ => {
+                cx.charge(if self.finder.is_none() { 32 + 4 * self.bytes.len() as u32 } else { 0 })?;
+                let finder = self.finder.get_or_insert_with(|| Finder::new(self.bytes));
+                find_in_stretches(cx, text, self.bytes.len(), |stretch| finder.find(stretch))
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn find_in_stretches(
+    cx: &mut Context,
+    text: &[u8],
+    overlap: usize,
+    find: impl Fn(&[u8]) -> Option<usize>,
+) -> Fallible<Option<usize>> {
+    let mut start = 0;
+    loop {
+        let stretch = &text[start..text.len().min(start + CHUNK as usize + overlap)];
+        let found = find(stretch);
+        cx.charge(8 + found.unwrap_or(stretch.len()) as u32 / 2)?;
+        if found.is_some() || start + stretch.len() == text.len() {
+            return Ok(found.map(|at| start + at));
+        }
+        start += CHUNK as usize;
+    }
+}
+
+fn find_by_rolling_hash(cx: &mut Context, text: &[u8], needle: &[u8]) -> Fallible<Option<usize>> {
+    const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+    let roll = |hash: u64, byte: u8| hash.wrapping_mul(BASE).wrapping_add(byte.into());
+    let (mut wanted, mut window, mut weight) = (0, 0, 1);
+    for (end, &byte) in text.iter().enumerate() {
+        cx.charge(2)?;
+        window = roll(window, byte);
+        match end.checked_sub(needle.len()) {
+            None => (wanted, weight) = (roll(wanted, needle[end]), roll(weight, 0)),
+            Some(leaving) => window = window.wrapping_sub(weight.wrapping_mul(text[leaving].into())),
+        }
+        if window == wanted
+            && let Some(start) = (end + 1).checked_sub(needle.len())
+            && compare_bytes(cx, &text[start..=end], needle)?.is_eq()
+        {
+            return Ok(Some(start));
+        }
+    }
+    Ok(None)
+}

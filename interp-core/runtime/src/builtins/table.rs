@@ -1,0 +1,204 @@
+//! The code of each built-in. `bytecode/builtin.rs` has their signatures.
+//!
+//! A line gives a built-in, its parameters and its body, which has `cx` and `shape`. A parameter is a slot, unless it
+//! names a number's type. The body must consume exactly the arguments that the signature says it takes.
+
+use core::cmp::Ordering;
+
+use super::{Run, io, list, number, sort, text};
+use crate::{
+    bytecode::{Builtin, Shape, ShapeId},
+    execution::{Context, Stop, Stream::*, Trap},
+    values::{
+        self, Manner,
+        Relation::*,
+        compare, compare_strings, json,
+        map::{Column, Map},
+    },
+};
+
+/// What a body may give.
+trait IntoSlot {
+    fn into_slot(self) -> u64;
+}
+
+macro_rules! into_slot {
+    ($($ty:ty: |$it:pat_param| $slot:expr;)*) => {$(
+        impl IntoSlot for $ty {
+            #[inline(always)]
+            fn into_slot(self) -> u64 {
+                let $it = self;
+                $slot
+            }
+        }
+    )*};
+}
+
+into_slot! {
+    (): |()| 0;
+    bool: |it| it.into();
+    i32: |it| i64::from(it) as u64;
+    u32: |it| it.into();
+    u64: |it| it;
+    f64: |it| it.to_bits();
+    Map: |it| it.slot;
+    Option<u32>: |index| index.map_or(-1, i64::from) as u64;
+    Option<Ordering>: |order| order.map_or(2, |order| order as i64) as u64;
+}
+
+#[rustfmt::skip]
+macro_rules! argument {
+    ($slot:ident: f64) => { f64::from_bits($slot) };
+    ($slot:ident: $integer:ty) => { $slot as $integer };
+    ($slot:ident) => { $slot };
+}
+
+macro_rules! builtins {
+    ($cx:ident, $shape:ident; $($builtin:ident($($arg:ident $(: $ty:ident)?),*) => $body:expr;)*) => {
+        const fn code_of(builtin: Builtin) -> Run {
+            match builtin {$(Builtin::$builtin => {
+                const ARITY: usize = <[&str]>::len(&[$(stringify!($arg)),*]);
+                const _: () = assert!(ARITY == Builtin::$builtin.signature().arity as usize, "its signature differs");
+
+                #[inline(always)]
+                #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
+                fn body($cx: &mut Context, $shape: ShapeId, slots: (u64, u64, u64)) -> Result<u64, Stop> {
+                    let ($($arg,)* ..) = slots;
+                    $(let $arg = argument!($arg $(: $ty)?);)*
+                    Ok(IntoSlot::into_slot($body))
+                }
+                extern "C-unwind" fn run(cx: &mut Context, a: u64, b: u64, c: u64, shape: u64) -> u64 {
+                    body(cx, ShapeId(shape as u32), (a, b, c)).unwrap_or_else(|stop| cx.meter.stop(stop))
+                }
+                run
+            })*}
+        }
+    };
+}
+
+/// The code of each built-in, by its id.
+pub(crate) static RUNS: [Run; Builtin::ALL.len()] = {
+    let mut runs = [code_of(Builtin::ALL[0]); Builtin::ALL.len()];
+    let mut id = 1;
+    while id < runs.len() {
+        runs[id] = code_of(Builtin::ALL[id]);
+        id += 1;
+    }
+    runs
+};
+
+#[inline(always)]
+fn map(cx: &Context, slot: u64) -> Map {
+    Map::at(cx.memory(), slot)
+}
+
+builtins! {
+    cx, shape;
+
+    Equal(a, b) => compare(cx, shape, a, b, Equality)? == Some(Ordering::Equal);
+    EqualText(a, b) => text::equal(cx, a, b)?;
+    Compare(a, b) => compare(cx, shape, a, b, Partial)?;
+    CompareText(a, b) => Some(compare_strings(cx, a, b)?);
+    Precedes(a, b) => compare(cx, shape, a, b, Total)? == Some(Ordering::Less);
+    Show(x) => values::to_string(cx, shape, x, Manner::Source)?;
+    ToString(x) => match cx.shape(shape) {
+        Shape::String => cx.memory().dup(x),
+        _ => values::to_string(cx, shape, x, Manner::Plain)?,
+    };
+    IntToString(n) => cx.new_string(itoa::Buffer::new().format(n as i64))?;
+    Abs(x) => number::abs(cx, shape, x)?;
+    Panic(message) => Err::<(), _>(Trap::Panic(text::excerpt(cx, message)).boxed())?;
+
+    Print(x) => io::print(cx, Stdout, shape, x, false)?;
+    PrintText(x) => io::print_text(cx, Stdout, x, false)?;
+    PrintInteger(x) => io::print_integer(cx, x, false)?;
+    Println(x) => io::print(cx, Stdout, shape, x, true)?;
+    PrintlnText(x) => io::print_text(cx, Stdout, x, true)?;
+    PrintlnInteger(x) => io::print_integer(cx, x, true)?;
+    IoEprint(x) => io::print(cx, Stderr, shape, x, false)?;
+    IoEprintln(x) => io::print(cx, Stderr, shape, x, true)?;
+    IoLinePart() => io::read_part(cx, true)?;
+    IoTextPart() => io::read_part(cx, false)?;
+    IoEnding() => cx.input.ending as u32;
+    ArgvArgs() => io::arguments(cx)?;
+    ArgvCount() => cx.input.args.len() as u32;
+    ArgvArgLen(index: u32) => cx.input.args.get(index as usize).map(|arg| arg.len() as u32);
+
+    StringConcat(left, right) => cx.concat_strings(left, right)?;
+    StringSlice(s, from: i32, to: i32) => text::slice(cx, s, from, to)?;
+    StringPosition(s, part, from: i32) => text::find(cx, s, part, from)?;
+    StringStartsWith(s, prefix) => text::has_affix(cx, s, prefix, false)?;
+    StringEndsWith(s, suffix) => text::has_affix(cx, s, suffix, true)?;
+    StringChars(s) => text::chars(cx, s)?;
+    StringCharCount(s) => text::char_count(cx, s)?;
+    StringCodes(s) => text::codes(cx, s)?;
+    StringCharacter(code: u32) => text::character(cx, code)?;
+    StringFromBytes(bytes) => text::from_bytes(cx, shape, bytes)?;
+    StringSplit(s, separator) => text::split(cx, s, separator)?;
+    StringLines(s) => text::lines(cx, s)?;
+    StringWords(s) => text::words(cx, s)?;
+    StringJoin(parts, separator) => text::join(cx, parts, separator)?;
+    StringTrim(s) => text::trim(cx, s, true, true)?;
+    StringTrimStart(s) => text::trim(cx, s, true, false)?;
+    StringTrimEnd(s) => text::trim(cx, s, false, true)?;
+    StringReplace(s, old, new) => text::replace(cx, s, old, new)?;
+    StringRepeat(s, count: i32) => text::repeat(cx, s, count)?;
+    StringToUpper(s) => text::change_case(cx, s, <[u8]>::make_ascii_uppercase, str::to_uppercase)?;
+    StringToLower(s) => text::change_case(cx, s, <[u8]>::make_ascii_lowercase, str::to_lowercase)?;
+    StringParseI32(s) => number::parse(cx, shape, s, |it| Some(it.parse::<i32>().ok()?.into_slot()))?;
+    StringParseI64(s) => number::parse(cx, shape, s, |it| Some(it.parse::<i64>().ok()? as u64))?;
+    StringParseF64(s) => number::parse(cx, shape, s, |it| it.parse().ok().map(f64::to_bits))?;
+
+    ListWithCapacity(count: i32) => cx.new_list(list::storage(cx, shape), count.max(0) as u64)?;
+    ListRepeat(x, count: i32) => cx.repeat_item(list::storage(cx, shape), x, count.max(0) as u32)?;
+    ListRange(from: i32, to: i32) => list::range(cx, from, to)?;
+    ListConcat(left, right) => cx.concat_lists(left, right)?;
+    ListSlice(xs, from: i32, to: i32) => list::slice(cx, xs, from, to)?;
+    ListReverse(xs) => list::reverse(cx, xs)?;
+    ListVacate(xs, index: u32) => { cx.memory().vacate_item(xs, index); xs };
+    ListSort(xs) => sort::sort(cx, shape, xs)?;
+    ListSortByKeys(xs, keys) => sort::sort_by_keys(cx, shape, xs, keys)?;
+
+    MapNew() => match *cx.shape(shape) {
+        Shape::Map { key_storage, value_storage, .. } => Map::new(cx, key_storage, value_storage, 4)?,
+        _ => Err(Trap::Unreachable.boxed())?,
+    };
+    MapLen(m) => map(cx, m).len();
+    MapFind(m, key) => map(cx, m).find(cx, shape, key)?.1;
+    MapValueAt(m, entry: u32) => map(cx, m).owned_value(entry);
+    MapSetAt(m, entry: u32, value) => map(cx, m).set_value(cx, entry, value)?;
+    MapVacateAt(m, entry: u32) => { map(cx, m).vacate(entry); m };
+    MapVacate(m, key) => {
+        map(cx, m).find(cx, shape, key)?.1.inspect(|&entry| map(cx, m).vacate(entry));
+        m
+    };
+    MapInsert(m, key, value) => map(cx, m).insert(cx, shape, key, value)?;
+    MapRemove(m, key) => map(cx, m).remove(cx, shape, key)?;
+    MapKeys(m) => map(cx, m).list(cx, Column::Keys)?;
+    MapValues(m) => map(cx, m).list(cx, Column::Values)?;
+
+    F64Rem(a: f64, b: f64) => number::remainder(cx, a, b)?;
+    F64Floor(x: f64) => libm::floor(x);
+    F64Ceil(x: f64) => libm::ceil(x);
+    F64Round(x: f64) => libm::round(x);
+    F64Trunc(x: f64) => libm::trunc(x);
+    F64Pow(x: f64, y: f64) => number::paid(cx, libm::pow(x, y))?;
+    F64Exp(x: f64) => number::paid(cx, libm::exp(x))?;
+    F64Ln(x: f64) => number::paid(cx, libm::log(x))?;
+    F64Log2(x: f64) => number::paid(cx, libm::log2(x))?;
+    F64Log10(x: f64) => number::paid(cx, libm::log10(x))?;
+    F64Sin(x: f64) => number::paid(cx, libm::sin(x))?;
+    F64Cos(x: f64) => number::paid(cx, libm::cos(x))?;
+    F64Tan(x: f64) => number::paid(cx, libm::tan(x))?;
+    F64Asin(x: f64) => number::paid(cx, libm::asin(x))?;
+    F64Acos(x: f64) => number::paid(cx, libm::acos(x))?;
+    F64Atan(x: f64) => number::paid(cx, libm::atan(x))?;
+    F64Atan2(y: f64, x: f64) => number::paid(cx, libm::atan2(y, x))?;
+    F64Fixed(x: f64, digits: i32) => number::fixed(cx, x, digits)?;
+    I32CountOnes(x: u32) => x.count_ones();
+    I64CountOnes(x) => x.count_ones();
+
+    JsonParse(s) => json::parse(cx, shape, s)?;
+    JsonToString(j) => json::stringify(cx, shape, j, false)?;
+    JsonPretty(j) => json::stringify(cx, shape, j, true)?;
+}

@@ -1,0 +1,211 @@
+//! The built-ins, as the compiler and the verifier see them. Their code is in `builtins/table.rs`.
+//!
+//! A line gives the effect, the variant, the name that the library declares, and whether each argument is consumed
+//! (`take`) or only borrowed (`read`). The caller owns the result. `of` names the value whose shape the code is given:
+//!
+//! ```text
+//! pure MapInsert "Map.insert" (take, read, take) of 1;
+//! ```
+//!
+//! consumes the map and the value, borrows the key, and gets the key's shape, to hash it. A `pure` built-in traps only
+//! at a limit, so lowering may move it; an `effect` stays where it is; an `input` may also pause for standard input.
+
+use super::Shape;
+
+/// What the callers of a built-in need to know.
+pub struct Signature {
+    /// As the library declares it: `List.sort`, or bare in the prelude.
+    pub name: &'static str,
+    /// The number of arguments, at most 3. `fn f()` has none.
+    pub arity: u8,
+    /// Bit `i` says that it consumes argument `i`.
+    pub takes: u8,
+    pub pure: bool,
+    pub reads_input: bool,
+    pub subject: Subject,
+}
+
+/// Whose shape a built-in is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    None,
+    Argument(u8),
+    Result,
+}
+
+#[rustfmt::skip]
+macro_rules! meaning {
+    (takes take) => { true };
+    (takes read) => { false };
+    (pure pure) => { true };
+    (pure $other:ident) => { false };
+    (input input) => { true };
+    (input $other:ident) => { false };
+    (subject) => { Subject::None };
+    (subject result) => { Subject::Result };
+    (subject $index:literal) => { Subject::Argument($index) };
+}
+
+const fn mask(bits: &[bool]) -> u8 {
+    match bits {
+        [] => 0,
+        [first, rest @ ..] => *first as u8 | mask(rest) << 1,
+    }
+}
+
+macro_rules! signatures {
+    ($($effect:ident $variant:ident $name:literal $(| $alias:literal)? ($($passing:ident),*) $(of $subject:tt)?;)*) => {
+        /// A function of the standard library that is written in Rust. Its discriminant is its id in bytecode.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Builtin {
+            $($variant),*
+        }
+
+        impl Builtin {
+            /// Every built-in, in the order of their ids.
+            pub const ALL: &[Builtin] = &[$(Builtin::$variant),*];
+
+            /// The built-in behind the `@builtin` declaration of this name.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name $(| $alias)? => Some(Builtin::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+
+        const SIGNATURES: &[Signature] = &[$(Signature {
+            name: $name,
+            arity: <[&str]>::len(&[$(stringify!($passing)),*]) as u8,
+            takes: mask(&[$(meaning!(takes $passing)),*]),
+            pure: meaning!(pure $effect),
+            reads_input: meaning!(input $effect),
+            subject: meaning!(subject $($subject)?),
+        }),*];
+    };
+}
+
+impl Builtin {
+    /// The built-in of an instruction that was verified.
+    pub fn from_id(id: u32) -> Self {
+        Self::ALL[id as usize]
+    }
+
+    pub const fn signature(self) -> &'static Signature {
+        &SIGNATURES[self as usize]
+    }
+
+    /// A built-in that does the same work on a subject of this shape, with less code and more speed; or else itself.
+    pub fn specialised(self, subject: &Shape) -> Self {
+        match (self, subject) {
+            (Self::Equal, Shape::String) => Self::EqualText,
+            (Self::Compare, Shape::String) => Self::CompareText,
+            (Self::Print, Shape::String) => Self::PrintText,
+            (Self::Println, Shape::String) => Self::PrintlnText,
+            (Self::Print, Shape::I32 | Shape::I64) => Self::PrintInteger,
+            (Self::Println, Shape::I32 | Shape::I64) => Self::PrintlnInteger,
+            _ => self,
+        }
+    }
+}
+
+signatures! {
+    pure Equal "equal" (read, read) of 0;
+    pure EqualText "equal/text" (read, read);
+    pure Compare "compare" (read, read) of 0;
+    pure CompareText "compare/text" (read, read);
+    pure Precedes "precedes" (read, read) of 0;
+    pure Show "show" (read) of 0;
+    pure ToString "to_string" (read) of 0;
+    pure IntToString "int_to_string" (read);
+    effect Abs "abs" (read) of 0;
+    effect Panic "panic" (read);
+
+    effect Print "print" | "IO.print" (read) of 0;
+    effect PrintText "print/text" (read);
+    effect PrintInteger "print/integer" (read);
+    effect Println "println" | "IO.println" (read) of 0;
+    effect PrintlnText "println/text" (read);
+    effect PrintlnInteger "println/integer" (read);
+    effect IoEprint "IO.eprint" (read) of 0;
+    effect IoEprintln "IO.eprintln" (read) of 0;
+    input IoLinePart "IO.line_part" ();
+    input IoTextPart "IO.text_part" ();
+    effect IoEnding "IO.ending" ();
+    pure ArgvArgs "Argv.args" ();
+    pure ArgvCount "Argv.argv_count" ();
+    pure ArgvArgLen "Argv.argv_arg_len" (read);
+
+    pure StringConcat "String.concat" (take, read);
+    effect StringSlice "String.slice" (read, read, read);
+    pure StringPosition "String.position" (read, read, read);
+    pure StringStartsWith "String.starts_with" (read, read);
+    pure StringEndsWith "String.ends_with" (read, read);
+    pure StringChars "String.chars" (read);
+    pure StringCharCount "String.char_count" (read);
+    pure StringCodes "String.codes" (read);
+    pure StringCharacter "String.character" (read);
+    pure StringFromBytes "String.from_bytes" (read) of result;
+    pure StringSplit "String.split" (read, read);
+    pure StringLines "String.lines" (read);
+    pure StringWords "String.words" (read);
+    pure StringJoin "String.join" (read, read);
+    pure StringTrim "String.trim" (read);
+    pure StringTrimStart "String.trim_start" (read);
+    pure StringTrimEnd "String.trim_end" (read);
+    pure StringReplace "String.replace" (read, read, read);
+    pure StringRepeat "String.repeat" (read, read);
+    pure StringToUpper "String.to_upper" (read);
+    pure StringToLower "String.to_lower" (read);
+    pure StringParseI32 "String.parse_i32" (read) of result;
+    pure StringParseI64 "String.parse_i64" (read) of result;
+    pure StringParseF64 "String.parse_f64" (read) of result;
+
+    pure ListWithCapacity "List.with_capacity" (read) of result;
+    pure ListRepeat "List.repeat" (read, read) of result;
+    pure ListRange "List.range" (read, read);
+    pure ListConcat "List.concat" (take, read);
+    pure ListSlice "List.slice" (take, read, read);
+    pure ListReverse "List.reverse" (take);
+    pure ListVacate "List.vacate" (take, read);
+    pure ListSort "List.sort" (take) of 0;
+    pure ListSortByKeys "List.sort_by_keys" (read, read) of 1;
+
+    pure MapNew "Map.new" () of result;
+    pure MapLen "Map.len" (read);
+    pure MapFind "Map.find" (read, read) of 1;
+    // It must stay behind the test of what `Map.find` gave.
+    effect MapValueAt "Map.value_at" (read, read);
+    effect MapSetAt "Map.set_at" (take, read, take);
+    effect MapVacateAt "Map.vacate_at" (take, read);
+    pure MapVacate "Map.vacate" (take, read) of 1;
+    pure MapInsert "Map.insert" (take, read, take) of 1;
+    pure MapRemove "Map.remove" (take, read) of 1;
+    pure MapKeys "Map.keys" (read);
+    pure MapValues "Map.values" (read);
+
+    pure F64Rem "F64.rem" (read, read);
+    pure F64Floor "F64.floor" (read);
+    pure F64Ceil "F64.ceil" (read);
+    pure F64Round "F64.round" (read);
+    pure F64Trunc "F64.trunc" (read);
+    pure F64Pow "F64.pow" (read, read);
+    pure F64Exp "F64.exp" (read);
+    pure F64Ln "F64.ln" (read);
+    pure F64Log2 "F64.log2" (read);
+    pure F64Log10 "F64.log10" (read);
+    pure F64Sin "F64.sin" (read);
+    pure F64Cos "F64.cos" (read);
+    pure F64Tan "F64.tan" (read);
+    pure F64Asin "F64.asin" (read);
+    pure F64Acos "F64.acos" (read);
+    pure F64Atan "F64.atan" (read);
+    pure F64Atan2 "F64.atan2" (read, read);
+    pure F64Fixed "F64.fixed" (read, read);
+    pure I32CountOnes "I32.count_ones" (read);
+    pure I64CountOnes "I64.count_ones" (read);
+
+    pure JsonParse "Json.parse" (read) of result;
+    pure JsonToString "Json.to_string" (read) of 0;
+    pure JsonPretty "Json.pretty" (read) of 0;
+}

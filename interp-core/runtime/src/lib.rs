@@ -1,0 +1,24 @@
+//! Runs Ephapax bytecode within limits. It knows nothing of the compiler, and does no I/O.
+
+#![no_std]
+
+extern crate alloc;
+
+// What a compiler makes.
+pub mod bytecode;
+pub mod program;
+pub mod source;
+
+// Running it.
+mod builtins;
+pub mod execution;
+pub mod heap;
+pub mod machine;
+pub mod values;
+
+// What a host gives and gets.
+pub mod outcome;
+pub mod transfer;
+
+pub mod bytes;
+pub mod collections;

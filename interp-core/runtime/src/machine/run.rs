@@ -1,0 +1,190 @@
+//! The loop around the dispatch loop: slow paths, limits and pauses.
+
+use core::cell::Cell;
+
+use super::{
+    Bridge, Depth, Link, Machine, Phase, Position, Status,
+    cpu::{Cpu, Flow, Leave, Shared},
+    dispatch::Dispatch,
+    handlers::step,
+    raw::Fp,
+};
+use crate::{
+    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Reg, decode},
+    execution::{Context, Fallible, Io, Trap},
+};
+
+impl Machine {
+    /// Runs until there is something to tell, and hands over all that was printed until then.
+    pub fn run(&mut self, image: &Image, io: &mut dyn Io) -> Status {
+        let compiled = self.compiled.filter(|_| !self.sliced);
+        let status = match self.prepare(image, io) {
+            Ok(called) => self.with_cpu(image, io, |running| match compiled {
+                Some(enter) => Bridge::run(running, enter, called),
+                None => running.run(called),
+            }),
+            Err(trap) => Status::Trapped(trap),
+        };
+        self.phase = match (&status, &self.phase) {
+            (Status::Done(_), _) | (_, Phase::Idle) => Phase::Idle,
+            (Status::Trapped(_), _) => Phase::Trapped,
+            (Status::Mark, _) => Phase::AtMark,
+            _ => Phase::Running,
+        };
+        self.flush(io);
+        status
+    }
+
+    /// Does what is due before the next instruction. Gives the function to call, if the run is only starting.
+    fn prepare(&mut self, image: &Image, io: &mut dyn Io) -> Fallible<Option<Callee>> {
+        match core::mem::replace(&mut self.phase, Phase::Running) {
+            Phase::Running => Ok(None),
+            Phase::AtMark => {
+                self.position.pc =
+                    decode(self.code.words(), self.position.pc as u32 / 4).map_or(0, |mark| mark.end() as i32 * 4);
+                Ok(None)
+            }
+            Phase::Starting(callee, args) => {
+                self.push_first_frame(callee, &args, image, io).inspect_err(|_| self.phase = Phase::Idle)?;
+                Ok(Some(callee))
+            }
+            ended @ (Phase::Idle | Phase::Trapped) => {
+                self.phase = ended;
+                Err(Trap::Unreachable.boxed())
+            }
+        }
+    }
+
+    fn push_first_frame(&mut self, callee: Callee, args: &[u64], image: &Image, io: &mut dyn Io) -> Fallible<()> {
+        let function = Function::at(self.code.words(), callee)
+            .filter(|function| self.code.has_function(callee) && function.header.arity as usize == args.len())
+            .ok_or_else(|| Trap::Unreachable.boxed())?;
+        let (header, pc, top) = (function.header, function.start() as i32 * 4, self.heap.size());
+        reserve_frame(&mut self.context(image, io), top, 8 + header.frame_size)?;
+        self.position = Position { pc, fp: top - 8, headroom: self.depth.peak as i32 - 1 };
+        let fp = self.fp();
+        fp.set_link(Link::HALT);
+        (0..).zip(args).for_each(|(index, &arg)| fp.set(Dst(Reg::new(index)), arg));
+        Ok(())
+    }
+
+    /// Turns the position into pointers for the time of `body`.
+    #[inline(always)]
+    fn with_cpu<T>(&mut self, image: &Image, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
+        let (code, memory) = (self.code.start(), self.heap.memory());
+        let shared = Shared {
+            code,
+            floor: Cell::new(Fp::new(&self.heap, self.heap.stack_floor()).address()),
+            globals: &self.globals,
+            strings: &image.strings,
+            #[cfg(debug_assertions)]
+            executed: &self.executed,
+        };
+        let Position { pc, fp, headroom } = self.position;
+        let fp = Fp::new(&self.heap, fp);
+        let mut running = Running {
+            cpu: Cpu { pc: code.offset(pc), fp, memory, budget: 0, headroom, shared: &shared },
+            cx: Context {
+                heap: &mut self.heap,
+                meter: &mut self.meter,
+                input: &mut self.input,
+                io,
+                shapes: &image.shapes,
+            },
+            depth: &mut self.depth,
+            dispatch: self.dispatch,
+        };
+        let result = body(&mut running);
+        let cpu = running.cpu;
+        self.position = Position { pc: cpu.pc.bytes_after(code), fp: cpu.fp.offset_in(memory), headroom: cpu.headroom };
+        result
+    }
+}
+
+pub(super) struct Running<'m> {
+    pub cpu: Cpu<'m>,
+    pub cx: Context<'m>,
+    pub depth: &'m mut Depth,
+    dispatch: Dispatch,
+}
+
+impl Running<'_> {
+    /// Interprets from `pc`, or from the start of the function that is `called` in the current frame.
+    pub fn run(&mut self, called: Option<Callee>) -> Status {
+        let mut flow = Ok(());
+        if let Some(callee) = called {
+            self.open(callee);
+            flow = Err(Leave::Entered);
+        }
+        loop {
+            if let Err(status) = self.attend(flow) {
+                return status;
+            }
+            self.cpu.budget = self.cx.meter.budget;
+            flow = Err((self.dispatch)(&mut self.cpu, &mut self.cx));
+            self.cx.meter.budget = self.cpu.budget;
+        }
+    }
+
+    /// Deals with what made an instruction leave. An error is a reason not to go on.
+    #[inline(always)]
+    pub fn attend(&mut self, mut flow: Flow) -> Result<(), Status> {
+        if let Err(Leave::Slow) = flow {
+            flow = step(&mut self.cpu, &mut self.cx);
+        }
+        match flow {
+            Ok(()) | Err(Leave::Branched | Leave::Slow) => Ok(()),
+            Err(Leave::Entered) => self.admit(),
+            Err(Leave::Spent) => self.settle(),
+            Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),
+            Err(Leave::NeedInput) => Err(Status::NeedInput),
+            Err(Leave::Extern(index)) => Err(Status::Extern(index)),
+            Err(Leave::Mark) => Err(Status::Mark),
+            Err(Leave::Halt) => Err(Status::Done(self.cpu.get(Reg(0)))),
+        }
+    }
+
+    /// Moves to the start of a function, and gives the cost that it charged. [`admit`](Self::admit) must follow.
+    pub fn open(&mut self, callee: Callee) -> u32 {
+        self.cpu.pc = self.cpu.shared.code.skip(callee.0);
+        let cost = self.cpu.pc.header().cost;
+        self.cx.meter.budget -= i64::from(cost);
+        cost
+    }
+
+    /// Checks the function that was just entered against the limits, and raises the peaks.
+    pub fn admit(&mut self) -> Result<(), Status> {
+        self.admit_frame().map_err(Status::Trapped)?;
+        self.settle()
+    }
+
+    fn admit_frame(&mut self) -> Fallible<()> {
+        let cpu = &mut self.cpu;
+        if cpu.headroom < 0 {
+            if self.depth.peak >= self.depth.limit {
+                return Err(Trap::StackExhausted.boxed());
+            }
+            self.depth.peak += 1;
+            cpu.headroom = 0;
+        }
+        let header = cpu.pc.offset(-4 * FunctionHeader::WORDS as i32).header();
+        reserve_frame(&mut self.cx, cpu.fp.offset_in(cpu.memory), header.frame_size)?;
+        cpu.shared.floor.set(Fp::new(self.cx.heap, self.cx.heap.stack_floor()).address());
+        Ok(())
+    }
+
+    pub fn settle(&mut self) -> Result<(), Status> {
+        self.cx.charge(0).map_err(Status::Trapped)?;
+        if self.cx.meter.slice_is_over() { Err(Status::Slice) } else { Ok(()) }
+    }
+}
+
+/// Makes room for `size` bytes below `fp`. New stack is zeroed, so that even dead registers are the same everywhere.
+fn reserve_frame(cx: &mut Context, fp: u32, size: u32) -> Fallible<()> {
+    let floor = cx.heap.stack_floor();
+    if fp - floor < size {
+        let lowered = cx.extend_stack(size - (fp - floor))?;
+        cx.memory().zero(lowered, floor - lowered);
+    }
+    Ok(())
+}

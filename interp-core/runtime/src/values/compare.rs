@@ -1,0 +1,206 @@
+//! Equality and order.
+
+use core::cmp::Ordering::{self, Equal};
+
+use super::{
+    map::Map,
+    parts::{field_of, variant_of},
+    stack::{Stack, join, split},
+};
+use crate::{
+    bytecode::{
+        Shape, ShapeId,
+        value::{is_immediate, payload, tag},
+    },
+    execution::{CHUNK, Context, Fallible},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relation {
+    /// As `==`: only whether the answer is `Equal` means anything.
+    Equality,
+    /// As `<`: NaN is unordered.
+    Partial,
+    /// For sorting and keys: NaN is last and equal to itself. Zero equals its negative, as it does under `==`.
+    Total,
+}
+
+/// What two values show without a look at their parts.
+enum Glance {
+    Same,
+    Differ(Option<Ordering>),
+    Inconclusive,
+}
+
+/// Compares two values. `None` is unordered, as NaN is, and as maps that differ are.
+#[inline]
+pub(crate) fn compare(cx: &mut Context, shape: ShapeId, a: u64, b: u64, how: Relation) -> Fallible<Option<Ordering>> {
+    match glance(cx, shape, a, b, how)? {
+        Glance::Same => Ok(Some(Equal)),
+        Glance::Differ(order) => Ok(order),
+        Glance::Inconclusive => compare_parts(cx, Pair::new(shape, a, b, how)),
+    }
+}
+
+#[inline(always)]
+pub(crate) fn compare_strings(cx: &mut Context, a: u64, b: u64) -> Fallible<Ordering> {
+    if is_immediate(a & b) {
+        // The text from the highest byte down, and then the length.
+        let key = |string: u64| string.rotate_right(8).swap_bytes();
+        return Ok(key(a).cmp(&key(b)));
+    }
+    let memory = cx.memory();
+    if a == b { Ok(Equal) } else { compare_bytes(cx, memory.text(&a), memory.text(&b)) }
+}
+
+pub(crate) fn compare_bytes(cx: &mut Context, mut a: &[u8], mut b: &[u8]) -> Fallible<Ordering> {
+    if let (Some(&a), Some(&b)) = (a.first_chunk(), b.first_chunk())
+        && a != b
+    {
+        return Ok(u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)));
+    }
+    // The steps start small, so that an early difference is cheap.
+    let mut step = 64;
+    while a.len().min(b.len()) > step {
+        cx.charge(step as u32 / 16)?;
+        match a[..step].cmp(&b[..step]) {
+            Equal => (a, b, step) = (&a[step..], &b[step..], (2 * step).min(CHUNK as usize)),
+            order => return Ok(order),
+        }
+    }
+    cx.charge(2 + a.len().min(b.len()) as u32 / 16)?;
+    Ok(a.cmp(b))
+}
+
+#[inline(always)]
+fn glance(cx: &mut Context, shape: ShapeId, a: u64, b: u64, how: Relation) -> Fallible<Glance> {
+    let memory = cx.memory();
+    let order = match cx.shape(shape) {
+        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => {
+            Some((a as i64).cmp(&(b as i64)))
+        }
+        Shape::F32 | Shape::F64 => {
+            let (a, b) = (f64::from_bits(a), f64::from_bits(b));
+            a.partial_cmp(&b).or((how == Relation::Total).then(|| a.is_nan().cmp(&b.is_nan())))
+        }
+        Shape::String => Some(compare_strings(cx, a, b)?),
+        _ if a == b && how == Relation::Total => Some(Equal),
+        pair if pair.is_pair() => Some((a as i32, payload(a) as i32).cmp(&(b as i32, payload(b) as i32))),
+        Shape::Data { .. } if tag(a) != tag(b) => Some(tag(a).cmp(&tag(b))),
+        Shape::Data { .. } if is_immediate(a) => Some((a as i64).cmp(&(b as i64))),
+        Shape::List { .. } if how == Relation::Equality && memory.length(a) != memory.length(b) => None,
+        Shape::Map { .. } if Map::at(memory, a).len() != Map::at(memory, b).len() => None,
+        _ => return Ok(Glance::Inconclusive),
+    };
+    Ok(if order == Some(Equal) { Glance::Same } else { Glance::Differ(order) })
+}
+
+/// Two values whose parts before `next` are equal.
+#[derive(Clone, Copy)]
+struct Pair {
+    shape: ShapeId,
+    a: u64,
+    b: u64,
+    how: Relation,
+    next: u32,
+    /// In maps: how far `b` has been searched for the key of `a`'s entry `next`.
+    probes: u32,
+    /// In maps: the entry of `b` whose key is being compared with it.
+    candidate: Option<u32>,
+}
+
+enum Step {
+    Part { pair: Pair, last: bool },
+    End(Option<Ordering>),
+}
+
+impl Pair {
+    fn new(shape: ShapeId, a: u64, b: u64, how: Relation) -> Self {
+        Pair { shape, a, b, how, next: 0, probes: 0, candidate: None }
+    }
+
+    fn pack(self) -> [u64; 5] {
+        let search = join(self.probes, self.candidate.map_or(0, |entry| entry + 1));
+        [self.a, self.b, join(self.shape.0, self.next), search, self.how as u64]
+    }
+
+    fn unpack([a, b, place, search, how]: [u64; 5]) -> Self {
+        let ((shape, next), (probes, candidate)) = (split(place), split(search));
+        let how = [Relation::Equality, Relation::Partial, Relation::Total][how as usize];
+        Pair { shape: ShapeId(shape), a, b, how, next, probes, candidate: candidate.checked_sub(1) }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, cx: &mut Context) -> Fallible<Step> {
+        let (memory, index) = (cx.memory(), self.next);
+        let (shape, a, b, last) = match *cx.shape(self.shape) {
+            Shape::Data { ref variants, .. } => {
+                let variant = variant_of(variants, self.a);
+                let Some(field) = variant.fields.get(index as usize) else { return Ok(Step::End(Some(Equal))) };
+                let [a, b] = [self.a, self.b].map(|value| field_of(memory, variant, field, value));
+                (field.shape, a, b, index as usize + 1 == variant.fields.len())
+            }
+            Shape::List { item, storage } => {
+                let (left, right) = (memory.length(self.a), memory.length(self.b));
+                if index == left.min(right) {
+                    return Ok(Step::End(Some(left.cmp(&right))));
+                }
+                (item, memory.item(self.a, storage, index), memory.item(self.b, storage, index), false)
+            }
+            Shape::Map { key, value, .. } => return self.step_in_maps(cx, key, value),
+            _ => return Ok(Step::End(Some(Equal))),
+        };
+        self.next += 1;
+        Ok(Step::Part { pair: Pair::new(shape, a, b, self.how), last })
+    }
+
+    /// Keys may hold maps in their turn, so they too are compared as parts, and not by a nested lookup.
+    #[inline(never)]
+    fn step_in_maps(&mut self, cx: &mut Context, key: ShapeId, value: ShapeId) -> Fallible<Step> {
+        let (a, b) = (Map::at(cx.memory(), self.a), Map::at(cx.memory(), self.b));
+        if let Some(found) = self.candidate.take() {
+            let pair = Pair::new(value, a.value(self.next), b.value(found), self.how);
+            (self.next, self.probes) = (self.next + 1, 0);
+            return Ok(Step::Part { pair, last: false });
+        }
+        let Some(entry) = a.next_entry(cx, self.next)? else { return Ok(Step::End(Some(Equal))) };
+        self.next = entry;
+        self.candidate = b.next_candidate(cx, a.hash(entry), &mut self.probes)?;
+        Ok(self.candidate.map_or(Step::End(None), |candidate| Step::Part {
+            pair: Pair::new(key, a.key(entry), b.key(candidate), Relation::Total),
+            last: false,
+        }))
+    }
+}
+
+#[inline(never)]
+fn compare_parts(cx: &mut Context, mut current: Pair) -> Fallible<Option<Ordering>> {
+    let (memory, mut stack) = (cx.memory(), Stack::new());
+    let order = 'walk: loop {
+        cx.charge(4)?;
+        let order = match current.step(cx)? {
+            Step::Part { pair, last } => match glance(cx, pair.shape, pair.a, pair.b, pair.how)? {
+                Glance::Same => continue,
+                Glance::Differ(order) => order,
+                Glance::Inconclusive => {
+                    if !last {
+                        stack.push(cx, current.pack())?;
+                    }
+                    current = pair;
+                    continue;
+                }
+            },
+            Step::End(order) => order,
+        };
+        // A difference settles everything, unless it only rules out one candidate for a key.
+        while order == Some(Equal) || current.candidate.take().is_none() {
+            let Some(frame) = stack.pop(memory) else { break 'walk order };
+            current = Pair::unpack(frame);
+            if order == Some(Equal) {
+                break;
+            }
+        }
+    };
+    stack.release(memory);
+    Ok(order)
+}

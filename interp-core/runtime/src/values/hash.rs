@@ -1,0 +1,129 @@
+//! The hashes of map keys. They are the same everywhere, and equal for keys that the total order finds equal.
+
+use super::{
+    map::Map,
+    parts::{field_of, variant_of},
+    stack::{Stack, join, split},
+};
+use crate::{
+    bytecode::{
+        Repr, Shape, ShapeId, VariantShape,
+        value::{is_immediate, tag},
+    },
+    execution::{CHUNK, Context, Fallible},
+};
+
+#[inline(always)]
+fn mix(bits: u64) -> u64 {
+    let bits = (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (bits ^ bits >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
+
+/// The hash of a key that [`is_plain`]. No hash is zero.
+#[inline(always)]
+pub(super) fn hash_bits(bits: u64) -> u32 {
+    ((mix(bits) >> 32) as u32).max(1)
+}
+
+/// Whether a value equals only the values with the same slot.
+#[inline(always)]
+pub(super) fn is_plain(shape: &Shape, value: u64) -> bool {
+    match shape {
+        Shape::F32 | Shape::F64 => false,
+        Shape::Data { .. } => shape.is_pair() || is_immediate(value),
+        Shape::String | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
+        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => true,
+    }
+}
+
+/// The hash and the number of slots of a cell whose fields are all plain, such as three numbers. It equals only
+/// the cells with the same tag and slots, so neither hashing nor comparing it needs a walk.
+#[inline(always)]
+pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32, u32)> {
+    let Shape::Data { variants, .. } = cx.shape(shape) else { return None };
+    let VariantShape { repr: Repr::Cell(_), fields, .. } = variant_of(variants, value) else { return None };
+    let mut bits = u64::from(tag(value));
+    for field in fields {
+        let slot = cx.memory().field(value, field.slot.into());
+        if !is_plain(cx.shape(field.shape), slot) {
+            return None;
+        }
+        bits = (bits ^ slot).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    }
+    Some((hash_bits(bits), fields.len() as u32))
+}
+
+/// A value that has no parts, in 64 bits.
+#[inline(always)]
+fn digest(cx: &mut Context, shape: &Shape, value: u64) -> Fallible<Option<u64>> {
+    Ok(match shape {
+        _ if is_plain(shape, value) => Some(value),
+        Shape::F32 | Shape::F64 if f64::from_bits(value).is_nan() => Some(u64::MAX),
+        Shape::F32 | Shape::F64 => Some((f64::from_bits(value) + 0.0).to_bits()),
+        Shape::String => Some(digest_text(cx, value)?),
+        _ => None,
+    })
+}
+
+/// The string is a cell, so it has at least 8 bytes.
+fn digest_text(cx: &mut Context, string: u64) -> Fallible<u64> {
+    let text = cx.memory().text(&string);
+    let mut digest = mix(text.len() as u64);
+    for chunk in text.chunks(CHUNK as usize) {
+        cx.charge(2 + chunk.len() as u32 / 4)?;
+        digest = chunk.as_chunks().0.iter().fold(digest, |digest, &word| mix(digest ^ u64::from_le_bytes(word)));
+    }
+    Ok(digest.wrapping_add(text.last_chunk().map_or(0, |&word| u64::from_le_bytes(word))))
+}
+
+/// The hash of a string.
+pub(super) fn hash_string(cx: &mut Context, string: u64) -> Fallible<u32> {
+    Ok(hash_bits(if is_immediate(string) { string } else { digest_text(cx, string)? }))
+}
+
+/// Each part adds a term that depends on the path to it. A map's values are reached by the hashes of their keys,
+/// so the order of its entries changes nothing.
+pub(super) fn hash(cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fallible<u32> {
+    if let Some(digest) = digest(cx, cx.shape(shape), value)? {
+        return Ok(hash_bits(digest));
+    }
+    let (memory, mut stack) = (cx.memory(), Stack::new());
+    let (mut sum, mut path, mut next) = (0u64, 0u64, 0);
+    loop {
+        cx.charge(4)?;
+        let part = match *cx.shape(shape) {
+            Shape::Data { ref variants, .. } => {
+                let variant = variant_of(variants, value);
+                let field = variant.fields.get(next as usize);
+                field.map(|field| (field.shape, field_of(memory, variant, field, value), join(next, tag(value))))
+            }
+            Shape::List { item, storage } if next < memory.length(value) => {
+                Some((item, memory.item(value, storage, next), next.into()))
+            }
+            Shape::Map { value: part, .. } => {
+                let map = Map::at(memory, value);
+                map.next_entry(cx, next)?.map(|entry| {
+                    next = entry;
+                    (part, map.value(entry), map.hash(entry).into())
+                })
+            }
+            _ => None,
+        };
+        let Some((part_shape, part, step)) = part else {
+            sum = sum.wrapping_add(path);
+            let Some([outer, place, outer_path]) = stack.pop(memory) else { break };
+            (value, (shape.0, next), path) = (outer, split(place), outer_path);
+            continue;
+        };
+        next += 1;
+        let part_path = mix(path.wrapping_add(step).wrapping_add(1));
+        if let Some(digest) = digest(cx, cx.shape(part_shape), part)? {
+            sum = sum.wrapping_add(mix(part_path ^ digest));
+        } else {
+            stack.push(cx, [value, join(shape.0, next), path])?;
+            (value, shape, next, path) = (part, part_shape, 0, part_path);
+        }
+    }
+    stack.release(memory);
+    Ok(hash_bits(sum))
+}

@@ -1,0 +1,192 @@
+//! Reading any JSON as the standard `Json` type.
+
+use super::lexer::{Fault, Lexer, Reading, Token};
+use crate::{
+    bytecode::{
+        Repr, ShapeId, VariantShape,
+        value::{CellLayout, Storage, immediate_tag, payload, tag, tagged},
+    },
+    execution::{Context, Fallible, VACANT},
+    values::{
+        compare_strings,
+        hash::hash_string,
+        map::Map,
+        parts::{new_result, variants, wrap},
+    },
+};
+
+/// The constructors of `Json`, in declared order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Null,
+    Bool,
+    Int,
+    Float,
+    Text,
+    Array,
+    Object,
+}
+
+/// `Json.parse`. `result` is the shape of `Result<Json, String>`.
+pub(crate) fn parse(cx: &mut Context, result: ShapeId, text: u64) -> Fallible<u64> {
+    let json = variants(cx.shape(variants(cx.shape(result))[0].fields[0].shape));
+    let memory = cx.memory();
+    let mut lexer = Lexer::new(memory.str(&text));
+    let read = read_any(cx, &mut lexer, json).and_then(|value| {
+        lexer.finish(cx).inspect_err(|fault| drop_unless_trap(cx, fault, value))?;
+        Ok(value)
+    });
+    let outcome = match read {
+        Ok(value) => Ok(value),
+        Err(Fault::Trap(trap)) => return Err(trap),
+        Err(Fault::Syntax(problem)) => Err(lexer.locate(cx, problem).and_then(|message| cx.new_string(&message))?),
+        Err(Fault::Mismatch(message)) => Err(cx.new_string(&message)?),
+    };
+    new_result(cx, result, outcome)
+}
+
+/// After a trap the heap is left to its recovery.
+fn drop_unless_trap(cx: &Context, fault: &Fault, value: u64) {
+    if !matches!(fault, Fault::Trap(_)) {
+        cx.memory().drop(value);
+    }
+}
+
+/// Reads one value. `json` is the variants of `Json`, or none if the value will only be dropped.
+pub(super) fn read_any(cx: &mut Context, lexer: &mut Lexer, json: &[VariantShape]) -> Reading<u64> {
+    let mut reader = Reader { json, pending: cx.new_list(Storage::Counted, 30)?, models: [VACANT; MODELS] };
+    let value = reader.read(cx, lexer);
+    for scratch in reader.models.into_iter().chain([reader.pending]) {
+        match &value {
+            Ok(_) => cx.memory().drop(scratch),
+            Err(fault) => drop_unless_trap(cx, fault, scratch),
+        }
+    }
+    value
+}
+
+const MODELS: usize = 16;
+
+struct Reader<'a> {
+    json: &'a [VariantShape],
+    /// The members of the open arrays and objects. Before those of each is an immediate that holds, for the one
+    /// around it, where its members start and whether it is an object.
+    pending: u64,
+    /// Recent objects. One with the same keys shares them, and so needs no hashing and half the memory.
+    models: [u64; MODELS],
+}
+
+impl Reader<'_> {
+    fn read(&mut self, cx: &mut Context, lexer: &mut Lexer) -> Reading<u64> {
+        let memory = cx.memory();
+        let (mut start, mut in_object) = (0, false);
+        loop {
+            let mut value = match lexer.token(cx)? {
+                Token::Null => self.wrap(cx, Kind::Null, 0)?,
+                Token::Bool(truth) => self.wrap(cx, Kind::Bool, truth.into())?,
+                Token::Number(text, whole) => self.number(cx, text, whole)?,
+                Token::Text(string) => self.wrap(cx, Kind::Text, string)?,
+                opening => {
+                    let outer = tagged(immediate_tag(in_object.into()), start);
+                    (start, in_object) = (memory.length(self.pending) + 1, matches!(opening, Token::Object));
+                    outer
+                }
+            };
+            loop {
+                if start == 0 {
+                    return Ok(value);
+                }
+                self.push(cx, value)?;
+                let first = memory.length(self.pending) == start;
+                if lexer.has_member(cx, if in_object { b'}' } else { b']' }, first)? {
+                    break;
+                }
+                value = if in_object { self.close_object(cx, start)? } else { self.close_array(cx, start)? };
+                let outer = self.member(cx, start - 1);
+                memory.set_length(self.pending, start - 1);
+                (start, in_object) = (payload(outer), tag(outer) == immediate_tag(1));
+            }
+            if in_object {
+                let key = lexer.key(cx)?;
+                self.push(cx, key)?;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, cx: &mut Context, value: u64) -> Fallible<()> {
+        self.pending = cx.push(self.pending, Storage::Counted, value)?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn member(&self, cx: &Context, index: u32) -> u64 {
+        cx.memory().item(self.pending, Storage::Counted, index)
+    }
+
+    fn wrap(&self, cx: &mut Context, kind: Kind, field: u64) -> Fallible<u64> {
+        let boxed = Repr::Cell(CellLayout { slots: 1, counted: (kind as u8 >= Kind::Text as u8).into() });
+        wrap(cx, self.json.get(kind as usize).map_or(boxed, |variant| variant.repr), kind as u32, field)
+    }
+
+    fn number(&self, cx: &mut Context, text: &str, whole: bool) -> Reading<u64> {
+        if whole && let Ok(integer) = text.parse::<i64>() {
+            return Ok(self.wrap(cx, Kind::Int, integer as u64)?);
+        }
+        cx.charge(20)?;
+        let float = text.parse().ok().filter(|float: &f64| float.is_finite());
+        Ok(self.wrap(cx, Kind::Float, float.ok_or(Fault::Syntax("a number is too large"))?.to_bits())?)
+    }
+
+    /// Moves every `stride`-th pending member from `start` on into a list.
+    fn gather(&self, cx: &mut Context, start: u32, stride: u32) -> Fallible<u64> {
+        let memory = cx.memory();
+        let count = (memory.length(self.pending) - start).div_ceil(stride);
+        let list = cx.new_list(Storage::Counted, count.into())?;
+        for index in 0..count {
+            cx.charge(2)?;
+            memory.set_item(list, Storage::Counted, index, self.member(cx, start + index * stride));
+        }
+        memory.set_length(list, count);
+        Ok(list)
+    }
+
+    fn close_array(&self, cx: &mut Context, start: u32) -> Fallible<u64> {
+        let list = self.gather(cx, start, 1)?;
+        self.wrap(cx, Kind::Array, list)
+    }
+
+    fn close_object(&mut self, cx: &mut Context, start: u32) -> Fallible<u64> {
+        let memory = cx.memory();
+        let count = (memory.length(self.pending) - start) / 2;
+        let first_key = if count == 0 { 0 } else { hash_string(cx, self.member(cx, start))? };
+        let place = first_key.wrapping_add(count) as usize % MODELS;
+        let model = self.models[place];
+        let map = if model != VACANT && self.has_keys_of(cx, Map::at(memory, model), start, count)? {
+            let values = self.gather(cx, start + count.min(1), 2)?;
+            Map::at(memory, model).with_values(cx, values)?
+        } else {
+            let mut map = Map::new(cx, Storage::Counted, Storage::Counted, count)?;
+            for at in (0..count).map(|entry| start + 2 * entry) {
+                map = map.insert_by_string(cx, self.member(cx, at), self.member(cx, at + 1))?;
+            }
+            memory.drop(core::mem::replace(&mut self.models[place], memory.dup(map.slot)));
+            map
+        };
+        (0..count).for_each(|entry| memory.drop(self.member(cx, start + 2 * entry)));
+        self.wrap(cx, Kind::Object, map.slot)
+    }
+
+    fn has_keys_of(&self, cx: &mut Context, model: Map, start: u32, count: u32) -> Fallible<bool> {
+        if model.len() != count {
+            return Ok(false);
+        }
+        for entry in 0..count {
+            cx.charge(2)?;
+            if compare_strings(cx, model.key(entry), self.member(cx, start + 2 * entry))?.is_ne() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

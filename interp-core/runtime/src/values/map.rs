@@ -1,0 +1,364 @@
+//! Maps, in insertion order.
+//!
+//! A map is a record of its length and four lists, so the heap frees it like any other value, and maps can share the
+//! lists that they have in common. Entry `i` is item `i` of the keys, the values and the hashes. A removed entry is a
+//! *hole*, with hash zero; there are never more holes than entries.
+//!
+//! A map of more than a few entries has a table, which is probed linearly and is at most half full. Its size is a
+//! power of two. In a bucket, the bits below that size are the entry plus one, and the rest are those of its hash.
+//! An empty bucket is zero; one whose entry was removed has only its high bits set.
+
+use core::cmp::Ordering;
+
+use super::{
+    Relation, compare, compare_strings,
+    hash::{hash, hash_bits, hash_flat, hash_string, is_plain},
+    stack::{join, split},
+};
+use crate::{
+    bytecode::{
+        Shape, ShapeId,
+        value::{CellLayout, Storage, is_immediate, payload, tag, tagged},
+    },
+    execution::{Context, Fallible, VACANT},
+    heap::Memory,
+};
+
+const LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
+const LENGTH: u32 = 0;
+/// Up to this many entries and holes are searched without a table.
+const FEW: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Column {
+    Keys = 1,
+    Values = 2,
+    Hashes = 3,
+    Table = 4,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Map {
+    memory: Memory,
+    pub(crate) slot: u64,
+}
+
+/// A key's hash, and its entry plus one or else zero. As one word, it comes back from a call in a register.
+#[derive(Clone, Copy)]
+struct Found(u64);
+
+impl Found {
+    #[inline(always)]
+    fn parts(self) -> (u32, Option<u32>) {
+        let (hash, entry) = split(self.0);
+        (hash, entry.checked_sub(1))
+    }
+}
+
+impl Map {
+    #[inline(always)]
+    pub(crate) fn at(memory: Memory, slot: u64) -> Self {
+        Map { memory, slot }
+    }
+
+    pub(crate) fn new(cx: &mut Context, keys: Storage, values: Storage, capacity: u32) -> Fallible<Self> {
+        let mut list = |storage| cx.new_list(storage, capacity.into());
+        let columns = [list(keys)?, list(values)?, list(Storage::Half)?, VACANT];
+        Map::from_columns(cx, 0, columns)
+    }
+
+    fn from_columns(cx: &mut Context, length: u32, columns: [u64; 4]) -> Fallible<Self> {
+        let (cell, memory) = (cx.new_record(LAYOUT)?, cx.memory());
+        memory.set_field(cell, LENGTH, length.into());
+        (1..).zip(columns).for_each(|(slot, column)| memory.set_field(cell, slot, column));
+        Ok(Map::at(memory, tagged(0, cell)))
+    }
+
+    /// Takes a list of values, one for each entry and hole, into a new map with the keys of this one.
+    pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
+        let [keys, hashes, table] =
+            [Column::Keys, Column::Hashes, Column::Table].map(|it| self.memory.dup(self.column(it)));
+        Map::from_columns(cx, self.len(), [keys, values, hashes, table])
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(self) -> u32 {
+        self.memory.field(self.slot, LENGTH) as u32
+    }
+
+    /// The number of entries and holes.
+    #[inline(always)]
+    fn extent(self) -> u32 {
+        self.memory.length(self.column(Column::Hashes))
+    }
+
+    #[inline(always)]
+    fn column(self, column: Column) -> u64 {
+        self.memory.field(self.slot, column as u32)
+    }
+
+    #[inline(always)]
+    fn set_column(self, column: Column, list: u64) {
+        self.memory.set_field(payload(self.slot), column as u32, list);
+    }
+
+    #[inline(always)]
+    fn item(self, column: Column, entry: u32) -> u64 {
+        let list = self.column(column);
+        self.memory.item(list, self.memory.storage(list), entry)
+    }
+
+    #[inline(always)]
+    pub(crate) fn key(self, entry: u32) -> u64 {
+        self.item(Column::Keys, entry)
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(self, entry: u32) -> u64 {
+        self.item(Column::Values, entry)
+    }
+
+    /// A new reference to an entry's value.
+    #[inline(always)]
+    pub(crate) fn owned_value(self, entry: u32) -> u64 {
+        self.memory.dup_item(self.memory.storage(self.column(Column::Values)), self.value(entry))
+    }
+
+    #[inline(always)]
+    pub(super) fn hash(self, entry: u32) -> u32 {
+        self.memory.item(self.column(Column::Hashes), Storage::Half, entry) as u32
+    }
+
+    pub(super) fn entries(self) -> impl Iterator<Item = u32> {
+        (0..self.extent()).filter(move |&entry| self.hash(entry) != 0)
+    }
+
+    /// The first entry at or after `from`.
+    pub(super) fn next_entry(self, cx: &mut Context, from: u32) -> Fallible<Option<u32>> {
+        let entry = (from..self.extent()).find(|&entry| self.hash(entry) != 0);
+        cx.charge(entry.unwrap_or(self.extent()) - from)?;
+        Ok(entry)
+    }
+
+    /// The next entry that may have this hash. `probes` starts at zero; each costs fuel, so collisions are paid for.
+    #[inline(always)]
+    pub(super) fn next_candidate(self, cx: &mut Context, hash: u32, probes: &mut u32) -> Fallible<Option<u32>> {
+        let (memory, table) = (self.memory, self.column(Column::Table));
+        if is_immediate(table) {
+            let entry = (*probes..self.extent()).find(|&entry| self.hash(entry) == hash);
+            return Ok(entry.inspect(|entry| *probes = entry + 1));
+        }
+        let mask = memory.length(table) - 1;
+        loop {
+            let bucket = memory.item(table, Storage::Half, hash.wrapping_add(*probes) & mask) as u32;
+            *probes += 1;
+            if bucket == 0 {
+                return Ok(None);
+            }
+            if (bucket ^ hash) & !mask == 0 && bucket & mask != 0 {
+                return Ok(Some((bucket & mask) - 1));
+            }
+            cx.charge(1)?;
+        }
+    }
+
+    /// The hash of a key, and its entry.
+    #[inline(always)]
+    pub(crate) fn find(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
+        let found = match cx.shape(shape) {
+            plain if is_plain(plain, key) => self.search(cx, hash_bits(key), |_, other| Ok(other == key)),
+            Shape::String => self.find_string(cx, key),
+            _ => self.find_compound(cx, shape, key),
+        };
+        Ok(found?.parts())
+    }
+
+    #[inline(never)]
+    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Found> {
+        let hash = hash_string(cx, key)?;
+        self.search(cx, hash, |cx, other| Ok(compare_strings(cx, other, key)?.is_eq()))
+    }
+
+    #[inline(never)]
+    fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Found> {
+        if let Some((hash, slots)) = hash_flat(cx, shape, key) {
+            let memory = self.memory;
+            let same_slots = |other| (0..slots).all(|slot| memory.field(other, slot) == memory.field(key, slot));
+            cx.charge(slots)?;
+            return self
+                .search(cx, hash, |cx, other| cx.charge(slots).map(|()| tag(other) == tag(key) && same_slots(other)));
+        }
+        let hash = hash(cx, shape, key)?;
+        self.search(cx, hash, |cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)))
+    }
+
+    #[inline(always)]
+    fn search(
+        self,
+        cx: &mut Context,
+        hash: u32,
+        is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
+    ) -> Fallible<Found> {
+        let mut probes = 0;
+        while let Some(entry) = self.next_candidate(cx, hash, &mut probes)? {
+            if is_key(cx, self.key(entry))? {
+                return Ok(Found(join(hash, entry + 1)));
+            }
+            cx.charge(2)?;
+        }
+        Ok(Found(join(hash, 0)))
+    }
+
+    /// Takes the map, and gives one whose record has one owner. Its lists may still be shared.
+    #[inline(always)]
+    fn unshare(self, cx: &mut Context) -> Fallible<Self> {
+        if self.memory.drop_if_shared(self.slot) {
+            self.with_values(cx, self.memory.dup(self.column(Column::Values)))
+        } else {
+            Ok(self)
+        }
+    }
+
+    /// One of the lists of an unshared map, made ready for writing.
+    #[inline(always)]
+    fn own(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+        let list = cx.unshare(self.column(column))?;
+        self.set_column(column, list);
+        Ok(list)
+    }
+
+    #[inline(always)]
+    fn replace(self, cx: &mut Context, column: Column, entry: u32, item: u64) -> Fallible<()> {
+        let list = self.own(cx, column)?;
+        self.memory.replace_item(list, entry, item);
+        Ok(())
+    }
+
+    /// Takes the map and a new value for one of its entries.
+    #[inline(always)]
+    pub(crate) fn set_value(self, cx: &mut Context, entry: u32, value: u64) -> Fallible<Self> {
+        let map = self.unshare(cx)?;
+        map.replace(cx, Column::Values, entry, value)?;
+        Ok(map)
+    }
+
+    /// Drops an entry's value ahead of its replacement, if no other owner could see that.
+    pub(crate) fn vacate(self, entry: u32) {
+        if self.memory.is_unique(self.slot) {
+            self.memory.vacate_item(self.column(Column::Values), entry);
+        }
+    }
+
+    /// Takes the map and a value, and reads the key. A key that is there keeps its place.
+    #[inline(always)]
+    pub(crate) fn insert(self, cx: &mut Context, shape: ShapeId, key: u64, value: u64) -> Fallible<Self> {
+        match self.find(cx, shape, key)? {
+            (_, Some(entry)) => self.set_value(cx, entry, value),
+            (hash, None) => self.append(cx, hash, key, value),
+        }
+    }
+
+    /// As [`insert`](Self::insert), for a string whose shape is not at hand.
+    pub(super) fn insert_by_string(self, cx: &mut Context, key: u64, value: u64) -> Fallible<Self> {
+        match self.find_string(cx, key)?.parts() {
+            (_, Some(entry)) => self.set_value(cx, entry, value),
+            (hash, None) => self.append(cx, hash, key, value),
+        }
+    }
+
+    /// As [`insert`](Self::insert), for a key that is not there.
+    #[inline(never)]
+    fn append(self, cx: &mut Context, hash: u32, key: u64, value: u64) -> Fallible<Self> {
+        cx.charge(8)?;
+        let (map, memory) = (self.unshare(cx)?, self.memory);
+        let entry = map.extent();
+        memory.dup_item(memory.storage(map.column(Column::Keys)), key);
+        for (column, item) in [(Column::Keys, key), (Column::Values, value), (Column::Hashes, hash.into())] {
+            let list = map.column(column);
+            map.set_column(column, cx.push(list, memory.storage(list), item)?);
+        }
+        memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() + 1));
+        let table = map.column(Column::Table);
+        if !is_immediate(table) && entry < memory.length(table) / 2 {
+            let table = map.own(cx, Column::Table)?;
+            enter(cx, table, hash, entry)?;
+        } else if entry >= FEW {
+            map.rebuild_table(cx)?;
+        }
+        Ok(map)
+    }
+
+    /// Takes the map, and reads the key.
+    pub(crate) fn remove(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Self> {
+        let (hash, Some(entry)) = self.find(cx, shape, key)? else { return Ok(self) };
+        cx.charge(8)?;
+        let (map, memory) = (self.unshare(cx)?, self.memory);
+        for (column, item) in [(Column::Keys, VACANT), (Column::Values, VACANT), (Column::Hashes, 0)] {
+            map.replace(cx, column, entry, item)?;
+        }
+        memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() - 1));
+        if map.extent() > 2 * map.len() {
+            // The hashes go last, since they say where the holes are.
+            for column in [Column::Keys, Column::Values, Column::Hashes] {
+                let list = map.list(cx, column)?;
+                memory.drop(map.column(column));
+                map.set_column(column, list);
+            }
+            map.rebuild_table(cx)?;
+        } else if !is_immediate(map.column(Column::Table)) {
+            let table = map.own(cx, Column::Table)?;
+            let mask = memory.length(table) - 1;
+            let mut at = hash & mask;
+            while memory.item(table, Storage::Half, at) as u32 & mask != entry + 1 {
+                at = (at + 1) & mask;
+            }
+            memory.set_item(table, Storage::Half, at, (!mask).into());
+        }
+        Ok(map)
+    }
+
+    /// A column without its holes. If it has none, this takes constant time.
+    pub(crate) fn list(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+        let (memory, source) = (self.memory, self.column(column));
+        if self.len() == self.extent() {
+            return Ok(memory.dup(source));
+        }
+        let storage = memory.storage(source);
+        let mut list = cx.new_list(storage, self.len().into())?;
+        for entry in 0..self.extent() {
+            cx.charge(2)?;
+            if self.hash(entry) != 0 {
+                list = cx.push(list, storage, memory.dup_item(storage, memory.item(source, storage, entry)))?;
+            }
+        }
+        Ok(list)
+    }
+
+    fn rebuild_table(self, cx: &mut Context) -> Fallible<()> {
+        self.memory.drop(self.column(Column::Table));
+        self.set_column(Column::Table, VACANT);
+        if self.extent() > FEW {
+            let table = cx.repeat_item(Storage::Half, 0, (2 * self.extent() + 1).next_power_of_two())?;
+            self.set_column(Column::Table, table);
+            for entry in self.entries() {
+                enter(cx, table, self.hash(entry), entry)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Puts an entry in the first bucket that has none.
+#[inline(always)]
+fn enter(cx: &mut Context, table: u64, hash: u32, entry: u32) -> Fallible<()> {
+    let memory = cx.memory();
+    let mask = memory.length(table) - 1;
+    let mut at = hash & mask;
+    cx.charge(4)?;
+    while memory.item(table, Storage::Half, at) as u32 & mask != 0 {
+        cx.charge(1)?;
+        at = (at + 1) & mask;
+    }
+    memory.set_item(table, Storage::Half, at, (hash & !mask | (entry + 1)).into());
+    Ok(())
+}

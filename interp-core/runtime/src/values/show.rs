@@ -1,0 +1,174 @@
+//! How values show.
+
+use alloc::string::String;
+use core::fmt::Write;
+
+use super::{
+    map::Map,
+    parts::{field_of, variant_of},
+    pen::{Destination, Pen},
+    stack::{Stack, join, split},
+};
+use crate::{
+    bytecode::{Shape, ShapeId, Style},
+    execution::{Context, Fallible, Stream},
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// As `show` does.
+    Source,
+    /// As `print` does: a number that stands alone has no suffix. The caller deals with a string that stands alone.
+    Plain,
+}
+
+/// The text that `show` gives. It must fit within the memory limit.
+pub fn show(cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<String> {
+    write(cx, Destination::Heap(None), shape, value, Manner::Source)?.into_host_string(cx)
+}
+
+/// As [`show`], but text of more than `length` bytes is cut there and ends in `…`. The rest costs nothing.
+pub fn show_shortened(cx: &mut Context, shape: ShapeId, value: u64, length: usize) -> Fallible<String> {
+    let mut text = write(cx, Destination::Excerpt(length), shape, value, Manner::Source)?.text;
+    if text.len() > length {
+        text.truncate(text.floor_char_boundary(length));
+        text.push('…');
+    }
+    Ok(text)
+}
+
+/// Prints the text that `show` gives, in constant memory.
+pub fn print_shown(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64) -> Fallible<()> {
+    print(cx, stream, shape, value, Manner::Source)
+}
+
+pub(crate) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, manner: Manner) -> Fallible<()> {
+    write(cx, Destination::Output(stream), shape, value, manner)?.pass_on(cx)
+}
+
+pub(crate) fn to_string(cx: &mut Context, shape: ShapeId, value: u64, manner: Manner) -> Fallible<u64> {
+    write(cx, Destination::Heap(None), shape, value, manner)?.into_string(cx)
+}
+
+/// Stands for the shape in a frame that only counts the `)` to come, so that a long chain needs no deep stack.
+const CLOSING: u32 = u32::MAX;
+
+fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: Manner) -> Fallible<Pen> {
+    let (memory, mut stack, mut pen) = (cx.memory(), Stack::new(), Pen::new(to));
+    let mut current = Open { shape, value, next: 0 };
+    if write_leaf(cx, &mut pen, shape, value, manner)? {
+        return Ok(pen);
+    }
+    while pen.wants_more(cx)? {
+        cx.charge(12)?;
+        let closing = current.shape.0 == CLOSING;
+        if closing && current.value > 0 {
+            pen.put(")");
+            current.value -= 1;
+            continue;
+        }
+        let Some((shape, value, last)) = (if closing { None } else { current.advance(cx, &mut pen)? }) else {
+            let Some([value, place]) = stack.pop(memory) else { break };
+            let (shape, next) = split(place);
+            current = Open { shape: ShapeId(shape), value, next };
+            continue;
+        };
+        if write_leaf(cx, &mut pen, shape, value, Manner::Source)? {
+            continue;
+        }
+        let frame = if last {
+            let top = stack.depth(memory).checked_sub(1).map(|top| stack.get(memory, top));
+            let closing = top.filter(|&[_, place]| split(place).0 == CLOSING).and_then(|_| stack.pop(memory));
+            [closing.map_or(1, |[count, _]| count + 1), join(CLOSING, 0)]
+        } else {
+            [current.value, join(current.shape.0, current.next)]
+        };
+        stack.push(cx, frame)?;
+        current = Open { shape, value, next: 0 };
+    }
+    stack.release(memory);
+    Ok(pen)
+}
+
+/// Writes a value if it has no parts, and says whether it did.
+fn write_leaf(cx: &mut Context, pen: &mut Pen, shape: ShapeId, value: u64, manner: Manner) -> Fallible<bool> {
+    let shape = cx.shape(shape);
+    match shape {
+        Shape::Unit => pen.put("()"),
+        Shape::Bool => pen.put(if value == 0 { "false" } else { "true" }),
+        Shape::I32 | Shape::I64 => pen.put_integer(value),
+        Shape::F32 => pen.put_formatted(cx, format_args!("{}", f64::from_bits(value) as f32))?,
+        Shape::F64 => pen.put_formatted(cx, format_args!("{}", f64::from_bits(value)))?,
+        Shape::String => pen.put_quoted(cx, cx.memory().str(&value), |text, control| {
+            let _ = if control == 0 { text.write_str("\\0") } else { write!(text, "\\u{{{control:x}}}") };
+        })?,
+        Shape::Function => pen.put("<fn>"),
+        Shape::Handle { name, .. } => pen.put_formatted(cx, format_args!("<{name}>"))?,
+        Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(false),
+    }
+    match (manner, shape) {
+        (Manner::Source, Shape::I64) => pen.put("i64"),
+        (Manner::Source, Shape::F32) => pen.put("f32"),
+        _ => {}
+    }
+    Ok(true)
+}
+
+/// A value whose parts before `next` are written. A map's parts are its keys and values in turn.
+struct Open {
+    shape: ShapeId,
+    value: u64,
+    next: u32,
+}
+
+impl Open {
+    /// Writes up to the next part and gives it, with whether just a `)` follows it; or writes to the end.
+    fn advance(&mut self, cx: &mut Context, pen: &mut Pen) -> Fallible<Option<(ShapeId, u64, bool)>> {
+        let (memory, value, index) = (cx.memory(), self.value, self.next);
+        self.next += 1;
+        let (open, close, part) = match *cx.shape(self.shape) {
+            Shape::List { item, storage } => {
+                ("[", "]", (index < memory.length(value)).then(|| (item, memory.item(value, storage, index), false)))
+            }
+            Shape::Map { value: part, .. } if index % 2 == 1 => {
+                pen.put(": ");
+                return Ok(Some((part, Map::at(memory, value).value(index / 2), false)));
+            }
+            Shape::Map { key, .. } => {
+                let map = Map::at(memory, value);
+                let entry = map.next_entry(cx, index / 2)?.inspect(|entry| self.next = 2 * entry + 1);
+                ("{", "}", entry.map(|entry| (key, map.key(entry), false)))
+            }
+            Shape::Data { style, ref variants, .. } => {
+                let variant = variant_of(variants, value);
+                let (count, field) = (variant.fields.len(), variant.fields.get(index as usize));
+                if style == Style::Record {
+                    let Some(field) = field else {
+                        pen.put(if count == 0 { "{}" } else { " }" });
+                        return Ok(None);
+                    };
+                    [if index == 0 { "{ " } else { ", " }, &field.name, " = "].iter().for_each(|text| pen.put(text));
+                    cx.charge(field.name.len() as u32 / 8)?;
+                    return Ok(Some((field.shape, field_of(memory, variant, field, value), false)));
+                }
+                if index == 0 && style != Style::Tuple {
+                    pen.put(&variant.name);
+                    cx.charge(variant.name.len() as u32 / 8)?;
+                }
+                if count == 0 {
+                    return Ok(None);
+                }
+                let last = self.next as usize == count;
+                ("(", ")", field.map(|field| (field.shape, field_of(memory, variant, field, value), last)))
+            }
+            _ => return Ok(None),
+        };
+        pen.put(if index == 0 { open } else { "" });
+        pen.put(match part {
+            None => close,
+            Some(_) if index == 0 => "",
+            Some(_) => ", ",
+        });
+        Ok(part)
+    }
+}

@@ -1,0 +1,182 @@
+//! Takes a file through the checker, the lowerer and the linker, pausing for the modules that it imports.
+
+use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
+
+use ephapax_compiler::{
+    check::{self, Checked, Checker, Kind, Unit},
+    diagnostic::{Code, Diagnostic, Diagnostics, Style},
+    lower::{Lowerer, Mode, Refusal},
+    typed::FunctionId,
+};
+use ephapax_runtime::bytecode::Entry;
+
+use super::{
+    Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Origin, Pause, Position, Program, Reply,
+    Response, Served, Session, State, Watch, editor, explain,
+    interactive::{Binding, PendingInput},
+    link,
+};
+
+#[derive(Default)]
+pub struct Compiler {
+    pub checker: Checker,
+    pub lowerer: Lowerer,
+    environment: Environment,
+    /// Whether an extern may stay without a link.
+    imports_externs: bool,
+    /// The bindings of an interactive session that hold handles.
+    pub holders: Vec<Binding>,
+}
+
+/// A file that is parsed, and waits for its modules.
+pub struct Importing {
+    unit: Unit,
+    purpose: Purpose,
+}
+
+pub enum Purpose {
+    Program(Goal),
+    /// Of the file with this name.
+    Inspection(String, Option<Position>),
+    Input(Box<PendingInput>),
+}
+
+impl Session {
+    pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
+        let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
+        let compiler = Compiler { environment, lowerer, ..Compiler::default() };
+        let program = Program { style: compiler.style(), ..Program::default() };
+        *self = Session { program, origin: Origin::Compiled(compiler.into()), ..Session::default() };
+        let kind = match goal {
+            Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
+            Goal::Inspect(at) => {
+                return self.begin(&file, Kind::Program, Purpose::Inspection(file.name.clone(), at), io);
+            }
+            Goal::Expression => Kind::Expression,
+            _ => Kind::Program,
+        };
+        self.begin(&file, kind, Purpose::Program(goal), io)
+    }
+
+    pub(super) fn begin(&mut self, file: &File, kind: Kind, purpose: Purpose, io: &mut Watch) -> Served {
+        let unit = self.origin.compiler()?.checker.begin(&file.name, &file.bytes, kind, &mut || io.should_stop());
+        self.check(Importing { unit, purpose }, io)
+    }
+
+    pub(super) fn supply(&mut self, mut importing: Importing, reply: Reply, io: &mut Watch) -> Served {
+        match reply {
+            Reply::Modules(files) if files.len() == importing.unit.wanted().len() => {
+                let files = files.iter().map(|file| file.as_ref().map(|file| (&*file.name, &*file.bytes)));
+                self.origin
+                    .compiler()?
+                    .checker
+                    .supply(&mut importing.unit, &files.collect::<Vec<_>>(), &mut || io.should_stop());
+                self.check(importing, io)
+            }
+            Reply::Interrupt(reason) => self.conclude(importing.purpose, Err(Failure::limit(reason.into())), io),
+            _ => {
+                self.state = State::Importing(importing.into());
+                Err("the session waits for its modules".into())
+            }
+        }
+    }
+
+    fn check(&mut self, importing: Importing, io: &mut Watch) -> Served {
+        if !importing.unit.wanted().is_empty() {
+            let pause = Pause::Modules(importing.unit.wanted().into());
+            self.state = State::Importing(Box::new(importing));
+            return Ok(Response::Paused(pause));
+        }
+        let compiler = self.origin.compiler()?;
+        let checked = match compiler.checker.finish(importing.unit, &mut || io.should_stop()) {
+            Ok(checked) => Ok(checked),
+            Err(check::Failure::Refused(diagnostics)) => Err(compiler.refusal(&diagnostics)),
+            Err(check::Failure::Interrupted) => Err(io.interruption()),
+        };
+        self.conclude(importing.purpose, checked, io)
+    }
+
+    fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut Watch) -> Served {
+        let goal = match purpose {
+            Purpose::Input(input) => return self.run_input(*input, checked, io),
+            Purpose::Inspection(name, at) => return Ok(self.origin.compiler()?.inspect(&name, at, checked)),
+            Purpose::Program(goal) => goal,
+        };
+        let compiler = self.origin.compiler()?;
+        Ok(match checked.and_then(|checked| compiler.reach(&goal, &checked, &mut self.program, io)) {
+            Ok(compiled) => Response::Compiled(compiled),
+            Err(failure) => Response::Done(failure.into()),
+        })
+    }
+}
+
+impl Compiler {
+    fn reach(
+        &mut self,
+        goal: &Goal,
+        checked: &Checked,
+        program: &mut Program,
+        io: &mut Watch,
+    ) -> Result<Compiled, Failure> {
+        let roots = match goal {
+            Goal::Check | Goal::Interactive | Goal::Inspect(_) => Ok(Vec::new()),
+            Goal::Function(name) if name != "main" => self.checker.callable(name).map(|root| vec![root]),
+            Goal::Library => Ok(self.checker.callables()),
+            Goal::Expression if let Some(run) = checked.run => Ok(vec![run]),
+            Goal::Function(_) | Goal::Expression | Goal::Stepping | Goal::Standalone => {
+                self.checker.main().map(|root| vec![root])
+            }
+        };
+        let roots = roots.map_err(|diagnostic| self.refusal_for([diagnostic]))?;
+        self.imports_externs = *goal == Goal::Standalone;
+        program.entries = self.lower(&roots, program, io)?;
+        match (goal, &mut program.entries[..]) {
+            (Goal::Expression | Goal::Stepping, [entry]) => entry.name = "main".into(),
+            (Goal::Function(name), [entry]) => entry.name.clone_from(name),
+            _ => {}
+        }
+        let functions = program.entries.iter().map(|entry| entry.name.clone()).collect();
+        Ok(Compiled { functions, warnings: explain::problems(&checked.warnings, &self.checker.sources, self.style()) })
+    }
+
+    fn inspect(&self, name: &str, at: Option<Position>, checked: Result<Checked, Failure>) -> Response {
+        let diagnostics = match checked {
+            Ok(checked) => explain::problems(&checked.warnings, &self.checker.sources, self.style()),
+            Err(failure) if failure.kind == FailureKind::Refused => failure.diagnostics,
+            Err(interruption) => return Response::Done(interruption.into()),
+        };
+        Response::Inspected(editor::inspection(&self.checker, name, at, diagnostics))
+    }
+
+    /// Adds the roots to the program, and links the externs that they reach.
+    pub fn lower(
+        &mut self,
+        roots: &[FunctionId],
+        program: &mut Program,
+        io: &mut Watch,
+    ) -> Result<Vec<Entry>, Failure> {
+        let lowered = self.lowerer.lower(&self.checker.program, roots, &mut program.image, &mut || io.should_stop());
+        let entries = lowered.map_err(|refusal| match refusal {
+            Refusal::Interrupted => io.interruption(),
+            Refusal::TooComplex { span, what } => {
+                self.refusal_for([Diagnostic::new(Code::TooComplex, span, format!("{what} is too complex"))])
+            }
+        })?;
+        let faults = link::link(program, &entries, &self.environment);
+        if faults.is_empty() || self.imports_externs { Ok(entries) } else { Err(self.refusal_for(faults)) }
+    }
+
+    fn style(&self) -> Style {
+        if self.environment.colour { Style::Coloured } else { Style::Plain }
+    }
+
+    fn refusal(&self, diagnostics: &Diagnostics) -> Failure {
+        explain::refusal(diagnostics, &self.checker.sources, self.style())
+    }
+
+    fn refusal_for(&self, faults: impl IntoIterator<Item = Diagnostic>) -> Failure {
+        let mut diagnostics = Diagnostics::default();
+        faults.into_iter().for_each(|fault| diagnostics.push(fault));
+        self.refusal(&diagnostics)
+    }
+}

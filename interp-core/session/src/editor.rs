@@ -1,0 +1,91 @@
+//! What a session tells an editor or a debugger: types and ownership, and the frames of a paused run.
+
+use alloc::{string::String, vec::Vec};
+
+use ephapax_compiler::{check::Checker, inspect};
+use ephapax_runtime::{machine::Machine, source::SourceMap};
+use serde::{Deserialize, Serialize};
+
+use super::{Place, Problem, Program, Watch, explain::place};
+pub use ephapax_compiler::inspect::Role;
+
+/// A step lists this many frames, this many locals of each, and this many bytes of each value.
+const MOST_FRAMES: usize = 40;
+const MOST_LOCALS: usize = 40;
+const LONGEST_VALUE: usize = 80;
+
+/// A character of the inspected file, counted as in a [`Place`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    pub diagnostics: Vec<Problem>,
+    pub owners: Vec<Owner>,
+    /// The type at the position that was asked about.
+    pub hover: Option<(Place, String)>,
+}
+
+/// A name that may be used at most once, and what happens to it, in source order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    pub name: String,
+    pub marks: Vec<(Role, Place)>,
+}
+
+/// The machine at one moment of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sample {
+    pub fuel: u64,
+    /// The bytes that the heap and the live frames span.
+    pub memory: u64,
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    /// The expression that comes next, or the call that it waits for.
+    pub place: Option<Place>,
+    /// Names, and their values as they show.
+    pub locals: Vec<(String, String)>,
+}
+
+pub(super) fn inspection(checker: &Checker, name: &str, at: Option<Position>, diagnostics: Vec<Problem>) -> Inspection {
+    let sources = &checker.sources;
+    let mut inspection = Inspection { diagnostics, owners: Vec::new(), hover: None };
+    let Some(file) = sources.named(name) else { return inspection };
+    for (local, marks) in inspect::owners(&checker.program, file) {
+        let marks = marks.into_iter().filter_map(|(role, span)| Some((role, place(span, sources)?))).collect();
+        inspection.owners.push(Owner { name: local.name.clone(), marks });
+    }
+    inspection.hover = at.and_then(|Position { line, column }| {
+        let (span, text) = inspect::type_at(checker, file, file.offset_of(line, column)?)?;
+        Some((place(span, sources)?, text))
+    });
+    inspection
+}
+
+pub(super) fn sample(machine: &Machine) -> Sample {
+    Sample { fuel: machine.usage().fuel, memory: machine.extent(), depth: machine.depth() }
+}
+
+/// The newest frames, innermost first.
+pub(super) fn frames(machine: &mut Machine, program: &Program, sources: &SourceMap, io: &mut Watch) -> Vec<Frame> {
+    let live: Vec<_> = machine.frames(&program.image.debug).take(MOST_FRAMES).collect();
+    let mut frames = Vec::new();
+    for frame in live {
+        let newest = &frame.locals[frame.locals.len().saturating_sub(MOST_LOCALS)..];
+        let locals =
+            newest.iter().map(|local| (local.name.into(), machine.glimpse(&program.image, local, LONGEST_VALUE, io)));
+        frames.push(Frame {
+            function: frame.function.into(),
+            place: place(frame.site.span, sources),
+            locals: locals.collect(),
+        });
+    }
+    frames
+}

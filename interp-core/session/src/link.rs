@@ -1,0 +1,176 @@
+//! Matches the externs that a program reaches with what its host offers.
+
+use alloc::{format, vec::Vec};
+
+use ephapax_compiler::diagnostic::{Code, Diagnostic};
+use ephapax_runtime::bytecode::{Entry, Extern, FieldShape, Linearity, Shape, ShapeId, Style, VariantShape};
+
+use super::{Environment, HostType, Linked, Program, StandardExtern};
+
+const STANDARD: [(&str, &str, StandardExtern); 7] = [
+    ("print_i32", "fn(I32) -> ()", StandardExtern::PrintLine),
+    ("print_i64", "fn(I64) -> ()", StandardExtern::PrintLine),
+    ("print_f32", "fn(F32) -> ()", StandardExtern::PrintLine),
+    ("print_f64", "fn(F64) -> ()", StandardExtern::PrintLine),
+    ("print_bool", "fn(Bool) -> ()", StandardExtern::PrintLine),
+    ("argv_count", "fn() -> I32", StandardExtern::ArgvCount),
+    ("argv_arg_len", "fn(I32) -> I32", StandardExtern::ArgvLength),
+];
+
+/// Links what the entries reach, and gives an error for each extern that cannot be linked.
+pub fn link(program: &mut Program, entries: &[Entry], environment: &Environment) -> Vec<Diagnostic> {
+    let Program { image, links, .. } = program;
+    links.resize(image.externs.len(), None);
+    let mut reached = alloc::vec![false; links.len()];
+    entries.iter().flat_map(|entry| &entry.externs).for_each(|&index| reached[index as usize] = true);
+    let mut faults = Vec::new();
+    for ((declared, link), reached) in image.externs.iter().zip(links).zip(reached) {
+        if reached && link.is_none() {
+            *link = find(declared, &image.shapes, environment).map_err(|fault| faults.push(fault)).ok();
+        }
+    }
+    faults
+}
+
+fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Result<Linked, Diagnostic> {
+    let Extern { name, span, .. } = declared;
+    let hosted = (0..).zip(&environment.functions).map(|(index, it)| (&*it.name, &*it.signature, Linked::Host(index)));
+    let standard = STANDARD.iter().map(|&(name, signature, it)| (name, signature, Linked::Standard(it)));
+    let Some((_, signature, linked)) = hosted.chain(standard).find(|(offered, ..)| offered == name) else {
+        let fault = Diagnostic::new(Code::MissingExtern, *span, format!("the host has no function `{name}`"));
+        return Err(fault
+            .label("the program can reach this")
+            .hint("whoever embeds Ephapax registers `extern` functions"));
+    };
+    let mut matcher = Matcher { rest: signature, shapes, types: &environment.types, linearity_fault: None };
+    if matcher.function(declared) {
+        return Ok(linked);
+    }
+    let hint = match matcher.linearity_fault {
+        Some(HostType { name, linearity }) => {
+            let keyword = ["", "affine ", "linear "][*linearity as usize];
+            format!("the host has `{keyword}type {name}`")
+        }
+        None => format!("the host has `{signature}`"),
+    };
+    Err(Diagnostic::new(Code::ExternMismatch, *span, format!("the host declares `{name}` differently")).hint(hint))
+}
+
+/// Reads the host's signature along the program's shapes. Each step uses up some text, which bounds the recursion.
+struct Matcher<'a> {
+    rest: &'a str,
+    shapes: &'a [Shape],
+    types: &'a [HostType],
+    linearity_fault: Option<&'a HostType>,
+}
+
+impl<'a> Matcher<'a> {
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn word(&mut self) -> &'a str {
+        let text = self.rest.trim_start();
+        self.rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+        &text[..text.len() - self.rest.len()]
+    }
+
+    fn function(&mut self, declared: &Extern) -> bool {
+        let param = |matcher: &mut Self, index: usize| {
+            let (param, borrowed) = (declared.params[index], matcher.eat("&"));
+            // A borrow of an unrestricted value is the value.
+            matcher.shape(param.shape) && (borrowed == param.borrowed || !is_restricted(matcher.shapes, param.shape))
+        };
+        self.eat("fn")
+            && self.list("(", declared.params.len(), ",", ")", &param)
+            && self.eat("->")
+            && self.shape(declared.result)
+            && self.rest.trim().is_empty()
+    }
+
+    fn list(
+        &mut self,
+        open: &str,
+        count: usize,
+        between: &str,
+        close: &str,
+        item: &dyn Fn(&mut Self, usize) -> bool,
+    ) -> bool {
+        self.eat(open)
+            && (0..count).all(|index| (index == 0 || self.eat(between)) && item(self, index))
+            && self.eat(close)
+    }
+
+    fn fields(&mut self, fields: &[FieldShape]) -> bool {
+        self.list("(", fields.len(), ",", ")", &|matcher, index| matcher.shape(fields[index].shape))
+    }
+
+    fn generic(&mut self, name: &str, arguments: &[ShapeId]) -> bool {
+        self.word() == name
+            && self.list("<", arguments.len(), ",", ">", &|matcher, index| matcher.shape(arguments[index]))
+    }
+
+    fn shape(&mut self, id: ShapeId) -> bool {
+        match &self.shapes[id.index()] {
+            Shape::Unit => self.fields(&[]),
+            Shape::Bool => self.word() == "Bool",
+            Shape::I32 => self.word() == "I32",
+            Shape::I64 => self.word() == "I64",
+            Shape::F32 => self.word() == "F32",
+            Shape::F64 => self.word() == "F64",
+            Shape::String => self.word() == "String",
+            Shape::Function => false,
+            Shape::Handle { name, linearity } => self.handle(name, *linearity),
+            Shape::List { item, .. } => self.eat("[") && self.shape(*item) && self.eat("]"),
+            Shape::Map { key, value, .. } => self.generic("Map", &[*key, *value]),
+            Shape::Data { style, variants, .. } => self.data(*style, variants),
+        }
+    }
+
+    fn handle(&mut self, qualified: &str, linearity: Linearity) -> bool {
+        let name = self.word();
+        let Some(offered) = self.types.iter().find(|offered| offered.name == name) else { return false };
+        let is_named = qualified.rsplit('.').next() == Some(name);
+        self.linearity_fault = (is_named && offered.linearity != linearity).then_some(offered);
+        is_named && offered.linearity == linearity
+    }
+
+    /// Fields and constructors cross by name, so their order is free.
+    fn data(&mut self, style: Style, variants: &[VariantShape]) -> bool {
+        let only_field = |variant: usize| variants[variant].fields[0].shape;
+        match style {
+            Style::Json => self.word() == "Json",
+            Style::Option => self.generic("Option", &[only_field(1)]),
+            Style::Result => self.generic("Result", &[only_field(0), only_field(1)]),
+            Style::Tuple => self.fields(&variants[0].fields),
+            Style::Record => self.list("{", variants[0].fields.len(), ",", "}", &|matcher, _| {
+                let name = matcher.word();
+                let field = variants[0].fields.iter().find(|field| field.name == name);
+                field.is_some_and(|field| matcher.eat(":") && matcher.shape(field.shape))
+            }),
+            Style::Sum => self.list("<", variants.len(), "|", ">", &|matcher, _| {
+                let name = matcher.word();
+                let variant = variants.iter().find(|variant| variant.name == name);
+                variant.is_some_and(|variant| variant.fields.is_empty() || matcher.fields(&variant.fields))
+            }),
+        }
+    }
+}
+
+/// Whether a value of this shape can hold a linear or affine handle.
+pub fn is_restricted(shapes: &[Shape], root: ShapeId) -> bool {
+    let mut seen = ephapax_runtime::collections::HashSet::default();
+    let mut unvisited = alloc::vec![root];
+    while let Some(id) = unvisited.pop() {
+        match &shapes[id.index()] {
+            _ if !seen.insert(id) => {}
+            Shape::Handle { linearity, .. } if *linearity != Linearity::Unrestricted => return true,
+            Shape::List { item, .. } | Shape::Map { value: item, .. } => unvisited.push(*item),
+            Shape::Data { variants, .. } => {
+                unvisited.extend(variants.iter().flat_map(|variant| &variant.fields).map(|field| field.shape));
+            }
+            _ => {}
+        }
+    }
+    false
+}

@@ -1,0 +1,201 @@
+//! The messages between a host and a session.
+//!
+//! Across the wasm boundary they are postcard: an enum is its variant's index and then its fields, so new variants
+//! go last. A host sends a request, and answers each [`Pause`] with a [`Reply`] until it gets another response.
+
+use alloc::{string::String, vec::Vec};
+
+use ephapax_runtime::{bytecode::Linearity, bytes};
+pub use ephapax_runtime::{
+    execution::Stream,
+    outcome::Interrupt,
+    program::{Exported, Limits},
+    transfer::Delivery,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Frame, Inspection, Outcome, Position, Sample};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// Replaces whatever the session held by this program. Gives [`Response::Compiled`], or `Done` if it is refused.
+    Compile(Compile),
+    /// Gives the compiled program as [`Response::Exported`], for other sessions to load.
+    Export,
+    /// Replaces whatever the session held by the `code` of an exported program. Gives [`Response::Ready`].
+    Load(#[serde(with = "bytes")] Vec<u8>),
+    /// Starts a run, which ends in [`Response::Done`].
+    Run(Run),
+    /// Answers the last [`Pause`].
+    Reply(Reply),
+    /// Gives the names in an interactive session that start with this text, as [`Response::Completions`].
+    Complete(String),
+    /// During a pause, gives a hash of the machine's frames and cells as [`Response::Digest`].
+    Digest,
+}
+
+impl Request {
+    /// Whether it runs the front end, which recurses as deep as the source nests.
+    pub fn compiles(&self) -> bool {
+        match self {
+            Request::Run(run) => !matches!(run.task, Task::Main | Task::Call { .. }),
+            request => {
+                matches!(request, Request::Compile(_) | Request::Reply(Reply::Modules(_)) | Request::Complete(_))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Response {
+    Ready,
+    Compiled(Compiled),
+    Exported(Exported),
+    Paused(Pause),
+    Done(Outcome),
+    /// The request was damaged or makes no sense now, or the system has no memory for it. No program is at fault.
+    Invalid(String),
+    Completions(Vec<String>),
+    Inspected(Inspection),
+    Digest(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compile {
+    pub file: File,
+    pub goal: Goal,
+    pub environment: Environment,
+}
+
+/// A source file. The session checks that it is UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct File {
+    /// What diagnostics and traces call it.
+    pub name: String,
+    #[serde(with = "bytes")]
+    pub bytes: Vec<u8>,
+}
+
+/// What is to be made of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Goal {
+    /// Diagnostics only.
+    Check,
+    /// This function, such as `main`, and what it reaches.
+    Function(String),
+    /// Every function of the file that a host can call.
+    Library,
+    /// The file is one expression, and becomes `main`.
+    Expression,
+    /// An empty session for [`Task::Input`]. The file is not read.
+    Interactive,
+    /// `main`, not optimised. Its runs give a [`Pause::Step`] before each expression.
+    Stepping,
+    /// What an editor shows, with the type at this position. Gives [`Response::Inspected`], even if it is refused.
+    Inspect(Option<Position>),
+    /// `main`, for a standalone module. An extern that the environment lacks is left without a link.
+    Standalone,
+}
+
+/// What the host offers to a program that is being compiled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Environment {
+    pub functions: Vec<HostFunction>,
+    pub types: Vec<HostType>,
+    /// Whether diagnostics are rendered with terminal colours.
+    pub colour: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostFunction {
+    pub name: String,
+    /// Such as `fn(&File, [I32]) -> Result<{ size: I64 }, String>`. A record is written by its fields, a sum as
+    /// `<Empty | Circle(F64)>`, and a handle by the name of its [`HostType`].
+    pub signature: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostType {
+    pub name: String,
+    pub linearity: Linearity,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The names that [`Task::Call`] takes.
+    pub functions: Vec<String>,
+    pub warnings: Vec<super::Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub task: Task,
+    pub limits: Limits,
+    /// What `Argv` sees: the program's path and then its arguments, or nothing.
+    pub argv: Vec<String>,
+    pub delivery: Delivery,
+    /// The run pauses each time that it has used about this much fuel. That changes nothing that it can observe.
+    pub slice: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// Runs `main`. It fails if it gives an `Err`.
+    Main,
+    /// Runs a function on JSON arguments. The outcome has the `result` as JSON.
+    Call { name: String, args: Vec<String> },
+    /// Adds declarations and bindings to an interactive session, and evaluates the expression after them, if any.
+    Input(File),
+    /// Gives the type of an expression in an interactive session, and runs nothing.
+    TypeOf(File),
+    /// Adds the declarations of a program to an interactive session.
+    Declarations(File),
+}
+
+/// What a session needs before it can go on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pause {
+    /// The files of these modules, named as in `a/b`. Answered by [`Reply::Modules`].
+    Modules(Vec<String>),
+    /// More of standard input. Answered by [`Reply::Input`].
+    Input,
+    /// A call of the [`Environment`]'s function of this index. `args` is a JSON array, in which a handle is its
+    /// number. Answered by [`Reply::Return`].
+    HostCall { function: u32, args: String },
+    /// A slice of fuel is used up. Answered by [`Reply::Continue`] or [`Reply::ContinueFor`].
+    Slice(Sample),
+    /// A loaded program trapped. Answered by [`Reply::Debug`].
+    Debug,
+    /// A stepped run is before an expression, with these newest frames. Answered as a slice is, or by [`Reply::Finish`].
+    Step(Sample, Vec<Frame>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    /// For each module asked for, its file if it has one.
+    Modules(Vec<Option<File>>),
+    /// Bytes, split anywhere. None mean the end.
+    Input(#[serde(with = "bytes")] Vec<u8>),
+    /// The host function's result, as JSON.
+    Return(String),
+    Continue,
+    /// The `debug` part of the exported program.
+    Debug(#[serde(with = "bytes")] Vec<u8>),
+    /// Answers a pause of a run with a runtime error that has this message.
+    Fail(String),
+    /// Answers any pause by giving up.
+    Interrupt(Interrupt),
+    /// Goes on, with slices of this much fuel from now.
+    ContinueFor(u64),
+    /// Goes on, with no more pauses for steps.
+    Finish,
+}
+
+/// All that a session can do to its surroundings while it handles a request. These are the guest's two imports.
+pub trait Io {
+    /// Takes printed text, which is UTF-8 and ends between characters.
+    fn write(&mut self, stream: Stream, bytes: &[u8]);
+
+    /// Asked after about each millisecond of work.
+    fn interrupted(&mut self) -> Option<Interrupt>;
+}

@@ -1,0 +1,35 @@
+//! The host's [`Io`] as the machine sees it.
+
+use ephapax_runtime::execution;
+
+use super::{Failure, FailureKind, Interrupt, Io, Stream};
+
+/// The stages know only that they were interrupted. This remembers why.
+pub struct Watch<'a> {
+    io: &'a mut dyn Io,
+    pub reason: Interrupt,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(io: &'a mut dyn Io) -> Self {
+        Watch { io, reason: Interrupt::TimeLimit }
+    }
+
+    pub fn should_stop(&mut self) -> bool {
+        self.io.interrupted().map(|reason| self.reason = reason).is_some()
+    }
+
+    pub fn interruption(&self) -> Failure {
+        Failure::limit(FailureKind::from(self.reason))
+    }
+}
+
+impl execution::Io for Watch<'_> {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        self.io.write(stream, bytes);
+    }
+
+    fn interrupted(&mut self) -> bool {
+        self.should_stop()
+    }
+}

@@ -1,0 +1,227 @@
+//! What the translation of every instruction is made of: registers as locals, labels, and the way to a slow path.
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::bytecode::{Decoded, Dst, Function, Reg};
+use wasm_encoder::{BlockType, Instruction, Instruction::*, ValType};
+
+use super::{
+    flow::{Flow, Registers, members, operands, written},
+    glue::{FIRST_REGISTER, FRAME, call_helper, pc, slot_address},
+    graph::CallGraph,
+    levels::Levels,
+    module::{Body, Helper, Module, at},
+};
+
+/// How a slot is seen on the wasm stack. An `I32` is its low half, and is sign-extended when it is written.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ty {
+    I32,
+    I64,
+    F64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Label {
+    /// The instruction with this index, from before it and from after it.
+    Forward(usize),
+    Backward(usize),
+    /// Tells the caller that the run has stopped.
+    Stop,
+    /// The end of a call, with its result in the scratch local.
+    Returned,
+    AfterLoop,
+    Slow,
+    Done,
+    Unnamed,
+}
+
+/// A register has an `i64` local and an `f64` local, and [`Flow`] says which one holds it where.
+///
+/// A function's calls of itself may be inlined. Each depth of inlining has a bank of locals, laid out like the first.
+pub struct Emitter<'e, 'a> {
+    pub module: &'e mut Module<'a>,
+    pub graph: &'e CallGraph<'a>,
+    pub flow: &'e Flow<'a>,
+    pub levels: &'e Levels,
+    pub function: Function<'a>,
+    pub body: Body,
+    /// The instruction that is being translated.
+    pub index: usize,
+    /// The first local of the bank in use, which holds its `frame`.
+    pub frame: u32,
+    /// Scratch locals: a cell's offset, another `i32`, and an `i64`.
+    pub address: u32,
+    pub half: u32,
+    pub whole: u32,
+    /// Innermost last.
+    labels: Vec<Label>,
+}
+
+impl<'e, 'a> Emitter<'e, 'a> {
+    pub fn new(
+        module: &'e mut Module<'a>,
+        graph: &'e CallGraph<'a>,
+        flow: &'e Flow<'a>,
+        levels: &'e Levels,
+        function: Function<'a>,
+        banks: u32,
+    ) -> Self {
+        let registers = function.registers();
+        let bank = [(FIRST_REGISTER + registers, ValType::I64), (registers, ValType::F64)];
+        let mut locals = bank.repeat(banks as usize);
+        locals[0].0 -= FIRST_REGISTER + function.header.arity;
+        locals.extend([(2, ValType::I32), (1, ValType::I64)]);
+        let [address, half, whole] = [0, 1, 2].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
+        let (body, labels) = (Body::new(&locals), Vec::new());
+        Emitter { module, graph, flow, levels, function, body, index: 0, frame: FRAME, address, half, whole, labels }
+    }
+
+    /// The bank for a call that is inlined here, if there is one left.
+    pub fn next_bank(&self) -> Option<u32> {
+        Some(self.frame + FIRST_REGISTER + 2 * self.function.registers()).filter(|&bank| bank < self.address)
+    }
+
+    pub fn emit(&mut self, code: &[Instruction]) {
+        self.body.emit(code);
+    }
+
+    pub fn current(&self) -> Decoded<'a> {
+        self.flow.body[self.index]
+    }
+
+    fn local(&self, reg: Reg, float: bool) -> u32 {
+        self.frame + FIRST_REGISTER + reg.index() + if float { self.function.registers() } else { 0 }
+    }
+
+    pub fn get(&mut self, reg: Reg, ty: Ty) {
+        let float = self.flow.holds_float(self.index, reg);
+        self.emit(&[LocalGet(self.local(reg, float))]);
+        self.emit(match (float, ty) {
+            (false, Ty::I32) => &[I32WrapI64],
+            (false, Ty::F64) => &[F64ReinterpretI64],
+            (true, Ty::I32) => &[I64ReinterpretF64, I32WrapI64],
+            (true, Ty::I64) => &[I64ReinterpretF64],
+            _ => &[],
+        });
+    }
+
+    /// Takes the instruction's result from the stack.
+    pub fn set(&mut self, dst: Dst, ty: Ty) {
+        self.assign(dst.0, self.flow.writes_float(self.index), ty);
+    }
+
+    /// Takes a value from the stack for a register that is live before the instruction.
+    pub fn restore(&mut self, reg: Reg) {
+        self.assign(reg, self.flow.holds_float(self.index, reg), Ty::I64);
+    }
+
+    fn assign(&mut self, reg: Reg, float: bool, ty: Ty) {
+        self.emit(match (float, ty) {
+            (false, Ty::I32) => &[I64ExtendI32S],
+            (false, Ty::F64) => &[I64ReinterpretF64],
+            (true, Ty::I32) => &[I64ExtendI32S, F64ReinterpretI64],
+            (true, Ty::I64) => &[F64ReinterpretI64],
+            _ => &[],
+        });
+        self.emit(&[LocalSet(self.local(reg, float))]);
+    }
+
+    /// Stores registers in the frame, where the machine expects them.
+    pub fn spill(&mut self, registers: Registers) {
+        for reg in members(registers) {
+            self.emit(&slot_address(self.frame, reg));
+            self.get(reg, Ty::I64);
+            self.emit(&[I64Store(at(0))]);
+        }
+    }
+
+    /// The inverse of [`spill`](Self::spill).
+    pub fn reload(&mut self, registers: Registers) {
+        for reg in members(registers) {
+            self.load_slot(reg);
+            self.restore(reg);
+        }
+    }
+
+    fn load_slot(&mut self, reg: Reg) {
+        self.emit(&slot_address(self.frame, reg));
+        self.emit(&[I64Load(at(0))]);
+    }
+
+    pub fn open(&mut self, construct: fn(BlockType) -> Instruction<'static>, label: Label) {
+        self.emit(&[construct(BlockType::Empty)]);
+        self.labels.push(label);
+    }
+
+    pub fn close(&mut self) {
+        self.emit(&[End]);
+        self.labels.pop();
+    }
+
+    pub fn innermost(&self) -> Option<Label> {
+        self.labels.last().copied()
+    }
+
+    /// The operand of a branch to an open label. With any other, the module will not validate.
+    pub fn depth(&self, label: Label) -> u32 {
+        self.labels.iter().rev().position(|&open| open == label).map_or(u32::MAX, |depth| depth as u32)
+    }
+
+    pub fn jump(&mut self, label: Label) {
+        self.emit(&[Br(self.depth(label))]);
+    }
+
+    pub fn jump_if(&mut self, label: Label) {
+        self.emit(&[BrIf(self.depth(label))]);
+    }
+
+    pub fn rarely_jump_if(&mut self, label: Label) {
+        self.body.hint(false);
+        self.jump_if(label);
+    }
+
+    /// Emits `then` under the condition on the stack.
+    pub fn when(&mut self, then: impl FnOnce(&mut Self)) {
+        self.open(If, Label::Unnamed);
+        then(self);
+        self.close();
+    }
+
+    pub fn rarely(&mut self, then: impl FnOnce(&mut Self)) {
+        self.body.hint(false);
+        self.when(then);
+    }
+
+    /// Has the machine run the instruction.
+    pub fn step(&mut self) {
+        let at = self.current();
+        self.spill(if self.graph.may_pause_in(at.instr()) { self.flow.live[self.index] } else { operands(at) });
+        call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
+        if let Some(dst) = written(at) {
+            self.load_slot(dst);
+            self.set(Dst(dst), Ty::I64);
+        }
+        self.rarely_jump_if(Label::Stop);
+    }
+
+    /// Has the machine run an instruction that is known to trap.
+    pub fn trap(&mut self) {
+        let at = self.current();
+        self.spill(operands(at));
+        call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
+        self.emit(&[Drop]);
+        self.jump(Label::Stop);
+    }
+
+    /// Emits a fast path that may, before it has any effect, jump to [`Label::Slow`] to leave it all to the machine.
+    pub fn with_slow_path(&mut self, fast: impl FnOnce(&mut Self)) {
+        self.open(Block, Label::Done);
+        self.open(Block, Label::Slow);
+        fast(self);
+        self.jump(Label::Done);
+        self.close();
+        self.step();
+        self.close();
+    }
+}

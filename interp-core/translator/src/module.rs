@@ -1,0 +1,238 @@
+//! The module that is being built: its index spaces, and the functions that still need a body.
+
+use alloc::{
+    borrow::Cow,
+    collections::{BTreeMap, VecDeque},
+    vec,
+    vec::Vec,
+};
+
+use ephapax_runtime::bytecode::{Callee, Function};
+use wasm_encoder::{
+    BranchHint, BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection,
+    FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemArg, MemoryType, RefType, TableSection,
+    TableType, TypeSection,
+    ValType::{self, I32, I64},
+};
+
+use super::glue;
+
+/// A function with more parameters is left to the evaluator, and so are its callers.
+pub const MAX_ARITY: u32 = 32;
+
+const IMPORT_MODULE: &str = "guest";
+pub const ENTER: &str = "enter";
+/// The guest's exports that are imported, in the order of [`Helper`], and then its memory and its table.
+pub const HELPERS: [&str; 6] = ["step", "settle", "admit", "interpret", "fail", "destroy"];
+
+/// The guest's table holds the built-ins, and the module's own a row for each function of the program.
+pub const GUEST_TABLE: u32 = 0;
+pub const OWN_TABLE: u32 = 1;
+
+/// The methods of the guest's `Bridge`, as function indices.
+#[derive(Clone, Copy)]
+pub enum Helper {
+    Step,
+    Settle,
+    Admit,
+    Interpret,
+    Fail,
+    Destroy,
+}
+
+/// The module's globals. `enter` sets them.
+#[derive(Clone, Copy)]
+pub enum Global {
+    Bridge,
+    Code,
+    Globals,
+    Builtins,
+    Context,
+    /// The address of the budget that built-ins pay from.
+    Budget,
+    Floor,
+    /// The `pc` of the function that is being called, for the glue that many functions share.
+    Callee,
+    /// The `pc` at which a function is being resumed, or zero.
+    Resume,
+    /// The least `frame` that is too deep for the wasm stack.
+    Ceiling,
+    /// The least `frame` that is too deep for the wasm stack or raises the peak depth.
+    Mark,
+}
+
+const GLOBAL_TYPES: [ValType; 11] = [I32, I32, I32, I32, I32, I32, I32, I32, I32, I64, I64];
+/// The type of `enter`, and of each helper but `Destroy`.
+const BRIDGE_TYPE: u32 = 0;
+const DESTROY_TYPE: u32 = 1;
+pub const BUILTIN_TYPE: u32 = 2;
+
+impl Global {
+    pub fn get(self) -> Instruction<'static> {
+        Instruction::GlobalGet(self as u32)
+    }
+
+    pub fn set(self) -> Instruction<'static> {
+        Instruction::GlobalSet(self as u32)
+    }
+}
+
+pub fn at(offset: u32) -> MemArg {
+    MemArg { offset: offset.into(), align: 0, memory_index: 0 }
+}
+
+/// A table of functions that cannot grow.
+pub fn table(rows: usize) -> TableType {
+    let size = rows as u64;
+    TableType { element_type: RefType::FUNCREF, table64: false, minimum: size, maximum: Some(size), shared: false }
+}
+
+pub struct Body {
+    code: wasm_encoder::Function,
+    hints: Vec<BranchHint>,
+}
+
+impl Body {
+    pub fn new(locals: &[(u32, ValType)]) -> Self {
+        Body { code: wasm_encoder::Function::new(locals.iter().copied()), hints: Vec::new() }
+    }
+
+    pub fn emit(&mut self, code: &[Instruction]) {
+        for instruction in code {
+            self.code.instruction(instruction);
+        }
+    }
+
+    /// Says whether the condition of the next instruction is nearly always true, or nearly never.
+    pub fn hint(&mut self, likely: bool) {
+        self.hints.push(BranchHint { branch_func_offset: self.len() as u32, branch_hint_value: likely.into() });
+    }
+
+    pub fn len(&self) -> usize {
+        self.code.byte_len()
+    }
+}
+
+/// What all functions with one number of parameters share.
+#[derive(Clone, Copy)]
+pub struct Arity {
+    pub ty: u32,
+    /// Has the evaluator call [`Global::Callee`].
+    pub interpret: u32,
+    /// Goes on with a call of [`Global::Callee`] that failed the checks at its start.
+    pub admit: u32,
+}
+
+pub struct Module<'a> {
+    /// The address of the machine's region.
+    pub region: u32,
+    functions: &'a [Function<'a>],
+    /// For each of them, its wasm function if it has one.
+    indices: Vec<Option<u32>>,
+    wanted: VecDeque<Function<'a>>,
+    arities: BTreeMap<u32, Arity>,
+    types: TypeSection,
+    /// The type and the body of each function after the imports.
+    defined: Vec<(u32, Body)>,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(functions: &'a [Function<'a>], region: u32) -> Self {
+        let mut types = TypeSection::new();
+        types.ty().function([I32, I32, I64, I64], [I64]);
+        types.ty().function([I32, I32], []);
+        types.ty().function([I32, I64, I64, I64, I64], [I64]);
+        let indices = vec![None; functions.len()];
+        Module {
+            region,
+            functions,
+            indices,
+            wanted: VecDeque::new(),
+            arities: BTreeMap::new(),
+            types,
+            defined: Vec::new(),
+        }
+    }
+
+    pub fn function(&self, callee: Callee) -> Option<Function<'a>> {
+        let index = self.functions.binary_search_by_key(&callee.0, |function| function.callee.0).ok()?;
+        Some(self.functions[index])
+    }
+
+    /// The wasm function for a function, which [`next_wanted`](Self::next_wanted) will ask to have defined.
+    pub fn want(&mut self, function: Function<'a>) -> u32 {
+        if let Some(index) = self.indices[function.header.index as usize] {
+            return index;
+        }
+        let ty = self.arity(function.header.arity).ty;
+        self.wanted.push_back(function);
+        let index = self.add(ty, Body::new(&[]));
+        *self.indices[function.header.index as usize].insert(index)
+    }
+
+    pub fn next_wanted(&mut self) -> Option<Function<'a>> {
+        self.wanted.pop_front()
+    }
+
+    pub fn define(&mut self, function: Function<'a>, body: Body) {
+        let index = self.want(function) as usize;
+        self.defined[index - HELPERS.len()].1 = body;
+    }
+
+    pub fn arity(&mut self, arity: u32) -> Arity {
+        if let Some(&known) = self.arities.get(&arity) {
+            return known;
+        }
+        let ty = self.types.len();
+        self.types.ty().function((0..arity + 2).map(|_| I64), [I64, I64]);
+        let interpret = self.add(ty, glue::interpret(arity));
+        let admit = self.add(ty, glue::admit(arity, ty, interpret));
+        *self.arities.entry(arity).or_insert(Arity { ty, interpret, admit })
+    }
+
+    fn add(&mut self, ty: u32, body: Body) -> u32 {
+        self.defined.push((ty, body));
+        (HELPERS.len() + self.defined.len() - 1) as u32
+    }
+
+    pub fn finish(mut self, enter: Body) -> Vec<u8> {
+        let enter = self.add(BRIDGE_TYPE, enter);
+        let mut imports = ImportSection::new();
+        for (index, name) in HELPERS.into_iter().enumerate() {
+            let ty = if index == Helper::Destroy as usize { DESTROY_TYPE } else { BRIDGE_TYPE };
+            imports.import(IMPORT_MODULE, name, EntityType::Function(ty));
+        }
+        let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        imports.import(IMPORT_MODULE, "memory", memory);
+        imports.import(IMPORT_MODULE, "table", TableType { maximum: None, ..table(0) });
+
+        let (mut signatures, mut hints, mut code) = (FunctionSection::new(), BranchHints::new(), CodeSection::new());
+        for (index, (ty, body)) in (HELPERS.len() as u32..).zip(&self.defined) {
+            signatures.function(*ty);
+            hints.function_hints(index, body.hints.iter().copied());
+            code.function(&body.code);
+        }
+        let mut globals = GlobalSection::new();
+        for val_type in GLOBAL_TYPES {
+            let zero = if val_type == I32 { ConstExpr::i32_const(0) } else { ConstExpr::i64_const(0) };
+            globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
+        }
+
+        // A closure can name any function, but no compiled call has an arity that is not listed.
+        let row = |function: &Function| {
+            let interpret = self.arities.get(&function.header.arity).map(|arity| arity.interpret);
+            self.indices[function.header.index as usize].or(interpret).unwrap_or(enter)
+        };
+        let rows: Vec<u32> = self.functions.iter().map(row).collect();
+        let table = table(rows.len());
+        let rows = Elements::Functions(Cow::Owned(rows));
+
+        let mut module = wasm_encoder::Module::new();
+        module.section(&self.types).section(&imports).section(&signatures);
+        module.section(TableSection::new().table(table)).section(&globals);
+        module.section(ExportSection::new().export(ENTER, ExportKind::Func, enter));
+        module.section(ElementSection::new().active(Some(OWN_TABLE), &ConstExpr::i32_const(0), rows));
+        module.section(&hints).section(&code);
+        module.finish()
+    }
+}
