@@ -41,6 +41,7 @@ mod standalone;
 #[doc(hidden)]
 pub mod backend;
 #[doc(hidden)]
+#[cfg(feature = "cli")]
 pub mod generate;
 
 pub use arguments::Arguments;
