@@ -1,6 +1,5 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
-import { type Ephapax, load } from "ephapax";
-import { serve, type Site } from "../scripts/support.ts";
+import { serve, type PageSite } from "../scripts/support.ts";
 
 /** The page, as a visitor uses it. */
 export class Playground {
@@ -40,7 +39,7 @@ export class Playground {
   }
 }
 
-export const test = base.extend<{ playground: Playground }, { site: Site; ephapax: Ephapax }>({
+export const test = base.extend<{ playground: Playground }, { site: PageSite }>({
   site: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -50,8 +49,6 @@ export const test = base.extend<{ playground: Playground }, { site: Site; ephapa
     },
     { scope: "worker" },
   ],
-  // eslint-disable-next-line no-empty-pattern -- As above.
-  ephapax: [async ({}, use) => use(await load()), { scope: "worker" }],
   playground: async ({ page, site }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));

@@ -5,8 +5,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EphapaxError, type HandleType, type Host, readRecord, type Step } from "ephapax";
-import { WORKSPACE } from "../../scripts/support.ts";
-import { expect, test } from "../fixtures.ts";
+import { WORKSPACE } from "../scripts/support.ts";
+import { expect, test } from "./fixtures.ts";
 
 const ENDLESS = "fn spin(n: I64): I64 = spin(n + 1)\nfn main(): I64 = spin(0)";
 
