@@ -7,16 +7,14 @@
 mod format;
 
 use ephapax_fuzz::{bounded, converse, nothing};
-use ephapax_session::{File, Pause, Reply, Request, Response, Session};
+use ephapax_session::{Pause, Reply, Request, Response, Session};
 use format::{HostReply, Record, Script};
 
 fn play(mut script: Script) {
     script.limits = bounded(script.limits);
     let (mut input, mut calls) = (script.input.0.chunks(3), script.host.calls.iter());
     let mut answer = |pause| match pause {
-        Pause::Modules(names) => {
-            Reply::Modules(names.iter().map(|name| script.modules.get(name).map(File::from)).collect())
-        }
+        Pause::Modules(names) => script.reply_to_imports(&names),
         Pause::Input => Reply::Input(input.next().unwrap_or_default().into()),
         Pause::HostCall { .. } if let Some(HostReply::Result(json)) = calls.next().map(|call| &call.reply) => {
             Reply::Return(json.clone())

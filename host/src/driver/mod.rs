@@ -156,7 +156,7 @@ impl Driver {
             // A host function gets the handles that the program gave up for it, even if the run is about to stop.
             Pause::HostCall { function, args } => self.call_host(function, &args).await?,
             _ if let Some(reason) = self.surroundings.reason_to_stop() => Reply::Interrupt(reason),
-            Pause::Modules(names) => Reply::Modules(self.modules.find(&names)?),
+            Pause::Modules(names) => self.modules.reply_to(&names)?,
             Pause::Input => self.input.next(&mut self.surroundings, may_block).await,
             _ => {
                 self.surroundings.flush();

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use ephapax_session::{
-    Compile, Delivery, Environment, Failure, FailureKind, File, Goal, HostFunction, HostType, Limits, Outcome, Run,
-    Task,
+    AmbiguousModule, Compile, Delivery, Environment, Failure, FailureKind, File, Goal, HostFunction, HostType, Limits,
+    Outcome, Reply, Run, Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,9 @@ pub struct Script {
     pub source: Source,
     /// The files of the modules that it imports, by names such as `a/b`.
     pub modules: BTreeMap<String, Source>,
+    /// The imported module that had several files, if that is why the program was refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ambiguous: Option<AmbiguousModule>,
     pub start: Start,
     /// Whether the value is printed as the last line of standard output, or reported.
     pub prints_value: bool,
@@ -169,6 +172,14 @@ impl Record {
 }
 
 impl Script {
+    /// What the host answered when it was asked for these modules.
+    pub fn reply_to_imports(&self, names: &[String]) -> Reply {
+        match &self.ambiguous {
+            Some(ambiguous) if names.contains(&ambiguous.module) => Reply::Ambiguous(ambiguous.clone()),
+            _ => Reply::Modules(names.iter().map(|name| self.modules.get(name).map(File::from)).collect()),
+        }
+    }
+
     /// What a session is asked first, and then if it accepts the program.
     pub(crate) fn requests(&self) -> (Compile, Run) {
         let Script { source, start, prints_value, limits, argv, host, .. } = self;

@@ -164,6 +164,7 @@ impl Notes {
                     .modules
                     .extend(names.into_iter().zip(files).filter_map(|(name, file)| Some((name, file?.into()))));
             }
+            (Some(Pause::Modules(_)), Reply::Ambiguous(found)) => script.ambiguous = Some(found),
             (Some(Pause::Input), Reply::Input(bytes)) => script.input.0.extend(bytes),
             (Some(Pause::Input), Reply::Fail(why)) => script.input_error = Some(why),
             _ => {}

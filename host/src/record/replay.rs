@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use ephapax_session::{File, Interrupt, Pause, Reply, Request, Response, Run};
+use ephapax_session::{Interrupt, Pause, Reply, Request, Response, Run};
 
 use super::{Ending, HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{
@@ -80,9 +80,7 @@ impl<'script> Player<'script> {
     fn converse(&mut self, mut request: Request) -> Result<Response> {
         loop {
             request = Request::Reply(match self.connection.exchange(request, &mut self.surroundings)? {
-                Response::Paused(Pause::Modules(names)) => {
-                    Reply::Modules(names.iter().map(|name| self.script.modules.get(name).map(File::from)).collect())
-                }
+                Response::Paused(Pause::Modules(names)) => self.script.reply_to_imports(&names),
                 Response::Paused(Pause::Input | Pause::HostCall { .. }) if self.is_late() => {
                     Reply::Interrupt(Interrupt::TimeLimit)
                 }

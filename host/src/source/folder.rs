@@ -1,16 +1,17 @@
 //! Modules under the entry file's folder. Neither a name nor a symbolic link leads out of it.
+//!
+//! `import a/b` is answered by `a/b.eph` and by each file that starts with `module a/b`. The folder is searched for
+//! such lines only once, and not at all if `a/b.eph` exists and lacks one.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, HashSet, VecDeque},
     fs,
     path::{Path, PathBuf},
 };
 
 use ephapax_compiler::{stdlib, syntax::declared_module};
-use ephapax_session::File;
 
-use super::{read_file, read_start};
-use crate::Result;
+use super::read_start;
 
 /// How many directory entries are searched for a `module` line, nearest first.
 const SEARCHED: usize = 100_000;
@@ -22,10 +23,26 @@ const HEAD: usize = 1 << 16;
 pub struct Folder {
     /// As the user wrote it, for the names of files. It is empty for the current folder.
     root: PathBuf,
-    /// The files that the search has seen so far, by their `module` lines. Paths are relative to the root.
-    declared: BTreeMap<String, PathBuf>,
+    /// The files that the search has seen so far, by their `module` lines.
+    declared: BTreeMap<String, Vec<ModuleFile>>,
+    /// Relative to the root.
     unsearched: VecDeque<PathBuf>,
     searched: usize,
+}
+
+/// A regular file inside the folder.
+#[derive(Clone)]
+pub struct ModuleFile {
+    /// The path for messages, which starts as the user wrote the folder's.
+    pub shown: PathBuf,
+    /// The path without symbolic links.
+    pub real: PathBuf,
+}
+
+impl ModuleFile {
+    fn declared_module(&self) -> Option<String> {
+        declared_module(&read_start(&self.real, HEAD).ok()?)
+    }
 }
 
 impl Folder {
@@ -33,37 +50,41 @@ impl Folder {
         Folder { root, declared: BTreeMap::new(), unsearched: [PathBuf::new()].into(), searched: 0 }
     }
 
-    pub fn find(&mut self, name: &str) -> Result<Option<File>> {
+    /// The files that answer `import name`. A link and its target count as one.
+    pub fn find(&mut self, name: &str) -> Vec<ModuleFile> {
         // The name comes from the guest, so it is not taken to be a module's.
         let is_word = |part: &str| !part.is_empty() && !part.contains(['.', '\\', ':', '\0']);
         if !name.split('/').all(is_word) {
-            return Ok(None);
+            return Vec::new();
         }
-        let mut relative = PathBuf::from(format!("{name}.eph"));
-        if self.resolve(&relative).is_none() {
-            let Some(declared) = self.search(name) else { return Ok(None) };
-            relative = declared;
+        let mut files = Vec::from_iter(self.resolve(Path::new(&format!("{name}.eph"))));
+        if files.iter().all(|file| file.declared_module().as_deref() == Some(name)) {
+            files.extend_from_slice(self.search(name));
         }
-        self.resolve(&relative).map(|path| read_file(&path, &self.root.join(relative))).transpose()
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.real.clone()));
+        files
     }
 
     fn path(&self, relative: &Path) -> PathBuf {
         Path::new(".").join(&self.root).join(relative)
     }
 
-    /// The real path of a regular file, if it lies inside the folder.
-    fn resolve(&self, relative: &Path) -> Option<PathBuf> {
-        let path = self.path(relative).canonicalize().ok()?;
-        (path.starts_with(self.path(Path::new("")).canonicalize().ok()?) && path.is_file()).then_some(path)
+    fn resolve(&self, relative: &Path) -> Option<ModuleFile> {
+        let real = self.path(relative).canonicalize().ok()?;
+        let is_inside = real.starts_with(self.path(Path::new("")).canonicalize().ok()?);
+        (is_inside && real.is_file()).then(|| ModuleFile { shown: self.root.join(relative), real })
     }
 
-    fn search(&mut self, name: &str) -> Option<PathBuf> {
+    /// It goes on past the first file that declares `name`, since there may be a second.
+    fn search(&mut self, name: &str) -> &[ModuleFile] {
         let limit = if stdlib::source(name).is_some() { SEARCHED_FOR_STANDARD } else { SEARCHED };
-        while !self.declared.contains_key(name) && self.searched < limit {
-            let folder = self.unsearched.pop_front()?;
+        while self.searched < limit
+            && let Some(folder) = self.unsearched.pop_front()
+        {
             self.search_in(&folder);
         }
-        self.declared.get(name).cloned()
+        self.declared.get(name).map_or(&[], Vec::as_slice)
     }
 
     fn search_in(&mut self, folder: &Path) {
@@ -76,10 +97,10 @@ impl Folder {
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 self.unsearched.push_back(relative);
             } else if relative.extension().is_some_and(|extension| extension == "eph")
-                && let Some(head) = self.resolve(&relative).and_then(|path| read_start(&path, HEAD).ok())
-                && let Some(name) = declared_module(&head)
+                && let Some(file) = self.resolve(&relative)
+                && let Some(name) = file.declared_module()
             {
-                self.declared.entry(name).or_insert(relative);
+                self.declared.entry(name).or_default().push(file);
             }
         }
     }

@@ -10,7 +10,7 @@ use std::{
 };
 
 use ephapax_runtime::source::MAX_SOURCE_BYTES;
-use ephapax_session::File;
+use ephapax_session::{AmbiguousModule, File, Reply};
 use folder::Folder;
 
 use crate::{Error, Result};
@@ -96,12 +96,23 @@ pub(crate) struct Modules {
 }
 
 impl Modules {
-    pub fn find(&mut self, names: &[String]) -> Result<Vec<Option<File>>> {
-        let find = |name: &String| match (self.given.get(name), &mut self.folder) {
-            (None, Some(folder)) => folder.find(name),
-            (file, _) => Ok(file.cloned()),
-        };
-        names.iter().map(find).collect()
+    /// Answers a session that has paused for these modules. One that was given wins over the folder's files.
+    pub fn reply_to(&mut self, names: &[String]) -> Result<Reply> {
+        let mut files = Vec::new();
+        for name in names {
+            files.push(match (self.given.get(name), &mut self.folder) {
+                (None, Some(folder)) => match &folder.find(name)[..] {
+                    [] => None,
+                    [only] => Some(read_file(&only.real, &only.shown)?),
+                    several => {
+                        let files = several.iter().map(|file| file.shown.display().to_string()).collect();
+                        return Ok(Reply::Ambiguous(AmbiguousModule { module: name.clone(), files }));
+                    }
+                },
+                (file, _) => file.cloned(),
+            });
+        }
+        Ok(Reply::Modules(files))
     }
 }
 

@@ -73,6 +73,10 @@ impl Session {
                     .supply(&mut importing.unit, &files.collect::<Vec<_>>(), &mut || io.should_stop());
                 self.check(importing, io)
             }
+            Reply::Ambiguous(found) if importing.unit.wanted().contains(&found.module) => {
+                importing.unit.refuse_ambiguous(&found.module, &found.files);
+                self.check(importing, io)
+            }
             Reply::Interrupt(reason) => self.conclude(importing.purpose, Err(Failure::limit(reason.into())), io),
             _ => {
                 self.state = State::Importing(importing.into());

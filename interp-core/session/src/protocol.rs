@@ -189,6 +189,16 @@ pub enum Reply {
     ContinueFor(u64),
     /// Goes on, with no more pauses for steps.
     Finish,
+    /// Answers [`Pause::Modules`] when one of them has several files. The program is refused.
+    Ambiguous(AmbiguousModule),
+}
+
+/// A module that several files declare.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AmbiguousModule {
+    pub module: String,
+    /// What diagnostics call them.
+    pub files: Vec<String>,
 }
 
 /// All that a session can do to its surroundings while it handles a request. These are the guest's two imports.

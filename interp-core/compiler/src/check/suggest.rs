@@ -39,9 +39,14 @@ fn distance(one: &[u8], other: &[u8]) -> usize {
 
 /// `a`, `b` and `c`, each in backticks, cut short if there are many.
 pub fn listing(words: &mut dyn Iterator<Item = &str>) -> String {
+    list_of(&mut words.map(|word| format!("`{}`", shorten(word))))
+}
+
+/// The items joined by commas and a last "and", cut short if there are many.
+pub fn list_of(items: &mut dyn Iterator<Item = String>) -> String {
     const SHOWN: usize = 6;
-    let mut shown: Vec<String> = (&mut *words).take(SHOWN).map(|word| format!("`{}`", shorten(word))).collect();
-    match words.count() {
+    let mut shown: Vec<String> = (&mut *items).take(SHOWN).collect();
+    match items.count() {
         0 => {}
         more => shown.push(format!("{more} more")),
     }

@@ -38,6 +38,18 @@ impl Unit {
         if self.interrupted { &[] } else { &self.wanted }
     }
 
+    /// Answers [`Unit::wanted`] when several `files` declare one of its modules. The unit will be refused.
+    pub fn refuse_ambiguous(&mut self, module: &str, files: &[String]) {
+        self.wanted.clear();
+        let mut imports = self.files.iter().flat_map(|file| &file.tree.imports);
+        let span = imports.find(|import| import.path.text == module).map(|import| import.path.span);
+        let names = suggest::list_of(&mut files.iter().map(|file| format!("`{file}`")));
+        let title = format!("the module `{module}` is declared by {} files", files.len());
+        let error = Diagnostic::new(Code::AmbiguousModule, span.unwrap_or_default(), format!("{title}: {names}"));
+        self.diagnostics
+            .push(error.hint("keep one: change the `module` line of any other, or move it out of the folder"));
+    }
+
     pub(super) fn file_of(&self, import: &ast::Import) -> Option<usize> {
         self.by_path.get(&import.path.text).copied().flatten()
     }

@@ -46,6 +46,7 @@ codes! {
     BadDeclaration = 205: "A declaration or an attribute is not allowed where it stands.",
     NoEntry = 206: "The function to run is missing, or cannot be run.",
     SelfDependent = 207: "A constant or an alias depends on itself.",
+    AmbiguousModule = 208: "Several files declare an imported module.",
 
     // Types.
     Mismatch = 300: "A value does not have the type that its place needs.",
