@@ -139,6 +139,14 @@ fn each_answers_a_line_before_the_next_comes() {
     assert_eq!(finish(child), printed(""));
 }
 
+#[test]
+fn a_line_that_never_ends_does_not_hold_up_the_rest() {
+    let folder = Folder::with("fn wait(n: I32): I32 = if n == 0 then wait(n) else n");
+    let ran = folder.feed(&["--call", "wait", "--each", "-", "--jobs", "1", "main.eph"], b"0\n7\n");
+    let [endless, next] = &reports(&ran)[..] else { panic!("{ran:?}") };
+    assert_eq!((ran.status, &endless["error"]["kind"], &next["result"]), (1, &json!("time"), &json!(7)));
+}
+
 const FLOOD: &str = "fn main(): () = println(\"again\"); main()";
 
 #[test]

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, bounded};
-use ephapax::{Error, Failure, FailureKind, Program, Report, Source};
+use ephapax::{Error, Failure, FailureKind, Limits, Program, Report, Source};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
@@ -41,7 +41,10 @@ pub fn run(
         "-" => Box::new(io::stdin()),
         _ => Box::new(File::open(lines).map_err(|cause| Error::Read { path: name.clone(), cause })?),
     };
-    let program = options.sandbox(true).compile_function(source, function)?;
+    let mut limits = options.limits.get(true);
+    // Reports come in order, so one call that never ended would hold up all the later ones.
+    limits.time = limits.time.or(Limits::default().time);
+    let program = options.sandbox(true).limits(limits).compile_function(source, function)?;
     terminal::warn(program.warnings());
     let caller = Arc::new(Caller { program, function: function.into(), alone: RwLock::new(()) });
 
@@ -54,10 +57,9 @@ pub fn run(
         thread::Builder::new()
             .spawn(move || queue.iter().all(|(line, reply)| reply.send(caller.answer(line)).is_ok()))?;
     }
-    let longest = options.limits.get(true).memory;
     let reader = thread::Builder::new().spawn(move || {
         let mut input = BufReader::with_capacity(1 << 16, input);
-        while let Some(line) = read_line(&mut input, longest)? {
+        while let Some(line) = read_line(&mut input, limits.memory)? {
             let (reply, answer) = bounded(1);
             if expect.send(answer).is_err() || work.send((line, reply)).is_err() {
                 break;

@@ -40,7 +40,7 @@ pub struct LimitOptions {
     /// Bytes printed [default: no limit, except in a report]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
     output: Option<u64>,
-    /// Wall time, such as 2s or 500ms [default: no limit]
+    /// Wall time, such as 2s or 500ms [default: no limit, except 5s for each line of --each]
     #[arg(long, value_name = "TIME", value_parser = parse_time, help_heading = "Limits")]
     timeout: Option<Duration>,
 }
