@@ -42,6 +42,8 @@ pub struct Function {
     pub result: TypeId,
     pub definition: Definition,
     pub contract: Contract,
+    /// `@wrapping`: the integer operators in its body, lambdas included, wrap where they would overflow.
+    pub wrapping: bool,
 }
 
 /// What the attributes of a library function promise about ownership.

@@ -63,6 +63,7 @@ impl Pass<'_> {
             result,
             definition: Definition::Pending,
             contract: Contract::default(),
+            wrapping: false,
         };
         self.add_function(function, signature)
     }
@@ -157,9 +158,10 @@ impl Pass<'_> {
             None => Definition::Pending,
         };
         let contract = self.read_attributes(at, item, declared, &mut signature);
+        let wrapping = item.attributes.iter().any(|attribute| &self.names[attribute.name.symbol] == "wrapping");
         let (span, standard) = (item.name.span, at.standard);
         self.add_function(
-            Function { name, span, standard, type_params, params, result, definition, contract },
+            Function { name, span, standard, type_params, params, result, definition, contract, wrapping },
             signature,
         )
     }
@@ -180,6 +182,7 @@ impl Pass<'_> {
             let named = (0..declared.type_params.len()).filter(is_named);
             match &self.names[attribute.name.symbol] {
                 "tail_recursive" if declared.body.is_some() => signature.tail_recursive = true,
+                "wrapping" if declared.body.is_some() => {}
                 "builtin" if at.standard => {}
                 "borrows" if at.standard => contract.borrows = true,
                 "linear" if at.standard => contract.trusted = Some(named.map(|index| index as u32).collect()),

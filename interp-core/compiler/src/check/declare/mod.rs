@@ -141,7 +141,7 @@ impl Pass<'_> {
     fn unknown_attribute(&mut self, name: ast::Name) {
         let title = format!("`@{}` is not an attribute of this declaration", self.word(name.symbol));
         let report = Diagnostic::new(Code::BadDeclaration, name.span, title);
-        self.report(report.hint("the only attribute is `@tail_recursive`, on a function"));
+        self.report(report.hint("a function with a body may be `@tail_recursive` or `@wrapping`"));
     }
 }
 
