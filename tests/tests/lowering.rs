@@ -1,8 +1,9 @@
 //! What common code lowers to, and that updates happen in place in the ways people write them.
 
+use ephapax::Sandbox;
 use ephapax_runtime::bytecode::disassemble;
-use ephapax_session::{Limits, Task};
-use ephapax_tests::direct::Direct;
+use ephapax_session::{Goal, Limits, Task};
+use ephapax_tests::{case::backends, direct::Direct};
 
 /// The instructions of one function of a program.
 fn code(source: &str, function: &str) -> Vec<String> {
@@ -23,8 +24,14 @@ fn assert_lacks(code: &[String], instructions: &[&str]) {
 #[test]
 fn arguments_are_computed_in_place() {
     let source = "fn sum(n: I32): I32 = if n == 0 then n else n + sum(n - 1)\nfn main(): I32 = sum(9)";
-    let expected =
-        ["IfNeK r0, 0, @2", "Return r0", "Add32K r2, r0, -1", "Call fn#1, r1, r1", "Add32 r0, r0, r1", "Return r0"];
+    let expected = [
+        "IfNeK r0, 0, @2",
+        "Return r0",
+        "CheckedAdd32K r2, r0, -1",
+        "Call fn#1, r1, r1",
+        "CheckedAdd32 r0, r0, r1",
+        "Return r0",
+    ];
     assert_eq!(code(source, "sum"), expected);
 }
 
@@ -32,7 +39,8 @@ fn arguments_are_computed_in_place() {
 fn a_self_tail_call_is_one_branch() {
     let source = "fn total(n: I32, acc: I32): I32 = if n == 0 then acc else total(n - 1, acc + n)
 fn main(): I32 = total(9, 0)";
-    let expected = ["IfEqK r0, 0, @4", "Add32 r1, r1, r0", "Add32K r0, r0, -1", "IfNeK r0, 0, @1", "Return r1"];
+    let expected =
+        ["IfEqK r0, 0, @4", "CheckedAdd32 r1, r1, r0", "CheckedAdd32K r0, r0, -1", "IfNeK r0, 0, @1", "Return r1"];
     assert_eq!(code(source, "total"), expected);
 }
 
@@ -71,6 +79,83 @@ fn dense_cases_use_a_table() {
     let source = "fn run(op: I32): I32 = match op { 0 => 5, 1 | 2 => run(0), 4 => run(2) + 1, _ => 9 }
 fn main(): [I32] = List.map(List.range(-1, 6), run)";
     assert!(code(source, "run").iter().any(|line| line.starts_with("Cases")));
+}
+
+/// How many overflow checks a function `f` keeps.
+fn checks(function: &str) -> usize {
+    let direct = Direct::open(function, Goal::Function("f".into())).unwrap();
+    disassemble(&direct.session.program().image).matches("Checked").count()
+}
+
+#[test]
+fn ranges_remove_needless_overflow_checks() {
+    for function in [
+        "fn f(i: I32, n: I32): I32 = if i < n then f(i + 1, n) else i",
+        "fn f(n: I64): I64 = if n <= 0 then n else f(n - 1)",
+        "fn f(xs: [I32], s: String): I32 = List.len(xs) + 1 - String.len(s)",
+        "fn f(xs: [I32], i: I32): I32 = if xs[i] == 0 then i - 1 else i + 1",
+        "fn f(a: I32, b: I32): I32 = a % 1000 * (b % 1000) + a / 2",
+        "fn f(a: I32): I32 = I32.and(a, 255) * 65536 + I32.ushr(a, 16) - I32.shr(a, 8)",
+        "fn f(a: I32, b: I32): I64 = a as I64 * b as I64 - 1",
+        "fn f(a: I32, b: I32): I32 = if b >= 0 && a >= b then a - b else 0",
+        "fn f(a: I32): I32 = (if a < 0 then 0 else if a > 100 then 100 else a) * 1000",
+        "fn f(s: String): I32 = List.fold(String.bytes(s), 7, fn(h, byte) => (h * 31 + byte % 256) % 1000003)",
+        "@wrapping fn f(a: I32, b: I32): I32 = -a * b + 1",
+    ] {
+        assert_eq!(checks(function), 0, "in {function}");
+    }
+}
+
+#[test]
+fn a_check_that_can_fail_stays() {
+    for function in [
+        "fn f(i: I32, n: I32): I32 = if i <= n then f(i + 1, n) else i",
+        "fn f(i: I32, n: I32): I32 = if i < n then f(i + 2, n) else i",
+        "fn f(i: I32, n: I64): I32 = if (i as I64) < n then f(i + 1, n) else i",
+        "fn f(a: I32, n: I32): I32 = if a < n || n == 0 then a + 1 else 0",
+        "fn f(xs: [Bool]): I32 = List.len(xs) * 2",
+        "fn f(a: I32, b: I32): I32 = a % 46342 * (b % 46342)",
+        "fn f(a: I32, count: I32): I32 = I32.ushr(a, I32.and(count, 31)) + 1",
+        "fn f(a: I32): I32 = if a <= 0 then -a else a",
+    ] {
+        assert_eq!(checks(function), 1, "in {function}");
+    }
+}
+
+/// Each form of each checked instruction, on both sides of where it starts to overflow.
+#[test]
+fn checked_arithmetic_is_exact_on_every_backend() {
+    const CONSTANTS: [i128; 7] = [0, 2, -1, -3, 46341, i32::MAX as i128, i32::MIN as i128];
+    type Operator = (&'static str, fn(i128, i128) -> i128);
+    let operators: [Operator; 3] = [("+", |a, b| a + b), ("-", |a, b| a - b), ("*", |a, b| a * b)];
+    for (ty, greatest) in [("I32", i128::from(i32::MAX)), ("I64", i64::MAX.into())] {
+        let values = -greatest - 1..=greatest;
+        let (mut source, mut calls) = (String::new(), Vec::new());
+        for (symbol, exact) in operators {
+            for b in CONSTANTS.into_iter().chain([greatest.isqrt(), greatest, -greatest - 1]) {
+                let turning_points = [*values.start(), greatest].map(|end| match symbol {
+                    "+" => end - b,
+                    "-" => end + b,
+                    _ => end.checked_div(b).unwrap_or(end),
+                });
+                let operands = turning_points.into_iter().flat_map(|a| a - 1..=a + 1).filter(|a| values.contains(a));
+                for right in ["b".into(), format!("({b})")] {
+                    let (name, text) = (format!("f{}", calls.len()), format!("a {symbol} {right}"));
+                    source += &format!("fn {name}(a: {ty}, b: {ty}): {ty} = {text}\n");
+                    calls.extend(operands.clone().map(|a| (name.clone(), text.clone(), a, b, exact(a, b))));
+                }
+            }
+        }
+        for &backend in backends() {
+            let mut instance = Sandbox::new().backend(backend).compile(source.as_str()).unwrap().instance();
+            for (name, text, a, b, exact) in &calls {
+                let found = instance.call::<i64>(name, (*a as i64, *b as i64));
+                let found = found.map(i128::from).map_err(|error| error.into_failure().unwrap().message);
+                let expected = if values.contains(exact) { Ok(*exact) } else { Err("Integer overflow".into()) };
+                assert_eq!(found, expected, "{text} with a = {a}, b = {b}, as {ty} on {backend}");
+            }
+        }
+    }
 }
 
 /// `step` is applied to `start` for each `i`. Copying instead of updating would make ten times the steps cost a

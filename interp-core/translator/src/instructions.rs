@@ -12,6 +12,7 @@ use wasm_encoder::{Instruction, Instruction::*};
 
 use super::{
     calls::Called,
+    checked::{I32_VALUES, I64_VALUES},
     emitter::{Emitter, Label, Ty, Ty::*},
     module::{Global, at},
 };
@@ -25,6 +26,17 @@ impl Emitter<'_, '_> {
             Instr::Move { dst, a } => self.compute(dst, if self.flow.writes_float(self.index) { F64 } else { I64 }, &[a], &[]),
             Instr::Const { dst, bits } if self.flow.writes_float(self.index) => self.compute(dst, F64, &[], &[F64Const(wasm_encoder::Ieee64::new(bits))]),
             Instr::Const { dst, bits } => self.compute(dst, I64, &[], &[I64Const(bits as i64)]),
+
+            Instr::CheckedAdd32 { dst, a, b } => self.checked_32(dst, [a, b], I64Add),
+            Instr::CheckedSub32 { dst, a, b } => self.checked_32(dst, [a, b], I64Sub),
+            Instr::CheckedMul32 { dst, a, b } => self.checked_32(dst, [a, b], I64Mul),
+            Instr::CheckedAdd32K { dst, a, k } => self.checked_add_constant(dst, a, k, I32_VALUES),
+            Instr::CheckedMul32K { dst, a, k } => self.checked_mul_constant(dst, a, k, I32_VALUES),
+            Instr::CheckedAdd64 { dst, a, b } => self.checked_sum_64(dst, [a, b], I64Add, I64LtS),
+            Instr::CheckedSub64 { dst, a, b } => self.checked_sum_64(dst, [a, b], I64Sub, I64GtS),
+            Instr::CheckedMul64 { dst, a, b } => self.checked_mul_64(dst, [a, b]),
+            Instr::CheckedAdd64K { dst, a, k } => self.checked_add_constant(dst, a, k, I64_VALUES),
+            Instr::CheckedMul64K { dst, a, k } => self.checked_mul_constant(dst, a, k, I64_VALUES),
 
             Instr::Add32 { dst, a, b } => self.compute(dst, I32, &[a, b], &[I32Add]),
             Instr::Sub32 { dst, a, b } => self.compute(dst, I32, &[a, b], &[I32Sub]),
@@ -153,13 +165,13 @@ impl Emitter<'_, '_> {
     }
 
     /// Reads the operands as `ty`, and then runs `code`.
-    fn operate(&mut self, ty: Ty, operands: &[Reg], code: &[Instruction]) -> &mut Self {
+    pub fn operate(&mut self, ty: Ty, operands: &[Reg], code: &[Instruction]) -> &mut Self {
         operands.iter().for_each(|&reg| self.get(reg, ty));
         self.emit(code);
         self
     }
 
-    fn compute(&mut self, dst: Dst, ty: Ty, operands: &[Reg], code: &[Instruction]) {
+    pub fn compute(&mut self, dst: Dst, ty: Ty, operands: &[Reg], code: &[Instruction]) {
         self.convert(dst, (ty, ty), operands, code);
     }
 

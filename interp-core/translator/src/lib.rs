@@ -11,6 +11,7 @@ extern crate alloc;
 
 mod calls;
 mod cells;
+mod checked;
 mod emitter;
 mod flow;
 mod glue;

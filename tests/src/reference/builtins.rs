@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::{
     Evaluator, Step, Stop, json,
-    operators::{clamped, position},
+    operators::{clamped, fitted, position},
     trap,
     value::{
         Floats,
@@ -64,8 +64,8 @@ impl<'p> Evaluator<'p> {
             ("to_string", [value]) => Value::text(&value.to_text()),
             ("panic", [text]) => return Err(trap(&format!("panic: {}", text.to_text()))),
             ("precedes", [a, b]) => Bool(order(a, b).is_lt()),
-            ("abs", [I32(x)]) => I32(x.wrapping_abs()),
-            ("abs", [I64(x)]) => I64(x.wrapping_abs()),
+            ("abs", [I32(x)]) => I32(fitted(x.overflowing_abs(), false)?),
+            ("abs", [I64(x)]) => I64(fitted(x.overflowing_abs(), false)?),
             ("abs", [F32(x)]) => F32(x.abs()),
             ("abs", [F64(x)]) => F64(x.abs()),
             ("abs", _) => return Err(trap("panic: abs needs a number")),

@@ -40,26 +40,31 @@ pub fn cast<'p>(value: &Value, to: &Type) -> Value<'p> {
     }
 }
 
-pub fn negate(value: Value) -> Value {
-    match value {
-        Value::I32(number) => Value::I32(number.wrapping_neg()),
-        Value::I64(number) => Value::I64(number.wrapping_neg()),
+/// Takes what one of Rust's `overflowing_` methods gives.
+pub fn fitted<T>((wrapped, overflowed): (T, bool), wrapping: bool) -> Step<T> {
+    if overflowed && !wrapping { Err(trap("Integer overflow")) } else { Ok(wrapped) }
+}
+
+pub fn negate(value: Value, wrapping: bool) -> Step<Value> {
+    Ok(match value {
+        Value::I32(number) => Value::I32(fitted(number.overflowing_neg(), wrapping)?),
+        Value::I64(number) => Value::I64(fitted(number.overflowing_neg(), wrapping)?),
         Value::F32(number) => Value::F32(-number),
         Value::F64(number) => Value::F64(-number),
         _ => unreachable!("the negative of {}", value.show()),
-    }
+    })
 }
 
 /// Any operator but `&&` and `||`.
-pub fn binary<'p>(operator: Operator, left: &Value<'p>, right: &Value<'p>) -> Step<Value<'p>> {
+pub fn binary<'p>(operator: Operator, left: &Value<'p>, right: &Value<'p>, wrapping: bool) -> Step<Value<'p>> {
     macro_rules! integers {
         ($a:expr, $b:expr) => {
             match operator {
-                Operator::Add => $a.wrapping_add($b),
-                Operator::Subtract => $a.wrapping_sub($b),
-                Operator::Multiply => $a.wrapping_mul($b),
+                Operator::Add => fitted($a.overflowing_add($b), wrapping)?,
+                Operator::Subtract => fitted($a.overflowing_sub($b), wrapping)?,
+                Operator::Multiply => fitted($a.overflowing_mul($b), wrapping)?,
                 _ if $b == 0 => return Err(trap("Division by zero")),
-                Operator::Divide => $a.checked_div($b).ok_or(trap("Integer overflow"))?,
+                Operator::Divide => fitted($a.overflowing_div($b), false)?,
                 _ => $a.wrapping_rem($b),
             }
         };

@@ -32,6 +32,8 @@ pub enum Code<'p> {
 pub struct Frame<'p> {
     pub body: &'p Body,
     pub locals: Vec<Value<'p>>,
+    /// Whether the function that holds `body` is `@wrapping`.
+    pub wrapping: bool,
 }
 
 /// How floats compare inside a value.

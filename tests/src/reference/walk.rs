@@ -63,7 +63,9 @@ impl<'p> Evaluator<'p> {
             Code::Lambda { params, root, frame } => (*params, *root, frame.clone()),
             Code::Named(id) => match &self.program.functions[*id].definition {
                 Definition::Body(body) => {
-                    (&body.params[..], body.root, Frame { body, locals: vec![Value::Unit; body.locals.len()] })
+                    let (locals, wrapping) =
+                        (vec![Value::Unit; body.locals.len()], self.program.functions[*id].wrapping);
+                    (&body.params[..], body.root, Frame { body, locals, wrapping })
                 }
                 Definition::Builtin => return Ok(self.builtin(&self.program.functions[*id].name, &arguments)?),
                 Definition::Extern { name, .. } => return Ok(self.host_function(name, &arguments)?),
@@ -130,7 +132,7 @@ impl<'p> Evaluator<'p> {
                 let Value::I32(index) = self.value(frame, *index)? else { unreachable!("an index that is no I32") };
                 list.parts()[operators::position(index, list.parts().len())?].clone()
             }
-            ExprKind::Negate(operand) => operators::negate(self.value(frame, *operand)?),
+            ExprKind::Negate(operand) => operators::negate(self.value(frame, *operand)?, frame.wrapping)?,
             ExprKind::Not(operand) => Value::Bool(!self.value(frame, *operand)?.is_true()),
             ExprKind::Cast(operand) => operators::cast(&self.value(frame, *operand)?, self.plain_type(expr.ty)),
             ExprKind::Chain { first, links } => self.chain(frame, *first, links, tail)?,
@@ -188,7 +190,7 @@ impl<'p> Evaluator<'p> {
                 operator => {
                     let operands = [left, self.value(frame, link.operand)?];
                     self.spend_on(&operands)?;
-                    operators::binary(operator, &operands[0], &operands[1])?
+                    operators::binary(operator, &operands[0], &operands[1], frame.wrapping)?
                 }
             };
         }

@@ -12,9 +12,10 @@ use crate::{
 const MOST_DIGITS: i32 = 1074;
 
 pub(super) fn abs(cx: &Context, shape: ShapeId, x: u64) -> Fallible<u64> {
+    let overflow = || Trap::IntegerOverflow.boxed();
     match cx.shape(shape) {
-        Shape::I32 => Ok(i64::from((x as i32).wrapping_abs()) as u64),
-        Shape::I64 => Ok((x as i64).wrapping_abs() as u64),
+        Shape::I32 => Ok((x as i32).checked_abs().ok_or_else(overflow)? as u64),
+        Shape::I64 => Ok((x as i64).checked_abs().ok_or_else(overflow)? as u64),
         Shape::F32 | Shape::F64 => Ok(x & u64::MAX >> 1),
         _ => Err(Trap::Panic("abs needs a number".into()).boxed()),
     }

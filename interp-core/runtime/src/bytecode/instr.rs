@@ -86,6 +86,27 @@ instructions! {
     /// Loads any immediate value.
     Const { dst: Dst, bits: u64 }
 
+    /// `a + b`. Traps unless it fits in 32 bits.
+    CheckedAdd32 { dst: Dst, a: Reg, b: Reg }
+    /// `a - b`. Traps unless it fits in 32 bits.
+    CheckedSub32 { dst: Dst, a: Reg, b: Reg }
+    /// `a * b`. Traps unless it fits in 32 bits.
+    CheckedMul32 { dst: Dst, a: Reg, b: Reg }
+    /// `a + k`. Traps unless it fits in 32 bits.
+    CheckedAdd32K { dst: Dst, a: Reg, k: i32 }
+    /// `a * k`. Traps unless it fits in 32 bits.
+    CheckedMul32K { dst: Dst, a: Reg, k: i32 }
+    /// `a + b`. Traps unless it fits in 64 bits.
+    CheckedAdd64 { dst: Dst, a: Reg, b: Reg }
+    /// `a - b`. Traps unless it fits in 64 bits.
+    CheckedSub64 { dst: Dst, a: Reg, b: Reg }
+    /// `a * b`. Traps unless it fits in 64 bits.
+    CheckedMul64 { dst: Dst, a: Reg, b: Reg }
+    /// `a + k`. Traps unless it fits in 64 bits.
+    CheckedAdd64K { dst: Dst, a: Reg, k: i32 }
+    /// `a * k`. Traps unless it fits in 64 bits.
+    CheckedMul64K { dst: Dst, a: Reg, k: i32 }
+
     /// `a + b`, wrapped to 32 bits.
     Add32 { dst: Dst, a: Reg, b: Reg }
     /// `a - b`, wrapped to 32 bits.
@@ -111,7 +132,7 @@ instructions! {
     /// `a % k`, where `k` is at least 2.
     Rem32K { dst: Dst, a: Reg, k: i32 }
 
-    /// `a + b`, wrapped.
+    /// `a + b`, wrapped. Like the other 64-bit forms, it also serves `I32`s whose result is known to fit.
     Add64 { dst: Dst, a: Reg, b: Reg }
     /// `a - b`, wrapped.
     Sub64 { dst: Dst, a: Reg, b: Reg }

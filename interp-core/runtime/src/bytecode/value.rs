@@ -20,6 +20,10 @@ use serde::{Deserialize, Serialize};
 
 pub const INLINE_STRING_MAX: usize = 7;
 
+/// If two `I64`s, multiplied as floats, give less than this in magnitude, their exact product fits in an `I64`. It is
+/// further below 2^63 than rounding can err.
+pub const SAFE_PRODUCT: f64 = 9.223372e18;
+
 /// The tag of a constructor or a closure whose payload is a cell.
 #[inline]
 pub const fn cell_tag(index: u32) -> u32 {

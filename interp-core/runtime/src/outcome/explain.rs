@@ -13,6 +13,9 @@ use crate::{
     },
 };
 
+const OVERFLOW_HINT: &str = "  hint: `I64` holds larger numbers than `I32`; where `+`, `-` and `*` are meant to wrap, \
+                             as in a hash, mark the function `@wrapping`\n";
+
 /// The lines and columns of a span, unless it is nowhere.
 pub fn place(span: Span, sources: &SourceMap) -> Option<Place> {
     let start = sources.location(span)?;
@@ -31,7 +34,11 @@ pub fn trap(trap: &Trap, interrupt: Interrupt) -> Failure {
         Trap::Host(_) | Trap::InvalidInput { .. } => FailureKind::Host,
         _ => FailureKind::Runtime,
     };
-    Failure::new(kind, runtime_message(&trap.to_string()))
+    let mut failure = Failure::new(kind, runtime_message(&trap.to_string()));
+    if matches!(trap, Trap::IntegerOverflow) {
+        failure.text += OVERFLOW_HINT;
+    }
+    failure
 }
 
 /// Adds the place of a runtime error, and the calls that led there.

@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
             ExprKind::Record { base, fields } => self.record(*base, fields, id),
             ExprKind::Field(owner, index) => self.projection(*owner, *index),
             ExprKind::Index { list, index } => self.index(*list, *index, id),
-            ExprKind::Negate(operand) => self.negate(*operand),
+            ExprKind::Negate(operand) => self.negate(*operand, expr.span),
             ExprKind::Not(operand) => self.not(*operand),
             ExprKind::Cast(operand) => self.cast(*operand, id),
             ExprKind::Borrow { place: inner, .. } | ExprKind::InRegion(_, inner) | ExprKind::Region(_, inner) => {

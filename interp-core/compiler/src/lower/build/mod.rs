@@ -19,7 +19,7 @@ pub use self::glue::ClosureLayout;
 use super::{
     Context, Mode, budget,
     instances::Instance,
-    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Origin, Test, Var},
+    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Origin, Overflow, Test, Var},
     mono::{MonoId, Substitution},
     sites::Place,
 };
@@ -56,6 +56,8 @@ struct Builder<'b, 'a> {
     name: u32,
     lambda_name: Option<u32>,
     standard: bool,
+    /// For the operators written in the function and its lambdas.
+    overflow: Overflow,
     /// The instance, and the block to which a tail call of it jumps.
     own_loop: Option<(FuncId, BlockId)>,
     draft: Draft,
@@ -76,6 +78,7 @@ pub fn build(cx: &mut Context, id: FuncId, instance: Instance) -> Func {
         name: 0,
         lambda_name: None,
         standard: true,
+        overflow: Overflow::Traps,
         own_loop: None,
         draft: Draft::default(),
         enclosing: Vec::new(),
@@ -122,6 +125,7 @@ impl<'a> Builder<'_, 'a> {
         self.types = Substitution::new(types);
         self.locals = vec![(Atom::UNIT, 0); source.locals.len()];
         self.standard = declared.standard;
+        self.overflow = if declared.wrapping { Overflow::Wraps } else { Overflow::Traps };
         self.name = self.add_name(declared.name.clone());
         if !declared.standard {
             self.cx.budget.span = declared.span;

@@ -1,7 +1,6 @@
 //! Operators and casts, chosen by the types of their operands.
 
 use ephapax_runtime::{bytecode::Builtin, source::Span};
-use smallvec::smallvec;
 
 use super::{Builder, Dest};
 use crate::{
@@ -84,12 +83,12 @@ impl Builder<'_, '_> {
 
     #[inline(never)]
     fn binary(&mut self, left: Atom, right: Atom, link: &Link) -> Atom {
-        let (ty, span) = (self.mono_of(link.operand), link.span);
+        let (ty, span, overflow) = (self.mono_of(link.operand), link.span, self.overflow);
         let mut arithmetic = |int, float| self.arithmetic(int, float, [left, right], ty, span);
         match link.operator {
-            Operator::Add => arithmetic(IntOp::Add, Some(FloatOp::Add)),
-            Operator::Subtract => arithmetic(IntOp::Sub, Some(FloatOp::Sub)),
-            Operator::Multiply => arithmetic(IntOp::Mul, Some(FloatOp::Mul)),
+            Operator::Add => arithmetic(IntOp::Add(overflow), Some(FloatOp::Add)),
+            Operator::Subtract => arithmetic(IntOp::Sub(overflow), Some(FloatOp::Sub)),
+            Operator::Multiply => arithmetic(IntOp::Mul(overflow), Some(FloatOp::Mul)),
             Operator::Divide => arithmetic(IntOp::Div, Some(FloatOp::Div)),
             Operator::Remainder => arithmetic(IntOp::Rem, None),
             Operator::And => arithmetic(IntOp::And, None),
@@ -171,14 +170,13 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn negate(&mut self, operand: ExprId) -> Atom {
+    pub(super) fn negate(&mut self, operand: ExprId, span: Span) -> Atom {
         let value = self.value(operand);
         let ty = self.mono_of(operand);
-        let (op, args): (Op, crate::lower::ir::Atoms) = match self.number(ty) {
-            Some(Number::Int(width)) => (Op::Int(IntOp::Mul, width), smallvec![value, Atom::int(-1)]),
-            _ => (Op::Unary(UnaryOp::FNeg), smallvec![value]),
-        };
-        self.compute(op, &args, false)
+        match self.number(ty) {
+            Some(Number::Int(_)) => self.arithmetic(IntOp::Mul(self.overflow), None, [value, Atom::int(-1)], ty, span),
+            _ => self.compute(Op::Unary(UnaryOp::FNeg), &[value], false),
+        }
     }
 
     #[inline(never)]
@@ -187,6 +185,7 @@ impl Builder<'_, '_> {
         let (from, to) = (self.mono_of(operand), self.mono_of(id));
         let op = match (self.number(from), self.number(to)) {
             (Some(Number::Int(Width::W64)), Some(Number::Int(Width::W32))) => UnaryOp::WrapTo32,
+            (Some(Number::Int(Width::W32)), Some(Number::Int(Width::W64))) => UnaryOp::Widen,
             (Some(Number::Int(_)), Some(Number::F32)) => UnaryOp::IntToF32,
             (Some(Number::Int(_)), Some(Number::F64)) => UnaryOp::IntToF64,
             (Some(Number::F32 | Number::F64), Some(Number::Int(Width::W32))) => UnaryOp::FloatToI32,

@@ -22,7 +22,7 @@ fn is_held(op: Op, index: usize, atom: Atom) -> bool {
     let k = small(atom).filter(|_| index == 1);
     match op {
         Op::Copy | Op::Call(..) | Op::Apply => true,
-        Op::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Xor, _) => k.is_some(),
+        Op::Int(IntOp::Add(_) | IntOp::Mul(_) | IntOp::And | IntOp::Xor, _) => k.is_some(),
         Op::Int(IntOp::Div | IntOp::Rem, _) => k.is_some_and(|k| k >= 2),
         _ => false,
     }

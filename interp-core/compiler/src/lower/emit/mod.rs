@@ -7,6 +7,7 @@ mod moves;
 mod registers;
 mod schedule;
 mod select;
+mod widening;
 
 use alloc::vec::Vec;
 
@@ -85,6 +86,7 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
     cx.blame(id);
     let mut body = counting::with_counts(cx, id, convention);
     cx.budget.check()?;
+    widening::erase(&mut body);
     let loops = body.gather_loops();
     constants::load_constants(&mut body, &loops);
     schedule::schedule(&mut body);

@@ -1,9 +1,17 @@
 //! Orders the end of a loop's body so that each variable's next value can go straight into its register.
+//!
+//! `total(n - 1, acc + n)` computes `n - 1` first, while `n` is still needed, which would cost a move. Computing
+//! `acc + n` first lets both be updated in place.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
 
-use crate::lower::ir::{Body, Exit, Var, vars};
+use crate::lower::ir::{Body, Exit, Op, Stmt, Var, vars};
+
+/// Whether a check for overflow may wait until after this statement: it has no effect, and no other runtime error.
+fn lets_a_check_pass(stmt: &Stmt) -> bool {
+    stmt.is_pure() || stmt.op.is_checked() || matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..))
+}
 
 /// Moves the arithmetic for a next value behind the last read of the old one, and puts the loop's counter last, next
 /// to the test of it.
@@ -33,9 +41,11 @@ pub fn schedule(body: &mut Body) {
         for (at, stmt) in stmts.iter().enumerate() {
             vars(&stmt.args).for_each(|var| last_read[var.index()] = position + at);
         }
-        let ranked = stmts.into_iter().map(|stmt| {
+        let last_effect = stmts.iter().rposition(|stmt| !lets_a_check_pass(stmt));
+        let ranked = stmts.into_iter().enumerate().map(|(at, stmt)| {
             position += 1;
-            let rank = match replaces[stmt.dst.index()].filter(|_| stmt.is_total_arithmetic()) {
+            let can_wait = stmt.is_total_arithmetic() || stmt.op.is_checked() && Some(at) > last_effect;
+            let rank = match replaces[stmt.dst.index()].filter(|_| can_wait) {
                 Some(param) if tested.contains(&param) => 2,
                 Some(param) => u8::from(last_read[param.index()] >= position),
                 None => 0,

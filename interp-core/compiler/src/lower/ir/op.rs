@@ -58,9 +58,9 @@ pub enum Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntOp {
-    Add,
-    Sub,
-    Mul,
+    Add(Overflow),
+    Sub(Overflow),
+    Mul(Overflow),
     Div,
     Rem,
     Shl,
@@ -71,10 +71,33 @@ pub enum IntOp {
     Xor,
 }
 
+/// What happens if the exact result does not fit in the operation's width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Overflow {
+    Traps,
+    Wraps,
+    /// The ranges of the operands rule it out. That holds where the statement stands and wherever it dominates.
+    Impossible,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Width {
     W32,
     W64,
+}
+
+impl Width {
+    /// Keeps the low bits, sign-extended.
+    pub fn wrap(self, exact: i128) -> i64 {
+        match self {
+            Width::W32 => (exact as i32).into(),
+            Width::W64 => exact as i64,
+        }
+    }
+
+    pub fn holds(self, exact: i128) -> bool {
+        i128::from(self.wrap(exact)) == exact
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +114,8 @@ pub enum UnaryOp {
     FSqrt,
     RoundToF32,
     WrapTo32,
+    /// An `I32` as an `I64`. The bits are the same, so it needs no instruction. It gives each variable one width.
+    Widen,
     IntToF64,
     IntToF32,
     FloatToI32,
@@ -139,11 +164,17 @@ impl Op {
     /// Booleans are 0 and 1, so `!c` is this operation on `c` and 1.
     pub const NOT: Op = Op::Int(IntOp::Xor, Width::W64);
 
+    /// Whether it traps on overflow, and in no other way.
+    pub fn is_checked(self) -> bool {
+        use Overflow::Traps;
+        matches!(self, Op::Int(IntOp::Add(Traps) | IntOp::Sub(Traps) | IntOp::Mul(Traps), _))
+    }
+
     /// Whether it is arithmetic that cannot trap. `divisor` is its last argument, if that is a constant.
     pub fn is_total_arithmetic(self, divisor: Option<u64>) -> bool {
         match self {
             Op::Int(IntOp::Div | IntOp::Rem, _) => divisor.is_some_and(|k| k as i64 > 0),
-            Op::Copy | Op::Int(..) | Op::Float(_) | Op::Unary(_) | Op::Test(_) => true,
+            Op::Copy | Op::Int(..) | Op::Float(_) | Op::Unary(_) | Op::Test(_) => !self.is_checked(),
             _ => false,
         }
     }

@@ -1,27 +1,28 @@
-//! Arithmetic on constants, and the forms that later passes expect it in.
+//! Constant folding, and the canonical forms that later passes expect.
+//!
+//! `2 * 3` becomes `6`, `1 + x` becomes `x + 1`, and `x - 1` becomes `x + -1`. An operation that would trap is never
+//! folded: `50000 * 50000` stays, so that it fails when, and only if, the program reaches it.
 
-use crate::lower::ir::{Atom, FloatOp, IntOp, Op, Test, UnaryOp, Width};
+use crate::lower::ir::{Atom, FloatOp, IntOp, Op, Overflow, Test, UnaryOp};
 
 /// Puts a constant operand on the right, where instructions can hold it.
 pub fn normalise(op: &mut Op, args: &mut [Atom]) {
     match (*op, args) {
         (
-            Op::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Or | IntOp::Xor, _) | Op::Test(Test::Eq),
+            Op::Int(IntOp::Add(_) | IntOp::Mul(_) | IntOp::And | IntOp::Or | IntOp::Xor, _) | Op::Test(Test::Eq),
             args @ [Atom::Const(_), Atom::Var(_)],
         ) => args.swap(0, 1),
-        (Op::Int(IntOp::Sub, width), [_, Atom::Const(k)]) => {
-            *k = wrap(k.wrapping_neg(), width);
-            *op = Op::Int(IntOp::Add, width);
+        // The least integer has no negative.
+        (Op::Int(IntOp::Sub(overflow), width), [_, Atom::Const(k)]) if width.holds(-exact(*k)) => {
+            *k = k.wrapping_neg();
+            *op = Op::Int(IntOp::Add(overflow), width);
         }
         _ => {}
     }
 }
 
-fn wrap(bits: u64, width: Width) -> u64 {
-    match width {
-        Width::W32 => bits as i32 as u64,
-        Width::W64 => bits,
-    }
+fn exact(bits: u64) -> i128 {
+    (bits as i64).into()
 }
 
 /// The result of an operation, if it is plain from its arguments. What is rare with constants is left to the machine.
@@ -29,17 +30,22 @@ pub fn fold(op: Op, args: &[Atom]) -> Option<Atom> {
     use Atom::Const;
     let float = f64::from_bits;
     Some(match (op, args) {
-        (Op::Int(op, width), &[Const(a), Const(b)]) => Const(wrap(
-            match op {
-                IntOp::Add => a.wrapping_add(b),
-                IntOp::Mul => a.wrapping_mul(b),
-                IntOp::Div if b as i64 > 0 => (a as i64 / b as i64) as u64,
-                IntOp::Xor => a ^ b,
+        (Op::Int(int, width), &[Const(a), Const(b)]) => {
+            let (a, b) = (exact(a), exact(b));
+            let (result, overflow) = match int {
+                IntOp::Add(overflow) => (a + b, overflow),
+                IntOp::Mul(overflow) => (a * b, overflow),
+                IntOp::Div if b > 0 => (a / b, Overflow::Impossible),
+                IntOp::Xor => (a ^ b, Overflow::Impossible),
                 _ => return None,
-            },
-            width,
-        )),
-        (Op::Int(IntOp::Add, _), &[a, Const(0)]) | (Op::Int(IntOp::Mul | IntOp::Div, _), &[a, Const(1)]) => a,
+            };
+            if overflow == Overflow::Traps && !width.holds(result) {
+                return None;
+            }
+            Atom::int(width.wrap(result))
+        }
+        (Op::Int(IntOp::Add(_), _), &[a, Const(0)]) | (Op::Int(IntOp::Mul(_) | IntOp::Div, _), &[a, Const(1)]) => a,
+        (Op::Unary(UnaryOp::Widen), &[Const(a)]) => Const(a),
         (Op::Float(op), &[Const(a), Const(b)]) => Atom::float(match op {
             FloatOp::Add => float(a) + float(b),
             FloatOp::Sub => float(a) - float(b),

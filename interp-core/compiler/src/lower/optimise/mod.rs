@@ -3,6 +3,7 @@
 mod fold;
 mod inline;
 mod prune;
+mod ranges;
 mod simplify;
 mod sink;
 mod specialise;
@@ -47,13 +48,14 @@ fn function(cx: &mut Context, id: FuncId) {
             break;
         }
     }
+    let unchecked = !cx.budget.is_spent() && ranges::remove_checks(&mut body);
     cx.tables.funcs[id].applied = specialise::applied_params(&body, &cx.tables.funcs);
     cx.tables.funcs[id].body = body;
     if cx.budget.is_spent() {
         return;
     }
     let specialised = cx.tables.mode == Mode::Optimised && specialise::specialise(cx, id);
-    if sink::sink_counters(&mut cx.tables.funcs[id].body) || specialised {
+    if sink::sink_counters(&mut cx.tables.funcs[id].body) || specialised || unchecked {
         prune::prune(&mut cx.tables.funcs[id].body, &mut cx.budget);
     }
     let func = &mut cx.tables.funcs[id];

@@ -30,7 +30,9 @@ pub fn sink_counters(body: &mut Body) -> bool {
     let mut changed = false;
     for id in body.block_ids() {
         for stmt in &body.blocks[id].stmts {
-            if let (Op::Int(IntOp::Add, _), [_, Atom::Const(_)]) = (stmt.op, &stmt.args[..]) {
+            if let (Op::Int(IntOp::Add(_), _), [_, Atom::Const(_)]) = (stmt.op, &stmt.args[..])
+                && stmt.is_pure()
+            {
                 steps.insert(Atom::Var(stmt.dst), (id, stmt.clone()));
             }
         }

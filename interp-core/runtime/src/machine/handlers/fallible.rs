@@ -5,7 +5,7 @@ use crate::{
     builtins,
     bytecode::{
         Dst, Op, Reg, operands, sequence,
-        value::{CellLayout, Storage, is_immediate, tagged},
+        value::{CellLayout, SAFE_PRODUCT, Storage, is_immediate, tagged},
     },
     execution::{Context, Trap},
     machine::cpu::{Cpu, Flow, Leave},
@@ -27,6 +27,18 @@ macro_rules! fallible {
 }
 
 fallible! { |cpu, path|
+    // An `I32` is sign-extended in its slot, so 64 bits hold the exact result.
+    CheckedAdd32 { dst, a, b } => set_i32(cpu, path, dst, i64::wrapping_add(cpu.get(a), cpu.get(b)));
+    CheckedSub32 { dst, a, b } => set_i32(cpu, path, dst, i64::wrapping_sub(cpu.get(a), cpu.get(b)));
+    CheckedMul32 { dst, a, b } => set_i32(cpu, path, dst, i64::wrapping_mul(cpu.get(a), cpu.get(b)));
+    CheckedAdd32K { dst, a, k } => set_i32(cpu, path, dst, i64::wrapping_add(cpu.get(a), k.into()));
+    CheckedMul32K { dst, a, k } => set_i32(cpu, path, dst, i64::wrapping_mul(cpu.get(a), k.into()));
+    CheckedAdd64 { dst, a, b } => set_i64(cpu, path, dst, i64::checked_add(cpu.get(a), cpu.get(b)));
+    CheckedSub64 { dst, a, b } => set_i64(cpu, path, dst, i64::checked_sub(cpu.get(a), cpu.get(b)));
+    CheckedMul64 { dst, a, b } => multiply(cpu, path, dst, cpu.get(a), cpu.get(b));
+    CheckedAdd64K { dst, a, k } => set_i64(cpu, path, dst, i64::checked_add(cpu.get(a), k.into()));
+    CheckedMul64K { dst, a, k } => multiply(cpu, path, dst, cpu.get(a), k.into());
+
     Div32 { dst, a, b } => match i32::checked_div(cpu.get(a), cpu.get(b)) {
         Some(quotient) => cpu.set(dst, quotient),
         None => failed_division(cpu, path, b),
@@ -121,6 +133,31 @@ fallible! { |cpu, path|
 fn trap<'a>(path: &mut impl Path<'a>, trap: impl FnOnce() -> Trap) -> Flow {
     path.slow()?;
     Err(trap().boxed().into())
+}
+
+#[inline(always)]
+fn set_i32<'a>(cpu: &Cpu, path: &mut impl Path<'a>, dst: Dst, exact: i64) -> Flow {
+    set_i64(cpu, path, dst, (i64::from(exact as i32) == exact).then_some(exact))
+}
+
+#[inline(always)]
+fn set_i64<'a>(cpu: &Cpu, path: &mut impl Path<'a>, dst: Dst, result: Option<i64>) -> Flow {
+    match result {
+        Some(result) => cpu.set(dst, result),
+        None => trap(path, || Trap::IntegerOverflow),
+    }
+}
+
+#[inline(always)]
+fn multiply<'a>(cpu: &Cpu, path: &mut impl Path<'a>, dst: Dst, a: i64, b: i64) -> Flow {
+    // Wasm has no overflow flag, and its exact check is a call, which must stay out of the dispatch loop.
+    if cfg!(target_family = "wasm") {
+        if (a as f64 * b as f64).abs() < SAFE_PRODUCT {
+            return cpu.set(dst, a.wrapping_mul(b));
+        }
+        path.slow()?;
+    }
+    set_i64(cpu, path, dst, a.checked_mul(b))
 }
 
 #[inline(always)]

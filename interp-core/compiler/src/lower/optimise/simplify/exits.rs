@@ -102,7 +102,8 @@ impl Simplifier<'_, '_> {
         let stmts = &self.out.blocks[self.current].stmts;
         let is_recent = |(block, at): (BlockId, u32)| {
             let since = stmts.get(at as usize..).filter(|_| block == self.current);
-            since.is_some_and(|since| since.len() <= 4 && since.iter().all(Stmt::is_total_arithmetic))
+            let is_arithmetic = |stmt: &Stmt| stmt.is_total_arithmetic() || stmt.op.is_checked();
+            since.is_some_and(|since| since.len() <= 4 && since.iter().all(is_arithmetic))
         };
         vars(operands).all(|var| !self.out.is_counted(var)) || self.definition_at(test).is_some_and(is_recent)
     }
