@@ -9,6 +9,7 @@ use ephapax_session::{Goal, Limits};
 use ephapax_tests::{
     direct::{Direct, Fault, file},
     oracle::{contradiction, hit_a_limit, is_decided},
+    reference::{Run, Stop},
     sample::{self, Complaint, reference_run},
 };
 
@@ -17,9 +18,13 @@ const FAILURES: &str = env!("CARGO_TARGET_TMPDIR");
 /// Far more than any program needs that the reference follows to its end.
 const AMPLE: Limits = Limits { depth: 100_000, memory: 64 << 20, fuel: Some(50_000_000), output: None };
 
+fn overflows(reference: &Run) -> bool {
+    matches!(&reference.ending, Err(Stop::Trap(message)) if message == "Integer overflow")
+}
+
 #[test]
 fn the_machine_agrees_with_the_reference() {
-    let (mut programs, mut decided) = (0, 0);
+    let (mut programs, mut decided, mut ended_well, mut overflowed, mut wrapped) = (0, 0, 0, 0, 0);
     sample::check_each(2000, FAILURES, |program, source| {
         let mut machine = Direct::compile(source)?;
         let reference = reference_run(source).expect("the checker has accepted it");
@@ -31,10 +36,16 @@ fn the_machine_agrees_with_the_reference() {
             }
         }
         (programs, decided) = (programs + 1, decided + u64::from(is_decided(&reference)));
+        ended_well += u64::from(reference.ending.is_ok());
+        overflowed += u64::from(overflows(&reference));
+        let unmarked = source.contains("@wrapping").then(|| reference_run(&source.replace("@wrapping", ""))).flatten();
+        wrapped += u64::from(!overflows(&reference) && unmarked.as_ref().is_some_and(overflows));
         contradiction(&reference, &report).map_or(Ok(()), |how| Err(Complaint::new("contradicts the reference", how)))
     });
     println!("the reference followed {decided} of {programs} programs to their end");
-    assert!(decided * 10 > programs * 9);
+    println!("{ended_well} ended well, {overflowed} in an overflow, and {wrapped} needed their `@wrapping`");
+    assert!(decided * 10 > programs * 9 && ended_well * 4 > programs * 3);
+    assert!(overflowed * 100 > programs && wrapped * 100 > programs);
 }
 
 /// A program is lowered differently for stepping, for a library, and piece by piece for a session.
@@ -79,7 +90,8 @@ fn the_backends_agree() {
 fn each_breach_of_ownership_is_refused() {
     let mut breaches = 0;
     for (name, program) in sample::programs(500) {
-        for source in program.breaches() {
+        // Ownership is not checked in code that a `panic` makes unreachable.
+        for source in program.breaches().filter(|source| !source.contains("panic")) {
             let fault = Direct::compile(&source).err();
             let refused = matches!(&fault, Some(Fault::Refused { text, .. }) if text.contains("error[E00"));
             assert!(refused, "a change to {name} gave {fault:?}:\n{source}");

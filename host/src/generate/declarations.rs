@@ -109,6 +109,7 @@ impl Generator<'_> {
     }
 
     fn constant(&mut self) -> String {
+        self.wrapping = false;
         let (name, ty) = (format!("K{}", self.fresh_number()), self.some_type());
         let goal = Goal { known: self.rng.bool(), ..Goal::new(&ty, self.size / 2) };
         let annotation = if goal.known { format!(": {}", self.spell(&ty)) } else { String::new() };
@@ -169,6 +170,7 @@ impl Generator<'_> {
     }
 
     fn function(&mut self, callable: &Callable, result: &Ty) -> String {
+        self.wrapping = self.chance(self.wrapping_share);
         let mut params = Vec::new();
         for (index, (ty, _)) in callable.ty.applications().take(callable.arity).enumerate() {
             let name = match callable.kind {
@@ -210,16 +212,18 @@ impl Generator<'_> {
 
     fn definition(&mut self, head: &str, result: &Ty, statements: &[Statement], value: &str) -> String {
         let (result, body) = (self.spell(result), self.lines(statements, value));
+        let attribute = if self.wrapping { marked::optional("@wrapping\n") } else { String::new() };
         if self.ml() {
-            format!("{head}: {result} ={}", marked::indented(&body))
+            format!("{attribute}{head}: {result} ={}", marked::indented(&body))
         } else {
-            format!("{head} -> {result} {{\n{body}\n}}")
+            format!("{attribute}{head} -> {result} {{\n{body}\n}}")
         }
     }
 
     /// Calls each function from `first` on, and prints values long after they were made.
     fn main(&mut self, first: usize) -> String {
         self.in_main = true;
+        self.wrapping = self.chance(self.wrapping_share);
         let size = self.size / 3;
         let mut statements = Vec::new();
         let mut calls = self.declared[first..].to_vec();

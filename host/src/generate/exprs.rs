@@ -140,61 +140,6 @@ impl Generator<'_> {
         }
     }
 
-    fn arithmetic(&mut self, goal: Goal) -> String {
-        let integer = matches!(goal.ty, Ty::I32 | Ty::I64);
-        let module = goal.ty.spell(&[], true);
-        let operand = goal.part(goal.ty, 2).unknown();
-        match self.below(12) {
-            0 => format!("(-({}))", self.expr(operand)),
-            1 | 2 => {
-                let from = self.pick(&NUMBERS);
-                format!("({} as {})", self.expr(goal.part(&from, 1).unknown()), self.spell(goal.ty))
-            }
-            3 if integer => {
-                let function = self.pick(&["and", "or", "xor", "shl", "shr", "ushr"]);
-                format!("{module}.{function}({}, {})", self.expr(operand), self.expr(operand))
-            }
-            4 if integer && self.chance(30) => format!("{module}.{}", self.pick(&["MIN", "MAX"])),
-            _ => {
-                let mut chain = self.expr(operand);
-                for _ in 0..1 + self.below(5) / 3 {
-                    let operator = self.pick(&["+", "+", "-", "-", "*", "/", "%"]);
-                    let right = match self.below(3) {
-                        _ if integer && matches!(operator, "/" | "%") && !self.reckless => self.divisor(operand),
-                        0 => self.construct(operand),
-                        _ => self.expr(operand),
-                    };
-                    chain += &marked::optional(&format!(" {operator} {right}"));
-                }
-                format!("({chain})")
-            }
-        }
-    }
-
-    /// One that is not zero.
-    fn divisor(&mut self, goal: Goal) -> String {
-        if self.chance(60) {
-            self.pick(&[
-                "1",
-                "2",
-                "2",
-                "3",
-                "4",
-                "7",
-                "10",
-                "1024",
-                "1073741824",
-                "2147483647",
-                "(-1)",
-                "(-2)",
-                "(-2147483648)",
-            ])
-            .to_owned()
-        } else {
-            format!("{}.or({}, 1)", goal.ty.spell(&[], true), self.expr(goal))
-        }
-    }
-
     /// Takes the goal out of a larger value, which then often dies.
     fn projection(&mut self, goal: Goal) -> String {
         if self.rng.bool() {

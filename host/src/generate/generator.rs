@@ -25,7 +25,9 @@ pub struct Generator<'library> {
     pub hidden_share: usize,
     /// The percentage of statements that call any function of the library.
     pub library_share: usize,
-    /// Whether divisions and indices go unguarded, so that the program may well trap.
+    /// The percentage of functions that are `@wrapping`.
+    pub wrapping_share: usize,
+    /// Whether divisions, indices and overflows go unguarded, so that the program may well trap.
     pub reckless: bool,
 
     /// The library's data types, and then the program's.
@@ -48,6 +50,8 @@ pub struct Generator<'library> {
     /// What their calls add to the counter.
     pub step: i32,
     pub in_main: bool,
+    /// Whether the current function is `@wrapping`.
+    pub wrapping: bool,
     /// The type that `return` and `?` leave with, where they are allowed.
     pub exit: Option<Ty>,
     /// The number of constructors around the current expression.
@@ -120,6 +124,7 @@ impl<'library> Generator<'library> {
             ml_share: pick(&[0, 50, 50, 100]),
             hidden_share: pick(&[0, 15, 40, 80]),
             library_share: pick(&[0, 0, 10, 10, 60]),
+            wrapping_share: pick(&[0, 0, 50, 50, 100]),
             reckless: pick(&[0, 0, 0, 1]) == 1,
             rng,
             library,
@@ -135,6 +140,7 @@ impl<'library> Generator<'library> {
             tail_calls_only: false,
             step: -1,
             in_main: false,
+            wrapping: false,
             exit: None,
             nesting: 0,
         }

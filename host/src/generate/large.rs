@@ -54,7 +54,13 @@ impl Generator<'_> {
         let low = self.pick(&[0, 0, 0, -3, 28, i64::from(i32::MIN), i64::from(i32::MAX) - 7]);
         let mut subject = self.hidden(goal.part(&ty, 3).unknown());
         if self.chance(70) {
-            subject = format!("{subject} % 9 + ({low})");
+            // It falls outside the table too, wherever that cannot overflow.
+            let offset = if self.wrapping || low.abs() < 100 {
+                format!("{subject} % 9")
+            } else {
+                format!("{}.and({subject}, 7)", ty.spell(&[], true))
+            };
+            subject = format!("{offset} + ({low})");
         }
         let count = 4 + self.below(4);
         let arms = self.repeat(count, |g| {

@@ -5,6 +5,7 @@
 //! assert_eq!(program.source(), ephapax::generate::Generated::new(7, 0).source());
 //! ```
 
+mod arithmetic;
 mod calls;
 mod control;
 mod declarations;

@@ -23,7 +23,7 @@ impl Generator<'_> {
                 1 => format!("String.concat({place}, {})", self.expr(goal.part(goal.ty, 2))),
                 _ => format!("({place} ++ {})", self.expr(goal.part(goal.ty, 2))),
             },
-            Ty::I32 | Ty::I64 | Ty::F32 | Ty::F64 => format!("({place} + {})", self.expr(goal.part(goal.ty, 2))),
+            Ty::I32 | Ty::I64 | Ty::F32 | Ty::F64 => format!("({place} + {})", self.operand(goal.part(goal.ty, 2))),
             Ty::Of(Head::List, parts) => self.updated_list(place, goal, &parts[0]),
             Ty::Of(Head::Map, parts) => self.updated_map(place, goal, &parts[0], &parts[1]),
             Ty::Of(Head::Tuple | Head::Data(_), _) if goal.size > 0 => self.updated_data(place, goal),
