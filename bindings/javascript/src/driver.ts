@@ -107,7 +107,8 @@ export class Driver {
     } else if (pause.tag === "Slice") {
       reply = { tag: "ContinueFor", value: this.#nextSlice(pause.value, io) };
     } else if (pause.tag === "Step") {
-      const choice = await io.wait((async () => onStep?.(pause.value))().catch((error: unknown) => io.fail(error)));
+      const [sample, frames] = pause.value;
+      const choice = await io.wait((async () => onStep?.({ ...sample, frames }))().catch((error: unknown) => io.fail(error)));
       if (!io.interrupted()) reply = { tag: choice === "step" ? "Continue" : "Finish", value: null };
     } else {
       reply = await io.wait(this.#serve(pause, io).catch(failureOf));

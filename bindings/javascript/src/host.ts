@@ -1,9 +1,11 @@
 // Host functions: the only way out of the sandbox.
 
+import type { Linearity } from "./wire/protocol.ts";
+
 /** An extern type. The program holds an opaque handle, and the value stays here. */
 export interface HandleType<T> {
   name: string;
-  linearity: "linear" | "affine" | "unrestricted";
+  linearity: Linearity;
   /** Gets, exactly once, each value that no host function took back before the run or the session ended. */
   release?(value: T): unknown;
 }

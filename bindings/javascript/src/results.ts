@@ -1,43 +1,23 @@
 // What the evaluator gives back. Names are those of the command's `--json` report.
 
+import type * as wire from "./wire/protocol.ts";
+
 /** A range of a file. Lines and columns start at 1, and a column counts Unicode code points. */
-export interface Place {
-  file: string;
-  line: number;
-  column: number;
-  end_line: number;
-  end_column: number;
-}
+export type Place = wire.Place;
 
-export interface Diagnostic {
-  /** Such as `E002`. */
-  code: string;
-  warning: boolean;
-  message: string;
-  /** The first is the place of the fault. */
-  labels: { message: string; place: Place }[];
-  hint: string | null;
-  /** All of the above with its source lines, as the command prints it. */
-  text: string;
-}
+/** An error or a warning, such as `E002`. The first label is the place of the fault; `text` is all of it, as printed. */
+export type Diagnostic = wire.Problem;
 
-export type FailureKind =
-  "refused" | "arguments" | "runtime" | "host" | "depth" | "memory" | "fuel" | "output" | "time" | "cancelled";
+export type FailureKind = wire.FailureKind;
 
-export interface Failure {
-  kind: FailureKind;
-  /** One line, such as `call stack exhausted`. */
-  message: string;
-  /** All that the command writes on standard error. */
-  text: string;
-  /** Why the program was refused. */
-  diagnostics: Diagnostic[];
-  /** The live calls at a runtime error, innermost first, with repeats folded. */
-  trace: { function: string; place: Place; count: number }[];
-}
+/**
+ * Why a run failed. `message` is one line, and `text` all that the command writes on standard error. A refusal has
+ * `diagnostics`, and a runtime error a `trace` of the live calls, innermost first, with repeats folded.
+ */
+export type Failure = wire.Failure;
 
 /** How a run ended. It is the same on every backend, unless the run was cancelled or ran out of time. */
-export interface Report {
+export interface Report extends wire.Usage {
   status: "ok" | "refused" | "trap";
   /** The value, as `show` writes it. */
   value: string | null;
@@ -47,10 +27,6 @@ export interface Report {
   stdout: string;
   stderr: string;
   error: Failure | null;
-  fuel: number;
-  /** Bytes of heap and frames. */
-  peak_memory: number;
-  peak_depth: number;
 }
 
 export interface SessionReport extends Report {
@@ -72,13 +48,8 @@ export class EphapaxError extends Error {
 
 export type Stream = "stdout" | "stderr";
 
-/** The machine at one moment of a run. */
-export interface Sample {
-  fuel: number;
-  /** The bytes that the heap and the live frames span. */
-  memory: number;
-  depth: number;
-}
+/** The machine at one moment of a run. `memory` is the bytes that the heap and the live frames span. */
+export type Sample = wire.Sample;
 
 /** A run that is paused before an expression. */
 export interface Step extends Sample {
@@ -86,26 +57,13 @@ export interface Step extends Sample {
   frames: Frame[];
 }
 
-export interface Frame {
-  function: string;
-  /** The expression that comes next, or the call that it waits for. */
-  place: Place | null;
-  /** Long values are cut short. */
-  locals: { name: string; value: string }[];
-}
+/** A live call. `place` is the expression that comes next, or the call that it waits for. Long values are cut short. */
+export type Frame = wire.Frame;
 
-export type Role = "bound" | "borrowed" | "consumed";
+export type Role = wire.Role;
 
 /** A name that may be used at most once, and what happens to it, in source order. */
-export interface Owner {
-  name: string;
-  marks: { role: Role; place: Place }[];
-}
+export type Owner = wire.Owner;
 
-/** What an editor shows about a program. */
-export interface Inspection {
-  diagnostics: Diagnostic[];
-  owners: Owner[];
-  /** The innermost expression or pattern at the position that was asked about. */
-  hover: { place: Place; text: string } | null;
-}
+/** What an editor shows about a program. `hover` is the innermost expression or pattern at the position asked about. */
+export type Inspection = wire.Inspection;

@@ -3,7 +3,8 @@
 import { nextTask } from "./platform.ts";
 import { bytesOf, type RunOptions, type Source } from "./options.ts";
 import type { Stream } from "./results.ts";
-import type { Interrupt, Io } from "./wire/guest.ts";
+import type { Io } from "./wire/guest.ts";
+import type { Interrupt } from "./wire/protocol.ts";
 
 /** The milliseconds for which a run may keep its thread before it lets other tasks in. */
 const TURN = 8;
@@ -36,7 +37,7 @@ export class Surroundings implements Io {
 
   interrupted(): Interrupt | undefined {
     if (this.#fault || this.options.signal?.aborted) return "cancelled";
-    return performance.now() >= this.#deadline ? "time" : undefined;
+    return performance.now() >= this.#deadline ? "timelimit" : undefined;
   }
 
   /** No bytes mean the end. */

@@ -1,5 +1,4 @@
-// The package in Node. Between them, these tests carry every message that it uses to or from the real guest, whose
-// decoder is as strict as the package's, so a table in protocol.ts that drifts from the Rust types fails here.
+// The package in Node, on the real guest.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

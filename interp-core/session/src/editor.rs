@@ -26,14 +26,27 @@ pub struct Inspection {
     pub diagnostics: Vec<Problem>,
     pub owners: Vec<Owner>,
     /// The type at the position that was asked about.
-    pub hover: Option<(Place, String)>,
+    pub hover: Option<Hover>,
+}
+
+/// An expression or a pattern, and its type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hover {
+    pub place: Place,
+    pub text: String,
 }
 
 /// A name that may be used at most once, and what happens to it, in source order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
     pub name: String,
-    pub marks: Vec<(Role, Place)>,
+    pub marks: Vec<OwnershipMark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnershipMark {
+    pub role: Role,
+    pub place: Place,
 }
 
 /// The machine at one moment of a run.
@@ -50,8 +63,14 @@ pub struct Frame {
     pub function: String,
     /// The expression that comes next, or the call that it waits for.
     pub place: Option<Place>,
-    /// Names, and their values as they show.
-    pub locals: Vec<(String, String)>,
+    pub locals: Vec<ShownLocal>,
+}
+
+/// A local of a paused frame, and its value as it shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShownLocal {
+    pub name: String,
+    pub value: String,
 }
 
 pub(super) fn inspection(checker: &Checker, name: &str, at: Option<Position>, diagnostics: Vec<Problem>) -> Inspection {
@@ -59,12 +78,13 @@ pub(super) fn inspection(checker: &Checker, name: &str, at: Option<Position>, di
     let mut inspection = Inspection { diagnostics, owners: Vec::new(), hover: None };
     let Some(file) = sources.named(name) else { return inspection };
     for (local, marks) in inspect::owners(&checker.program, file) {
-        let marks = marks.into_iter().filter_map(|(role, span)| Some((role, place(span, sources)?))).collect();
+        let mark = |(role, span)| Some(OwnershipMark { role, place: place(span, sources)? });
+        let marks = marks.into_iter().filter_map(mark).collect();
         inspection.owners.push(Owner { name: local.name.clone(), marks });
     }
     inspection.hover = at.and_then(|Position { line, column }| {
         let (span, text) = inspect::type_at(checker, file, file.offset_of(line, column)?)?;
-        Some((place(span, sources)?, text))
+        Some(Hover { place: place(span, sources)?, text })
     });
     inspection
 }
@@ -79,8 +99,10 @@ pub(super) fn frames(machine: &mut Machine, program: &Program, sources: &SourceM
     let mut frames = Vec::new();
     for frame in live {
         let newest = &frame.locals[frame.locals.len().saturating_sub(MOST_LOCALS)..];
-        let locals =
-            newest.iter().map(|local| (local.name.into(), machine.glimpse(&program.image, local, LONGEST_VALUE, io)));
+        let locals = newest.iter().map(|local| ShownLocal {
+            name: local.name.into(),
+            value: machine.glimpse(&program.image, local, LONGEST_VALUE, io),
+        });
         frames.push(Frame {
             function: frame.function.into(),
             place: place(frame.site.span, sources),

@@ -25,7 +25,7 @@ use ephapax_runtime::{
 };
 
 use compile::{Compiler, Importing};
-pub use editor::{Frame, Inspection, Owner, Position, Role, Sample};
+pub use editor::{Frame, Hover, Inspection, Owner, OwnershipMark, Position, Role, Sample, ShownLocal};
 pub use ephapax_runtime::{
     outcome::{Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, TraceLine, Usage},
     program::{Linked, Passing, Program, Standalone, StandardExtern},

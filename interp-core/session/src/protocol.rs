@@ -2,6 +2,8 @@
 //!
 //! Across the wasm boundary they are postcard: an enum is its variant's index and then its fields, so new variants
 //! go last. A host sends a request, and answers each [`Pause`] with a [`Reply`] until it gets another response.
+//!
+//! `tests/typescript.rs` generates the JavaScript package's copy of these types, so renew that after a change.
 
 use alloc::{string::String, vec::Vec};
 

@@ -2,9 +2,7 @@
 
 import type { Stream } from "../results.ts";
 import { decode, encode } from "./postcard.ts";
-import { request, type Request, response, type Response } from "./protocol.ts";
-
-export type Interrupt = "time" | "cancelled";
+import { type Interrupt, Request, Response } from "./protocol.ts";
 
 /** All that the guest can do while it handles a request. */
 export interface Io {
@@ -20,7 +18,7 @@ interface Exports {
 }
 
 const STREAMS: Record<number, Stream> = { 1: "stdout", 2: "stderr" };
-const INTERRUPTS = { time: 1, cancelled: 2 };
+const INTERRUPTS = { timelimit: 1, cancelled: 2 };
 
 export class Guest {
   readonly #exports: Exports;
@@ -41,13 +39,13 @@ export class Guest {
   }
 
   send(message: Request, io?: Io): Response {
-    const bytes = encode(request, message);
+    const bytes = encode(Request, message);
     this.#io = io;
     try {
       this.#view(this.#exports.reserve(bytes.length), bytes.length).set(bytes);
       const address = this.#exports.handle() >>> 0;
       const length = new DataView(this.#exports.memory.buffer).getUint32(address, true);
-      return decode(response, this.#view(address + 4, length));
+      return decode(Response, this.#view(address + 4, length));
     } catch (cause) {
       // Only the front end recurses. Engines differ in how much stack they give, and in how they say so.
       if (/call stack size|too much recursion/.test(String(cause))) {

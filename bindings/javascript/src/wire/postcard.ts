@@ -5,7 +5,7 @@ export interface Codec<T> {
   read(input: Reader): T;
 }
 
-export type ValueOf<C> = C extends Codec<infer T> ? T : never;
+type ValueOf<C> = C extends Codec<infer T> ? T : never;
 type Variant<Table> = { [Tag in keyof Table]: { tag: Tag; value: ValueOf<Table[Tag]> } }[keyof Table];
 
 class Writer {
@@ -75,6 +75,7 @@ function unsigned(bits: number): Codec<number> {
   };
 }
 
+export const u16 = unsigned(16);
 export const u32 = unsigned(32);
 export const u64 = unsigned(64);
 export const unit: Codec<null> = { write: () => undefined, read: () => null };
@@ -132,6 +133,13 @@ export function list<T>(item: Codec<T>): Codec<T[]> {
       for (const value of items) item.write(value, out);
     },
     read: (input) => Array.from({ length: u32.read(input) }, () => item.read(input)),
+  };
+}
+
+export function tuple<T extends unknown[]>(...items: { [Index in keyof T]: Codec<T[Index]> }): Codec<T> {
+  return {
+    write: (values, out) => items.forEach((item, index) => item.write(values[index], out)),
+    read: (input) => items.map((item) => item.read(input)) as T,
   };
 }
 

@@ -1,0 +1,221 @@
+// Generated from the Rust types of `ephapax_session`, which say what each means. To renew it, run:
+//
+//     UPDATE=1 cargo test -p ephapax-session --features typescript --test typescript
+
+import * as wire from "./postcard.ts";
+
+export type File = { name: string; bytes: Uint8Array };
+export const File: wire.Codec<File> = wire.struct({ name: wire.string, bytes: wire.bytes });
+
+export type Position = { line: number; column: number };
+export const Position: wire.Codec<Position> = wire.struct({ line: wire.u32, column: wire.u32 });
+
+export type Goal =
+  | { tag: "Check"; value: null }
+  | { tag: "Function"; value: string }
+  | { tag: "Library"; value: null }
+  | { tag: "Expression"; value: null }
+  | { tag: "Interactive"; value: null }
+  | { tag: "Stepping"; value: null }
+  | { tag: "Inspect"; value: Position | null }
+  | { tag: "Standalone"; value: null };
+export const Goal: wire.Codec<Goal> = wire.variants({
+  Check: wire.unit,
+  Function: wire.string,
+  Library: wire.unit,
+  Expression: wire.unit,
+  Interactive: wire.unit,
+  Stepping: wire.unit,
+  Inspect: wire.option(Position),
+  Standalone: wire.unit,
+});
+
+export type HostFunction = { name: string; signature: string };
+export const HostFunction: wire.Codec<HostFunction> = wire.struct({ name: wire.string, signature: wire.string });
+
+export type Linearity = "unrestricted" | "affine" | "linear";
+export const Linearity: wire.Codec<Linearity> = wire.oneOf("unrestricted", "affine", "linear");
+
+export type HostType = { name: string; linearity: Linearity };
+export const HostType: wire.Codec<HostType> = wire.struct({ name: wire.string, linearity: Linearity });
+
+export type Environment = { functions: HostFunction[]; types: HostType[]; colour: boolean };
+export const Environment: wire.Codec<Environment> = wire.struct({ functions: wire.list(HostFunction), types: wire.list(HostType), colour: wire.bool });
+
+export type Compile = { file: File; goal: Goal; environment: Environment };
+export const Compile: wire.Codec<Compile> = wire.struct({ file: File, goal: Goal, environment: Environment });
+
+export type Task =
+  | { tag: "Main"; value: null }
+  | { tag: "Call"; value: { name: string; args: string[] } }
+  | { tag: "Input"; value: File }
+  | { tag: "TypeOf"; value: File }
+  | { tag: "Declarations"; value: File };
+export const Task: wire.Codec<Task> = wire.variants({
+  Main: wire.unit,
+  Call: wire.struct({ name: wire.string, args: wire.list(wire.string) }),
+  Input: File,
+  TypeOf: File,
+  Declarations: File,
+});
+
+export type Limits = { depth: number; memory: number; fuel: number | null; output: number | null };
+export const Limits: wire.Codec<Limits> = wire.struct({ depth: wire.u32, memory: wire.u64, fuel: wire.option(wire.u64), output: wire.option(wire.u64) });
+
+export type Delivery =
+  | { tag: "Print"; value: null }
+  | { tag: "Report"; value: null }
+  | { tag: "Shortened"; value: number }
+  | { tag: "Omit"; value: null };
+export const Delivery: wire.Codec<Delivery> = wire.variants({
+  Print: wire.unit,
+  Report: wire.unit,
+  Shortened: wire.u32,
+  Omit: wire.unit,
+});
+
+export type Run = { task: Task; limits: Limits; argv: string[]; delivery: Delivery; slice: number | null };
+export const Run: wire.Codec<Run> = wire.struct({ task: Task, limits: Limits, argv: wire.list(wire.string), delivery: Delivery, slice: wire.option(wire.u64) });
+
+export type Interrupt = "timelimit" | "cancelled";
+export const Interrupt: wire.Codec<Interrupt> = wire.oneOf("timelimit", "cancelled");
+
+export type AmbiguousModule = { module: string; files: string[] };
+export const AmbiguousModule: wire.Codec<AmbiguousModule> = wire.struct({ module: wire.string, files: wire.list(wire.string) });
+
+export type Reply =
+  | { tag: "Modules"; value: (File | null)[] }
+  | { tag: "Input"; value: Uint8Array }
+  | { tag: "Return"; value: string }
+  | { tag: "Continue"; value: null }
+  | { tag: "Debug"; value: Uint8Array }
+  | { tag: "Fail"; value: string }
+  | { tag: "Interrupt"; value: Interrupt }
+  | { tag: "ContinueFor"; value: number }
+  | { tag: "Finish"; value: null }
+  | { tag: "Ambiguous"; value: AmbiguousModule };
+export const Reply: wire.Codec<Reply> = wire.variants({
+  Modules: wire.list(wire.option(File)),
+  Input: wire.bytes,
+  Return: wire.string,
+  Continue: wire.unit,
+  Debug: wire.bytes,
+  Fail: wire.string,
+  Interrupt: Interrupt,
+  ContinueFor: wire.u64,
+  Finish: wire.unit,
+  Ambiguous: AmbiguousModule,
+});
+
+export type Request =
+  | { tag: "Compile"; value: Compile }
+  | { tag: "Export"; value: null }
+  | { tag: "Load"; value: Uint8Array }
+  | { tag: "Run"; value: Run }
+  | { tag: "Reply"; value: Reply }
+  | { tag: "Complete"; value: string }
+  | { tag: "Digest"; value: null };
+export const Request: wire.Codec<Request> = wire.variants({
+  Compile: Compile,
+  Export: wire.unit,
+  Load: wire.bytes,
+  Run: Run,
+  Reply: Reply,
+  Complete: wire.string,
+  Digest: wire.unit,
+});
+
+export type Place = { file: string; line: number; column: number; end_line: number; end_column: number };
+export const Place: wire.Codec<Place> = wire.struct({ file: wire.string, line: wire.u32, column: wire.u32, end_line: wire.u32, end_column: wire.u32 });
+
+export type Label = { message: string; place: Place };
+export const Label: wire.Codec<Label> = wire.struct({ message: wire.string, place: Place });
+
+export type Problem = { code: string; warning: boolean; message: string; labels: Label[]; hint: string | null; text: string };
+export const Problem: wire.Codec<Problem> = wire.struct({ code: wire.string, warning: wire.bool, message: wire.string, labels: wire.list(Label), hint: wire.option(wire.string), text: wire.string });
+
+export type Compiled = { functions: string[]; warnings: Problem[] };
+export const Compiled: wire.Codec<Compiled> = wire.struct({ functions: wire.list(wire.string), warnings: wire.list(Problem) });
+
+export type Exported = { code: Uint8Array; debug: Uint8Array };
+export const Exported: wire.Codec<Exported> = wire.struct({ code: wire.bytes, debug: wire.bytes });
+
+export type Sample = { fuel: number; memory: number; depth: number };
+export const Sample: wire.Codec<Sample> = wire.struct({ fuel: wire.u64, memory: wire.u64, depth: wire.u32 });
+
+export type ShownLocal = { name: string; value: string };
+export const ShownLocal: wire.Codec<ShownLocal> = wire.struct({ name: wire.string, value: wire.string });
+
+export type Frame = { function: string; place: Place | null; locals: ShownLocal[] };
+export const Frame: wire.Codec<Frame> = wire.struct({ function: wire.string, place: wire.option(Place), locals: wire.list(ShownLocal) });
+
+export type Pause =
+  | { tag: "Modules"; value: string[] }
+  | { tag: "Input"; value: null }
+  | { tag: "HostCall"; value: { function: number; args: string } }
+  | { tag: "Slice"; value: Sample }
+  | { tag: "Debug"; value: null }
+  | { tag: "Step"; value: [Sample, Frame[]] };
+export const Pause: wire.Codec<Pause> = wire.variants({
+  Modules: wire.list(wire.string),
+  Input: wire.unit,
+  HostCall: wire.struct({ function: wire.u32, args: wire.string }),
+  Slice: Sample,
+  Debug: wire.unit,
+  Step: wire.tuple(Sample, wire.list(Frame)),
+});
+
+export type FailureKind = "refused" | "arguments" | "runtime" | "host" | "depth" | "memory" | "fuel" | "output" | "time" | "cancelled";
+export const FailureKind: wire.Codec<FailureKind> = wire.oneOf("refused", "arguments", "runtime", "host", "depth", "memory", "fuel", "output", "time", "cancelled");
+
+export type TraceLine = { function: string; place: Place; count: number };
+export const TraceLine: wire.Codec<TraceLine> = wire.struct({ function: wire.string, place: Place, count: wire.u32 });
+
+export type Failure = { kind: FailureKind; message: string; text: string; diagnostics: Problem[]; trace: TraceLine[] };
+export const Failure: wire.Codec<Failure> = wire.struct({ kind: FailureKind, message: wire.string, text: wire.string, diagnostics: wire.list(Problem), trace: wire.list(TraceLine) });
+
+export type Usage = { fuel: number; peak_memory: number; peak_depth: number };
+export const Usage: wire.Codec<Usage> = wire.struct({ fuel: wire.u64, peak_memory: wire.u64, peak_depth: wire.u32 });
+
+export type Interactive = { ty: string | null; defined: string[]; warnings: Problem[]; memory_in_use: number; handles: number[] };
+export const Interactive: wire.Codec<Interactive> = wire.struct({ ty: wire.option(wire.string), defined: wire.list(wire.string), warnings: wire.list(Problem), memory_in_use: wire.u64, handles: wire.list(wire.u32) });
+
+export type Outcome = { value: string | null; result: string | null; error: Failure | null; usage: Usage; interactive: Interactive | null };
+export const Outcome: wire.Codec<Outcome> = wire.struct({ value: wire.option(wire.string), result: wire.option(wire.string), error: wire.option(Failure), usage: Usage, interactive: wire.option(Interactive) });
+
+export type Role = "bound" | "borrowed" | "consumed";
+export const Role: wire.Codec<Role> = wire.oneOf("bound", "borrowed", "consumed");
+
+export type OwnershipMark = { role: Role; place: Place };
+export const OwnershipMark: wire.Codec<OwnershipMark> = wire.struct({ role: Role, place: Place });
+
+export type Owner = { name: string; marks: OwnershipMark[] };
+export const Owner: wire.Codec<Owner> = wire.struct({ name: wire.string, marks: wire.list(OwnershipMark) });
+
+export type Hover = { place: Place; text: string };
+export const Hover: wire.Codec<Hover> = wire.struct({ place: Place, text: wire.string });
+
+export type Inspection = { diagnostics: Problem[]; owners: Owner[]; hover: Hover | null };
+export const Inspection: wire.Codec<Inspection> = wire.struct({ diagnostics: wire.list(Problem), owners: wire.list(Owner), hover: wire.option(Hover) });
+
+export type Response =
+  | { tag: "Ready"; value: null }
+  | { tag: "Compiled"; value: Compiled }
+  | { tag: "Exported"; value: Exported }
+  | { tag: "Paused"; value: Pause }
+  | { tag: "Done"; value: Outcome }
+  | { tag: "Invalid"; value: string }
+  | { tag: "Completions"; value: string[] }
+  | { tag: "Inspected"; value: Inspection }
+  | { tag: "Digest"; value: number };
+export const Response: wire.Codec<Response> = wire.variants({
+  Ready: wire.unit,
+  Compiled: Compiled,
+  Exported: Exported,
+  Paused: Pause,
+  Done: Outcome,
+  Invalid: wire.string,
+  Completions: wire.list(wire.string),
+  Inspected: Inspection,
+  Digest: wire.u64,
+});
