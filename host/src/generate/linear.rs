@@ -9,12 +9,17 @@ impl Generator<'_> {
         self.with_exit(None, |g| g.scoped(|g| if g.chance(35) { g.region(size / 3) } else { g.token(size / 3) }))
     }
 
+    /// A declared linear type is used exactly once under either.
+    fn token_binder(&mut self) -> &'static str {
+        if self.chance(50) { "let" } else { "let!" }
+    }
+
     fn token(&mut self, size: usize) -> String {
         self.helper(Helper::Token);
         let number = |g: &mut Self| g.expr(Goal::new(&Ty::I32, size));
         let mut owner = format!("o{}", self.fresh_number());
         let first = format!("Token({}, {})", number(self), self.expr(Goal::new(&Ty::String, size)));
-        let mut steps = vec![Statement { text: format!("let! {owner} = {first}"), is_let: true }];
+        let mut steps = vec![Statement { text: format!("{} {owner} = {first}", self.token_binder()), is_let: true }];
         for _ in 0..self.below(4) {
             let t = &owner;
             if self.chance(30) {
@@ -22,7 +27,7 @@ impl Generator<'_> {
                 steps.push(Statement::binding(&self.bind(&Ty::I32), &read));
                 continue;
             }
-            let value = match self.below(7) {
+            let value = match self.below(9) {
                 0 => {
                     let condition = self.condition(Goal::new(&Ty::Bool, size));
                     format!("(if {condition} then bump({t}, 1) else {})", breakable(t, "Token(0, \"\")"))
@@ -44,10 +49,15 @@ impl Generator<'_> {
                     &format!("(fn(a: Token) => bump(a, 5))({t})"),
                     &format!("(fn(a: I32) => bump({t}, a))(5)"),
                 ),
+                6 => format!(
+                    "(let a = [{t}] in {})",
+                    breakable("List.fold(a, Token(0, \"\"), fn(b, c) => bump(b, close(c)))", "Token(0, \"\")")
+                ),
+                7 => format!("(let (a, b) = ({t}, Token(4, \"b\")) in {})", breakable("bump(b, close(a))", "b")),
                 _ => format!("bump({t}, {})", breakable(&number(self), &format!("peek(&{t})"))),
             };
             owner = format!("o{}", self.fresh_number());
-            steps.push(Statement { text: format!("let! {owner} = {value}"), is_let: true });
+            steps.push(Statement { text: format!("{} {owner} = {value}", self.token_binder()), is_let: true });
         }
         let t = &owner;
         let broken = self.pick(&[
@@ -71,6 +81,11 @@ impl Generator<'_> {
             Statement { text: format!("let! {a} = {first}"), is_let: true },
             Statement::effect(breakable(&format!("println(&{a})"), &format!("drop({a})"))),
             Statement { text: format!("let! {b} = String.concat({a}, {second})"), is_let: true },
+            // Only under a plain `let` may a `String@r` be left to its region.
+            Statement {
+                text: format!("{} left{id} = String.new@r{id}(\"left\")", breakable("let", "let!")),
+                is_let: true,
+            },
             Statement::binding("length", &format!("String.len(&{b})")),
             Statement::effect(breakable(&format!("drop({b})"), self.pick(&["()", &format!("drop(copy({b}))")]))),
         ];

@@ -13,6 +13,7 @@ pub mod diagnostic;
 pub mod inspect;
 mod ownership;
 mod pace;
+mod requirements;
 pub mod stdlib;
 pub mod syntax;
 pub mod typed;

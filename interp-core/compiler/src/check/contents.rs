@@ -1,33 +1,32 @@
-//! Finds what the values of a type can contain, which decides whether they can be compared, ordered or freely copied.
+//! Finds the [`Summary`](crate::typed::Summary) of each declared type: what its values contain, and which of its type
+//! parameters they hold.
+//!
+//! `type Purse<T> = Purse([T], Coin)` contains something linear and owns its `T`, while `type Id<T> = Id(I32)` holds no
+//! `T`, so an `Id<Coin>` is unrestricted.
 
 use alloc::{collections::VecDeque, vec, vec::Vec};
 use core::{mem, ops::Range};
 
-use super::{pass::Pass, solver::Ty};
+use super::pass::Pass;
 use crate::{
     graph::Graph,
-    typed::{Contents, DataId, DataKind, Head, Held, Linearity, TypeId, Ways},
+    typed::{Containment, Contents, DataId, DataKind, Head, Held, Linearity, TypeId},
 };
 
 impl Pass<'_> {
-    /// What a value of `ty` can contain. The type parameters whose values it can contain are added to `params`.
-    pub fn contents(&mut self, ty: TypeId, params: &mut Vec<(u32, Ways)>) -> Contents {
-        if self.solver.types.facts(ty).has_param || Ty::from(ty).is_base() {
-            return self.walk_contents(ty, Ways::OWNED, params).all();
-        }
-        self.known_contents.get(&ty).copied().unwrap_or_else(|| {
-            let contents = self.walk_contents(ty, Ways::OWNED, params).all();
-            self.known_contents.insert(ty, contents);
-            contents
-        })
+    /// What a value of `ty` can contain. Call it only while no module is being declared.
+    pub fn contents(&mut self, ty: TypeId) -> Contents {
+        self.contents.extend(self.solver.types, self.data);
+        self.contents[ty].all()
     }
 
     pub fn is_unrestricted(&mut self, ty: TypeId) -> bool {
-        (self.contents(ty, &mut Vec::new()) & Contents::RESTRICTED).is_empty()
+        !self.contents(ty).intersects(Contents::RESTRICTED)
     }
 
-    /// What a value gets from a part of type `ty` that it holds in these ways.
-    fn walk_contents(&mut self, ty: TypeId, ways: Ways, params: &mut Vec<(u32, Ways)>) -> Held<Contents> {
+    /// What a value gets from a part of type `ty` that it holds in these `ways`. The type parameters that it
+    /// holds are added to `params`.
+    fn walk_contents(&mut self, ty: TypeId, ways: Containment, params: &mut Vec<(u32, Containment)>) -> Held<Contents> {
         let head = self.solver.types.facts(ty).head;
         if let Head::Param(index) = head {
             params.push((index, ways));
@@ -82,14 +81,15 @@ impl Pass<'_> {
         }
     }
 
+    /// Works out the summary of one type from those of the others so far, and tells whether it grew.
     fn grow_contents(&mut self, id: DataId) -> bool {
         let data = &self.data[id];
         let is_handle = data.kind == DataKind::Handle;
         let mut own = match data.linearity {
             Linearity::Unrestricted => Contents::default(),
             Linearity::Affine => Contents::AFFINE,
-            Linearity::Linear if is_handle => Contents::LINEAR | Contents::LINEAR_HANDLE,
-            Linearity::Linear => Contents::LINEAR,
+            Linearity::Linear if is_handle => Contents::LINEAR | Contents::DECLARED_LINEAR | Contents::LINEAR_HANDLE,
+            Linearity::Linear => Contents::LINEAR | Contents::DECLARED_LINEAR,
         };
         if is_handle {
             own |= Contents::HANDLE;
@@ -98,7 +98,7 @@ impl Pass<'_> {
         let fields: Vec<TypeId> = data.variants.iter().flat_map(|variant| &variant.fields).copied().collect();
         self.solver.spend(data.variants.len() + fields.len());
         for field in fields {
-            contents = contents.join(self.walk_contents(field, Ways::OWNED, &mut params));
+            contents = contents.join(self.walk_contents(field, Containment::OWNED, &mut params));
         }
         let summary = &mut self.data[id].summary;
         let mut grew = mem::replace(&mut summary.contents, contents) != contents;

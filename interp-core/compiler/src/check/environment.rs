@@ -10,7 +10,7 @@ use ephapax_runtime::{
 use super::Checker;
 use crate::{
     syntax::{Symbol, ast},
-    typed::{Contents, DataId, Definition, FunctionId, GlobalId, RegionId, TypeId},
+    typed::{DataId, Definition, FunctionId, GlobalId, RegionId, TypeId},
 };
 
 index_type!(ModuleId => Module);
@@ -101,8 +101,6 @@ pub struct Signature {
     /// cannot reach the result, so each mention of them stands for a region of its own.
     pub regions: Vec<RegionId>,
     pub tied_regions: usize,
-    /// For each type parameter, what its arguments may not contain.
-    pub forbidden: Vec<Contents>,
     pub special: Option<Special>,
     pub tail_recursive: bool,
     /// The constant that it computes.
@@ -141,7 +139,7 @@ pub struct Alias {
 /// A change that truncating the tables would not undo.
 pub enum Change {
     TopName((Space, Symbol), Option<Entry>),
-    /// A library function got its body, which changes what it requires.
+    /// A library function got its body. The signature is as it was before.
     Checked(FunctionId, Box<Signature>),
     Consumed(GlobalId, Option<Span>),
 }
@@ -211,13 +209,13 @@ pub struct Checkpoint {
     sources: usize,
     names: usize,
     types: usize,
-    data: usize,
-    functions: usize,
-    globals: usize,
+    pub(super) data: usize,
+    pub(super) functions: usize,
+    pub(super) globals: usize,
     modules: usize,
     aliases: usize,
     block_regions: usize,
-    journal: usize,
+    pub(super) journal: usize,
 }
 
 impl Checker {
@@ -238,7 +236,7 @@ impl Checker {
 
     /// Forgets everything since the checkpoint: names, types, functions and sources.
     pub fn rollback(&mut self, to: Checkpoint) {
-        let Self { program, sources, names, env, ownership } = self;
+        let Self { program, sources, names, env, contents, requirements } = self;
         for change in env.journal.split_off(to.journal).into_iter().rev() {
             let top = &mut env.modules[ModuleId::TOP].scope;
             match change {
@@ -269,7 +267,8 @@ impl Checker {
         program.data.truncate(to.data);
         program.functions.truncate(to.functions);
         program.globals.truncate(to.globals);
-        ownership.roll_back_to(program);
+        contents.truncate(to.types);
+        requirements.roll_back_to(program);
         names.truncate(to.names);
         sources.truncate(to.sources);
     }

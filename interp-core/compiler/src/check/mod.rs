@@ -5,7 +5,8 @@
 //!
 //! 1. `declare` fills each module's scope, imports first;
 //! 2. `infer` checks each body with the `solver`, and those of the standard library as they are reached;
-//! 3. `whole` checks what needs every body, and then coverage and ownership have their turn.
+//! 3. `whole` checks what needs every body, and then coverage, ownership and the requirements of generic functions
+//!    have their turn. A type error keeps only its own function from those.
 
 mod contents;
 mod declare;
@@ -14,6 +15,7 @@ mod infer;
 mod lookup;
 mod pass;
 mod queries;
+mod session;
 mod show;
 mod solver;
 mod suggest;
@@ -26,18 +28,22 @@ use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use ephapax_runtime::source::{SourceMap, Span};
 
 pub use environment::Checkpoint;
-use environment::{Change, DataInfo, Environment, SUM};
+use environment::{DataInfo, Environment, SUM};
 use pass::{Pass, Stop};
 pub use unit::Unit;
 
 use crate::{
     coverage,
     diagnostic::Diagnostics,
-    ownership,
+    ownership::OwnershipCheck,
     pace::Pace,
+    requirements::{Instantiation, RequirementSolver},
     stdlib,
     syntax::{Names, Symbol},
-    typed::{Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program, Summary, Variant, Ways},
+    typed::{
+        Containment, ContentsTable, Data, DataKind, Definition, FunctionId, GlobalId, Head, Linearity, Program,
+        Summary, Variant,
+    },
 };
 
 /// All that has been checked so far: a program, or the inputs of a session.
@@ -46,7 +52,8 @@ pub struct Checker {
     pub sources: SourceMap,
     names: Names,
     env: Box<Environment>,
-    ownership: ownership::Findings,
+    contents: ContentsTable,
+    requirements: RequirementSolver,
 }
 
 /// How a file is read.
@@ -75,6 +82,13 @@ pub struct Checked {
     pub consumed: Vec<(GlobalId, Span)>,
 }
 
+/// What type inference leaves for the checks that read the typed tree.
+struct Inferred {
+    /// The functions that got a body with no type error of its own.
+    well_typed: Vec<FunctionId>,
+    instantiations: Vec<Instantiation>,
+}
+
 /// Why a unit was not accepted. The caller renders what it needs and then rolls back.
 #[derive(Debug)]
 pub enum Failure {
@@ -97,7 +111,7 @@ impl Default for Checker {
             linearity: Linearity::Unrestricted,
             type_params: ["A", "B"].map(String::from).into(),
             variants: ["inl", "inr"].into_iter().zip(sides).map(variant).collect(),
-            summary: Summary { params: vec![Ways::OWNED; 2], ..Summary::default() },
+            summary: Summary { params: vec![Containment::OWNED; 2], ..Summary::default() },
         });
         env.data.push(DataInfo {
             constructors: sides.map(|side| program.types.compose(Head::Function, &[side, sum])).into(),
@@ -109,12 +123,14 @@ impl Default for Checker {
             sources: SourceMap::default(),
             names: Names::default(),
             env,
-            ownership: ownership::Findings::default(),
+            contents: ContentsTable::default(),
+            requirements: RequirementSolver::default(),
         }
     }
 }
 
 impl Checker {
+    /// Checks a unit that wants no more modules.
     pub fn finish(&mut self, mut unit: Unit, interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
         if unit.interrupted {
             return Err(Failure::Interrupted);
@@ -152,29 +168,20 @@ impl Checker {
         interrupted: &mut dyn FnMut() -> bool,
         work: &mut dyn FnMut(&mut Pass) -> Checked,
     ) -> Result<Checked, Failure> {
+        let before = self.checkpoint();
         let mut pass = Pass::new(self, source_bytes, interrupted);
         pass.diagnostics = diagnostics;
         let mut checked = work(&mut pass);
-        let Pass { mut diagnostics, finished, stop, .. } = pass;
+        let Pass { mut diagnostics, well_typed, notes, stop, .. } = pass;
 
         match stop {
             Some(Stop::Interrupted) => return Err(Failure::Interrupted),
             Some(Stop::Refused) => return Err(Failure::Refused(diagnostics)),
             None => {}
         }
-        let well_typed = !diagnostics.has_errors();
         let mut pace = Pace::new(interrupted);
-        for &function in &finished {
-            if let Definition::Body(body) = &self.program.functions[function].definition
-                && pace.step(body.exprs.len())
-            {
-                coverage::check(&self.program, body, &mut diagnostics);
-            }
-        }
-        if well_typed {
-            let (program, findings) = (&self.program, &mut self.ownership);
-            checked.consumed = ownership::check(program, findings, &finished, checked.run, &mut diagnostics, &mut pace);
-        }
+        let inferred = Inferred { well_typed, instantiations: notes.instantiations };
+        self.check_typed_tree(before, inferred, &mut checked, &mut diagnostics, &mut pace);
         if pace.is_stopped() {
             return Err(Failure::Interrupted);
         }
@@ -185,12 +192,46 @@ impl Checker {
         }
     }
 
-    /// Records that a binding of a session is gone. After a failed run, call it after the rollback.
-    pub fn consume(&mut self, binding: GlobalId, place: Span) {
-        if let Some(global) = self.program.globals.get_mut(binding.index()) {
-            // The input may have been rolled back, and a later one will take its offsets.
-            let place = if self.sources.file_of(place).is_some() { place } else { Span::default() };
-            self.env.journal.push(Change::Consumed(binding, global.consumed.replace(place)));
+    /// Checks coverage, ownership and requirements in what has been added since `before`.
+    fn check_typed_tree(
+        &mut self,
+        before: Checkpoint,
+        Inferred { well_typed, mut instantiations }: Inferred,
+        checked: &mut Checked,
+        diagnostics: &mut Diagnostics,
+        pace: &mut Pace,
+    ) {
+        self.contents.extend(&self.program.types, &self.program.data);
+        let (program, table) = (&self.program, &self.contents);
+        for &function in &well_typed {
+            if let Definition::Body(body) = &program.functions[function].definition
+                && pace.step(body.exprs.len())
+            {
+                coverage::check(program, body, diagnostics);
+            }
+        }
+
+        let mut ownership = OwnershipCheck { program, table, diagnostics, pace };
+        ownership.declarations(&program.data[before.data..], before.functions, before.globals);
+        let results = ownership.bodies(&well_typed, checked.run, &mut self.requirements);
+        checked.consumed = results.consumed;
+        // What an input with a type error consumes is not known.
+        if checked.run.is_none_or(|run| well_typed.contains(&run)) {
+            self.check_shadowing(before.journal, checked, diagnostics);
+        }
+
+        for at in &mut instantiations {
+            at.may_apply_partially = results.may_apply_partially.contains(&(at.caller, at.expr));
+        }
+        self.requirements.solve(program, table, &instantiations, pace);
+        for at in &instantiations {
+            if diagnostics.is_full() || !pace.step(at.arguments.len()) {
+                break;
+            }
+            let show = |ty| self.show_type_in(ty, &program.functions[at.caller].type_params);
+            if let Some(error) = self.requirements.unmet(program, table, at, &show) {
+                diagnostics.push(error);
+            }
         }
     }
 }

@@ -2,10 +2,7 @@
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
-use ephapax_runtime::{
-    collections::HashMap,
-    source::{SourceMap, Span},
-};
+use ephapax_runtime::source::{SourceMap, Span};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
@@ -14,12 +11,13 @@ use super::{
     infer::{self, Scratch},
     show::{Layers, Printer},
     solver::{Excess, Solver, Ty},
-    whole::Facts,
+    whole::BodyNotes,
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
+    requirements::RequirementSolver,
     syntax::{Names, Symbol},
-    typed::{Contents, Data, Definition, Function, FunctionId, Global, MAX_TYPE_DEPTH, MAX_TYPE_SIZE, TypeId},
+    typed::{ContentsTable, Data, Definition, Function, FunctionId, Global, MAX_TYPE_DEPTH, MAX_TYPE_SIZE},
 };
 
 /// The work between two polls of the caller, in the solver's units: about a millisecond.
@@ -28,12 +26,14 @@ const POLL_INTERVAL: u64 = 1 << 16;
 /// What a node of the syntax tree counts as, towards the next poll.
 const STEP_WORK: u64 = 16;
 
+/// Why a pass ended early.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
     Interrupted,
     Refused,
 }
 
+/// The [`Checker`]'s tables, borrowed one by one so that a stage can change several at once, and the state of this run.
 pub struct Pass<'a> {
     pub solver: Solver<'a>,
     pub data: &'a mut Vec<Data>,
@@ -42,16 +42,16 @@ pub struct Pass<'a> {
     pub sources: &'a mut SourceMap,
     pub names: &'a mut Names,
     pub env: &'a mut Environment,
+    pub contents: &'a mut ContentsTable,
+    pub requirements: &'a mut RequirementSolver,
     pub diagnostics: Diagnostics,
     /// The functions from here on were declared by this pass.
     pub first_function: usize,
     /// The functions whose bodies are needed.
     pub queue: Vec<FunctionId>,
-    /// The functions that got a body without errors.
-    pub finished: Vec<FunctionId>,
-    pub facts: Facts,
-    /// The contents of the types without parameters that were asked about.
-    pub known_contents: HashMap<TypeId, Contents>,
+    /// The functions that got a body with no type error of its own.
+    pub well_typed: Vec<FunctionId>,
+    pub notes: BodyNotes,
     pub scratch: Scratch,
     pub stop: Option<Stop>,
     interrupted: &'a mut dyn FnMut() -> bool,
@@ -61,7 +61,7 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(checker: &'a mut Checker, source_bytes: usize, interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        let Checker { program, sources, names, env, .. } = checker;
+        let Checker { program, sources, names, env, contents, requirements } = checker;
         Self {
             solver: Solver::new(&mut program.types, source_bytes),
             first_function: program.functions.len(),
@@ -71,11 +71,12 @@ impl<'a> Pass<'a> {
             sources,
             names,
             env,
+            contents,
+            requirements,
             diagnostics: Diagnostics::default(),
             queue: Vec::new(),
-            finished: Vec::new(),
-            facts: Facts::default(),
-            known_contents: HashMap::default(),
+            well_typed: Vec::new(),
+            notes: BodyNotes::default(),
             scratch: Scratch::default(),
             stop: None,
             interrupted,
@@ -179,6 +180,7 @@ impl<'a> Pass<'a> {
         (1..among).rev().map(ModuleId::new).find(|&id| same(&self.env.modules[id]))
     }
 
+    /// Checks the queue, which grows as bodies mention functions of the library.
     pub fn check_bodies(&mut self) {
         let mut next = 0;
         while let Some(&function) = self.queue.get(next) {

@@ -13,7 +13,7 @@ use crate::{
     typed::{Arm, Body, ExprKind, PatternId, PatternKind, Program, Statement},
 };
 
-/// Checks every `match`, `let` and parameter of a body that has no type errors.
+/// Checks every `match`, `let` and parameter of a body that has no type error of its own.
 pub fn check(program: &Program, body: &Body, diagnostics: &mut Diagnostics) {
     let mut coverage = Coverage { program, body, diagnostics, search: Search::new(program, body) };
     body.params.iter().for_each(|&param| coverage.irrefutable(param, "a parameter"));
@@ -45,9 +45,26 @@ struct Coverage<'a> {
 }
 
 impl Coverage<'_> {
+    /// Whether an error elsewhere has left a part of a pattern without a type, so that what it covers is not known.
+    fn is_broken(&self, id: PatternId) -> bool {
+        let pattern = &self.body.patterns[id];
+        let parts = match &pattern.kind {
+            // Inference leaves this in the place of a constructor that it has already reported.
+            PatternKind::Tuple(parts) if parts.is_empty() => return true,
+            PatternKind::Tuple(parts)
+            | PatternKind::Variant(_, _, parts)
+            | PatternKind::List { items: parts, .. }
+            | PatternKind::Alternatives(parts) => &parts[..],
+            _ => &[],
+        };
+        self.program.types.facts(pattern.ty).has_error || parts.iter().any(|&part| self.is_broken(part))
+    }
+
     fn irrefutable(&mut self, pattern: PatternId, owner: &str) {
         let span = self.body.patterns[pattern].span;
-        if matches!(self.body.patterns[pattern].kind, PatternKind::Bind(_) | PatternKind::Wildcard) {
+        if matches!(self.body.patterns[pattern].kind, PatternKind::Bind(_) | PatternKind::Wildcard)
+            || self.is_broken(pattern)
+        {
             return;
         }
         match self.search.run(&[pattern], Goal::MissingValue) {
@@ -62,6 +79,9 @@ impl Coverage<'_> {
     }
 
     fn exhaustive(&mut self, arms: &[Arm], head: Span) {
+        if arms.iter().any(|arm| self.is_broken(arm.pattern)) {
+            return;
+        }
         let patterns: Vec<PatternId> = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| arm.pattern).collect();
         // Unreachable arms only earn a warning, so they are not looked for where that would take long.
         let outcome = match self.search.run(&patterns, Goal::ReachedRows) {

@@ -2,21 +2,23 @@
 //!
 //! A borrow carries the loans that it stands on. Each use of it checks that their owners are still there, and that no
 //! `&mut` has come between.
+//!
+//! After `let r = if c then &a else &b.purse`, `r` carries a loan of `a` and one of `b.purse`. `spend(b); peek(r)` is then
+//! an error at `r`. So a loan needs no lifetime: it matters only for as long as a borrow that carries it is used.
 
 use alloc::format;
 
 use ephapax_runtime::source::Span;
 
 use super::{
-    bindings::State,
-    breach::Breach,
-    holdings::Kinds,
-    places::{Event, Mark, PlaceId},
+    bindings::BindingState,
+    loan_paths::{LoanEvent, LoanPathId, Timestamp},
     walk::Walk,
 };
 use crate::{
     diagnostic::{Code, Diagnostic},
-    typed::{ExprId, ExprKind, Type},
+    requirements::Violation,
+    typed::{Contents, ExprId, ExprKind, Type},
 };
 
 /// How many owners one borrow may stem from, through the branches that chose it.
@@ -25,10 +27,11 @@ const MAX_OWNERS: usize = 64;
 const OVERLAPS: &str = "overlaps a `&mut` of it";
 const ONLY_BORROW: &str = "a `&mut` must be the only borrow of what it lends";
 
+/// That the binding `owner`, or a part of it, was lent at a `time` of [`Walk::clock`].
 #[derive(Clone, Copy)]
 pub struct Loan {
     owner: usize,
-    place: PlaceId,
+    place: LoanPathId,
     /// Whether the borrow is of `place` itself, rather than of something inside it.
     is_exact: bool,
     mutable: bool,
@@ -60,7 +63,7 @@ impl Walk<'_, '_, '_> {
     /// A loan, from now on, of all of a binding.
     fn whole(&mut self, owner: usize, mutable: bool) -> Loans {
         self.clock += 1;
-        let place = self.places.binding(owner);
+        let place = self.paths.binding(owner);
         self.loans.push(Loan { owner, place, is_exact: true, mutable, time: self.clock });
         self.loans_since(self.loans.len() - 1)
     }
@@ -70,7 +73,7 @@ impl Walk<'_, '_, '_> {
         let whole = self.whole(owner, mutable);
         let loans = self.narrowed(whole, part, mutable);
         let Loan { place, time, .. } = self.loans[loans.range().start];
-        self.places.note(place, Event::Lent, mutable, Mark { time, span });
+        self.paths.note(place, LoanEvent::Lent, mutable, Timestamp { time, span });
         loans
     }
 
@@ -101,7 +104,7 @@ impl Walk<'_, '_, '_> {
     fn follow(&mut self, loan: Loan, part: ExprId) -> Loan {
         match self.body.exprs[part].kind {
             ExprKind::Field(whole, position) => match self.follow(loan, whole) {
-                loan if loan.is_exact => Loan { place: self.places.field(loan.place, position), ..loan },
+                loan if loan.is_exact => Loan { place: self.paths.field(loan.place, position), ..loan },
                 loan => loan,
             },
             ExprKind::Index { list, .. } => Loan { is_exact: false, ..self.follow(loan, list) },
@@ -136,14 +139,14 @@ impl Walk<'_, '_, '_> {
         for position in loans.range() {
             let Loan { owner, place, mutable, time, .. } = self.loans[position];
             let binding = &self.bindings[owner];
-            let rival = self.places.rival(place, Event::Lent, mutable);
+            let conflict = self.paths.latest_conflict(place, LoanEvent::Lent, mutable);
             match binding.state {
-                State::Available if rival.time <= time => {}
-                State::Available => self.misused(owner, span, OVERLAPS, rival.span, "also borrowed here"),
-                State::Consumed(place) => {
+                BindingState::Available if conflict.time <= time => {}
+                BindingState::Available => self.misused(owner, span, OVERLAPS, conflict.span, "also borrowed here"),
+                BindingState::Consumed(place) => {
                     self.misused(owner, span, "is in use after it was consumed", place, "consumed here")
                 }
-                State::Absent => self.misused(owner, span, "outlives it", binding.span, "its scope has ended"),
+                BindingState::Absent => self.misused(owner, span, "outlives it", binding.span, "its scope has ended"),
             }
         }
     }
@@ -151,18 +154,18 @@ impl Walk<'_, '_, '_> {
     /// Checks a borrow that is passed to the current call, once all the arguments are there.
     pub fn check_passed(&mut self, loans: Loans, span: Span) {
         self.check_loans(loans, span);
-        let mark = Mark { time: self.clock, span };
+        let stamp = Timestamp { time: self.clock, span };
         for position in loans.range() {
             let Loan { owner, place, mutable, .. } = self.loans[position];
-            let rival = self.places.rival(place, Event::Passed, mutable);
-            if rival.time == mark.time {
+            let conflict = self.paths.latest_conflict(place, LoanEvent::Passed, mutable);
+            if conflict.time == stamp.time {
                 let title = format!("this borrow of `{}` {OVERLAPS}", self.bindings[owner].name);
-                let error = Diagnostic::new(Code::Ownership, span, title).also(rival.span, "also passed here");
+                let error = Diagnostic::new(Code::Ownership, span, title).also(conflict.span, "also passed here");
                 self.report(owner, error.hint(ONLY_BORROW));
             }
         }
         for &Loan { place, mutable, .. } in &self.loans[loans.range()] {
-            self.places.note(place, Event::Passed, mutable, mark);
+            self.paths.note(place, LoanEvent::Passed, mutable, stamp);
         }
     }
 
@@ -181,11 +184,11 @@ impl Walk<'_, '_, '_> {
 
     #[cold]
     fn misused(&mut self, owner: usize, span: Span, fault: &str, other: Span, label: &str) {
+        self.require_unrestricted(self.bindings[owner].holds.all(), Violation::BorrowMisused, span);
         let binding = &self.bindings[owner];
-        self.needs.require(binding.holds.all(), Breach::BorrowMisused, span);
-        if binding.holds.all().meets(Kinds::RESTRICTED) {
+        if binding.holds.all().intersects(Contents::RESTRICTED) {
             let hint = match binding.state {
-                State::Available => ONLY_BORROW,
+                BindingState::Available => ONLY_BORROW,
                 _ => "a borrow lasts only as long as its owner, and an argument stays borrowed until the call returns",
             };
             let error = Diagnostic::new(Code::Ownership, span, format!("this borrow of `{}` {fault}", binding.name));
@@ -220,14 +223,14 @@ impl Walk<'_, '_, '_> {
     pub fn borrow(&mut self, place: ExprId, mutable: bool, span: Span) -> Loans {
         let (root, _) = self.root_of(place);
         let loans = match self.binding_of(root) {
-            Some(index) if !self.reach(index, self.span(root)) => Loans::default(),
+            Some(index) if !self.check_access(index, self.span(root)) => Loans::default(),
             Some(index) if self.bindings[index].holds.owned.is_empty() => {
                 self.narrowed(self.bindings[index].loans, place, mutable)
             }
             Some(index) => self.lend(index, place, mutable, span),
             None => {
                 let loans = self.value(root);
-                self.allow(self.owned(root), Breach::LentWithoutName, span);
+                self.check_allowed(self.owned(root), Violation::LentWithoutName, span);
                 self.narrowed(loans, place, mutable)
             }
         };
@@ -250,7 +253,7 @@ impl Walk<'_, '_, '_> {
             return Loans::default();
         }
         let loans = self.value(root);
-        self.allow(self.owned(part), Breach::MovedOutOfBorrow, self.span(part));
+        self.check_allowed(self.owned(part), Violation::MovedOutOfBorrow, self.span(part));
         let loans = self.narrowed(loans, part, true);
         self.read(part, loans)
     }
@@ -264,11 +267,11 @@ impl Walk<'_, '_, '_> {
                 let position = position as usize;
                 let others =
                     self.owned_by_fields(whole, 0..position) | self.owned_by_fields(whole, position + 1..usize::MAX);
-                self.allow(others, Breach::Projected, span);
+                self.check_allowed(others, Violation::Projected, span);
             }
             ExprKind::Index { list, index } => {
                 self.take_part(list);
-                self.allow(self.owned(list), Breach::Indexed, span);
+                self.check_allowed(self.owned(list), Violation::Indexed, span);
                 self.value(index);
             }
             _ => _ = self.value(part),

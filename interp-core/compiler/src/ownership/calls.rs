@@ -1,17 +1,17 @@
 //! Calls and operators: what they hold while their operands are evaluated, and what a partial application keeps.
+//!
+//! In `pay(coin, parse(s)?)`, `coin` is *pending* while the second argument is evaluated: no name holds it, so the early
+//! exit would lose it. And `pay(coin)` alone is a function that holds the coin, and could be called twice.
 
 use alloc::{format, vec::Vec};
 
-use super::{
-    borrows::Loans,
-    breach::Breach,
-    holdings::Kinds,
-    needs::{Instance, unborrowed},
-    walk::Walk,
+use super::{borrows::Loans, walk::Walk};
+use crate::{
+    requirements::{Violation, unborrowed},
+    typed::{Binder, Contents, ExprId, ExprKind, FunctionId, Link, Operator, Program, Type, TypeId},
 };
-use crate::typed::{Binder, ExprId, ExprKind, FunctionId, Link, Operator, Program, Type, TypeId};
 
-/// How much of a signature [`Walk::calls_run`] looks at before it gives up.
+/// How much of a signature [`Walk::is_saturated`] looks at before it gives up.
 const MAX_SIGNATURE_PARTS: usize = 256;
 
 /// Whether `ty` surely holds no function whose type mentions a type parameter. It gives up when `steps` run out.
@@ -42,8 +42,8 @@ impl Walk<'_, '_, '_> {
     pub fn operand(&mut self, expr: ExprId) -> Loans {
         let loans = self.value(expr);
         let owned = self.owned(expr);
-        let (pending, place) = &mut self.frame.pending;
-        if owned.meets(Kinds::LINEAR) {
+        let (pending, place) = &mut self.function.pending;
+        if owned.intersects(Contents::LINEAR) {
             *place = self.body.exprs[expr].span;
         }
         *pending |= owned;
@@ -59,29 +59,36 @@ impl Walk<'_, '_, '_> {
             let mut ty = self.ty(id);
             while let Type::Function(field, rest) = *ty {
                 if !is_called {
-                    self.allow(self.table[field].lent, Breach::BorrowStored, expr.span);
+                    self.check_allowed(self.table.ownership(field).lent, Violation::BorrowStored, expr.span);
                 }
                 ty = &self.program.types[rest];
             }
             return;
         };
         for &argument in arguments {
-            self.allow(self.table[argument].lent, Breach::BorrowAsTypeArgument, expr.span);
+            self.check_allowed(self.table.ownership(argument).lent, Violation::BorrowAsTypeArgument, expr.span);
             if self.program.functions[*callee].contract.borrows && !is_called {
-                self.allow(self.table[argument].owned, Breach::Dropped, expr.span);
+                self.check_allowed(self.table.ownership(argument).owned, Violation::Dropped, expr.span);
             }
         }
-        if !arguments.is_empty() {
-            let gives_function = |&ty: &TypeId| matches!(unborrowed(self.program, ty), Type::Function(..));
-            let calls_run =
-                arguments.iter().any(gives_function) && given.is_some_and(|given| self.calls_run(*callee, given));
-            self.instances.push(Instance { caller: self.id, callee: *callee, arguments, calls_run, span: expr.span });
+        let (mut has_function, mut has_param) = (false, false);
+        for &argument in arguments {
+            let argument = unborrowed(&self.program.types, argument);
+            has_function |= matches!(argument, Type::Function(..));
+            has_param |= matches!(argument, Type::Param(_));
+        }
+        let may_be_partial = match has_function {
+            true => !given.is_some_and(|given| self.is_saturated(*callee, given)),
+            false => has_param,
+        };
+        if may_be_partial {
+            self.may_apply_partially.push(id);
         }
     }
 
     /// Whether each function that `callee` can get from its caller is known to take just the arguments that the
     /// signature shows. Then none of the calls in it is partial, whatever its type parameters stand for.
-    fn calls_run(&self, callee: FunctionId, given: &[ExprId]) -> bool {
+    fn is_saturated(&self, callee: FunctionId, given: &[ExprId]) -> bool {
         let callee = &self.program.functions[callee];
         let mut steps = MAX_SIGNATURE_PARTS;
         let mut is_plain = |ty| is_free_of_functions(self.program, ty, &mut steps);
@@ -117,7 +124,7 @@ impl Walk<'_, '_, '_> {
             }
             _ => _ = self.value(callee),
         }
-        let pending = self.frame.pending;
+        let pending = self.function.pending;
         let mut borrowed = Vec::new();
         for &argument in arguments {
             let loans = match self.operand(argument) {
@@ -128,7 +135,7 @@ impl Walk<'_, '_, '_> {
                 borrowed.push((argument, loans));
             }
         }
-        self.frame.pending = pending;
+        self.function.pending = pending;
         self.apply(id, callee, arguments, &borrowed);
     }
 
@@ -141,58 +148,58 @@ impl Walk<'_, '_, '_> {
         }
         let arity = self.arity(callee);
         if arguments.len() < arity {
-            return arguments.iter().for_each(|&argument| self.hold(argument));
+            return arguments.iter().for_each(|&argument| self.partial_argument(argument));
         }
         let (taken, extra) = arguments.split_at(arity);
         match self.body.exprs[callee].kind {
             ExprKind::Constructor(..) => {
-                taken
-                    .iter()
-                    .for_each(|&field| _ = self.allow(self.lent(field), Breach::BorrowStored, self.span(field)));
+                taken.iter().for_each(|&field| {
+                    _ = self.check_allowed(self.lent(field), Violation::BorrowStored, self.span(field))
+                });
             }
             ExprKind::Function(function, _) => {
                 let function = &self.program.functions[function];
                 if function.contract.borrows {
-                    taken
-                        .iter()
-                        .for_each(|&shown| _ = self.allow(self.owned(shown), Breach::Dropped, self.span(shown)));
+                    taken.iter().for_each(|&shown| {
+                        _ = self.check_allowed(self.owned(shown), Violation::Dropped, self.span(shown))
+                    });
                 }
                 // After a panic the host takes its handles back, so nothing more is owed.
-                self.frame.diverged |= function.standard && function.name == "panic";
+                self.function.diverged |= function.standard && function.name == "panic";
             }
             _ => {}
         }
         // The extra arguments go to a function of unknown arity. If a function comes back, it may hold them.
         for &argument in extra {
             let held = self.owned(argument) | self.lent(argument);
-            match *unborrowed(self.program, self.body.exprs[id].ty) {
-                Type::Function(..) => _ = self.allow(held, Breach::HeldByPartialCall, self.span(argument)),
-                Type::Param(result) => _ = self.needs.open_call(result, held, self.span(id)),
+            match *unborrowed(&self.program.types, self.body.exprs[id].ty) {
+                Type::Function(..) => _ = self.check_allowed(held, Violation::HeldByPartialCall, self.span(argument)),
+                Type::Param(result) => _ = self.requirements.add_open_call(result, held, self.span(id)),
                 _ => {}
             }
         }
     }
 
     /// An argument of what is known to be a partial application.
-    fn hold(&mut self, argument: ExprId) {
+    fn partial_argument(&mut self, argument: ExprId) {
         let span = self.span(argument);
-        if self.allow(self.owned(argument) | self.lent(argument), Breach::HeldByPartialCall, span)
+        if self.check_allowed(self.owned(argument) | self.lent(argument), Violation::HeldByPartialCall, span)
             && let ExprKind::Local(local) = self.body.exprs[argument].kind
             && self.body.locals[local].binder == Binder::ExactlyOnce
         {
             let binding = &self.bindings[local.index()];
-            let error = Breach::HeldByPartialCall.error(span, &format!("`{}`", binding.name));
+            let error = Violation::HeldByPartialCall.error(span, &format!("`{}`", binding.name));
             self.report(local.index(), error.also(binding.span, binding.rule()));
         }
     }
 
     #[inline(never)]
     pub fn chain(&mut self, first: ExprId, links: &[Link]) {
-        let pending = self.frame.pending;
+        let pending = self.function.pending;
         let mut left = Some((first, self.operand(first)));
         for link in links {
             match link.operator {
-                Operator::And | Operator::Or => self.perhaps(link),
+                Operator::And | Operator::Or => self.short_circuit(link),
                 // Joining keeps both sides, so they stay pending.
                 Operator::Concat => {
                     let right = self.operand(link.operand);
@@ -203,12 +210,12 @@ impl Walk<'_, '_, '_> {
                 _ => {
                     let right = self.value(link.operand);
                     self.compared(left, link.operand, right);
-                    self.frame.pending = pending;
+                    self.function.pending = pending;
                 }
             }
             left = None;
         }
-        self.frame.pending = pending;
+        self.function.pending = pending;
     }
 
     /// A borrowed string can be joined, since that copies only its text.
@@ -216,7 +223,7 @@ impl Walk<'_, '_, '_> {
         if let Type::Borrow { target, .. } = *self.ty(side)
             && matches!(self.program.types[target], Type::List(_))
         {
-            self.allow(self.lent(side), Breach::MovedOutOfBorrow, self.span(side));
+            self.check_allowed(self.lent(side), Violation::MovedOutOfBorrow, self.span(side));
         }
     }
 
@@ -225,7 +232,7 @@ impl Walk<'_, '_, '_> {
     fn compared(&mut self, left: Option<(ExprId, Loans)>, right: ExprId, right_loans: Loans) {
         for (side, loans) in left.into_iter().chain([(right, right_loans)]) {
             self.check_loans(loans, self.span(side));
-            self.allow(self.owned(side), Breach::Dropped, self.span(side));
+            self.check_allowed(self.owned(side), Violation::Dropped, self.span(side));
         }
     }
 }

@@ -1,137 +1,118 @@
 //! Proves that linear values are used exactly once, that borrows do not outlive their owners, and that nothing
 //! escapes its region.
 //!
-//! Each body is walked once, in the order of evaluation. What it does to values of its type parameters becomes its
-//! [`needs`], which are then passed up the call graph and judged where the type arguments are known.
+//! Each body is walked once, in the order of evaluation, with the state of each name at hand:
+//!
+//! ```text
+//! let coin = Coin     // `coin` is available, and must be consumed
+//! peek(&coin)         // a loan of it, which ends with the call
+//! spend(coin)         // consumed
+//! spend(coin)         // an error
+//! ```
+//!
+//! What a body does to values of its type parameters is no error yet. It is added to the function's
+//! [`requirements`](crate::requirements), which are checked where the type arguments are known.
 
 mod bindings;
 mod borrows;
-mod breach;
 mod calls;
 mod flow;
-mod holdings;
-mod needs;
-mod places;
+mod loan_paths;
+mod session;
 mod walk;
 
 use alloc::vec::Vec;
 
-use ephapax_runtime::{
-    collections::{HashMap, HashSet},
-    source::Span,
-};
+use ephapax_runtime::{collections::HashSet, source::Span};
+pub use session::lost_by_shadowing;
 
-use self::{
-    bindings::Binding,
-    breach::{Breach, some_value},
-    holdings::{Kinds, Table},
-    needs::{Needs, Solver},
-    walk::Walk,
-};
+use self::{bindings::Binding, walk::Walk};
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
     pace::Pace,
-    typed::{Definition, Function, FunctionId, GlobalId, Local, Program},
+    requirements::{RequirementSolver, Requirements, Violation, some_value},
+    typed::{Contents, ContentsTable, Data, Definition, ExprId, FunctionId, GlobalId, Local, Program},
 };
 
-/// What earlier checks of a growing program have found, for later ones to build on.
+/// The ownership check of one program, or of one input of a session.
+pub struct OwnershipCheck<'a, 'p> {
+    pub program: &'a Program,
+    pub table: &'a ContentsTable,
+    pub diagnostics: &'a mut Diagnostics,
+    pub pace: &'a mut Pace<'p>,
+}
+
+/// What the check of the bodies finds besides errors.
 #[derive(Default)]
-pub struct Findings {
-    table: Table,
-    /// How many declared types have been checked.
-    checked_data: usize,
-    /// Of each generic function whose body has been checked.
-    needs: HashMap<FunctionId, Needs>,
+pub struct OwnershipResults {
+    /// The bindings of the session that the input consumes, each with the place.
+    pub consumed: Vec<(GlobalId, Span)>,
+    /// The mentions of generic functions at which a call in the callee may be a partial application.
+    pub may_apply_partially: HashSet<(FunctionId, ExprId)>,
 }
 
-impl Findings {
-    /// Forgets the types, declarations and bodies that `program` no longer has.
-    pub fn roll_back_to(&mut self, program: &Program) {
-        self.table.truncate(program.types.count());
-        self.checked_data = self.checked_data.min(program.data.len());
-        let has_body = |function: &Function| matches!(function.definition, Definition::Body(_));
-        self.needs.retain(|id, _| program.functions.get(id.index()).is_some_and(has_body));
-    }
-}
-
-/// Checks the functions that were given a body since the last call, constants' initializers among them. None of them
-/// may have type errors. `input` is the one that runs the statements of a session's input.
-///
-/// Returns the bindings of the session that `input` consumes, each with the place. The caller records those in
-/// `Global::consumed` once the input has run.
-pub fn check(
-    program: &Program,
-    findings: &mut Findings,
-    functions: &[FunctionId],
-    input: Option<FunctionId>,
-    diagnostics: &mut Diagnostics,
-    pace: &mut Pace,
-) -> Vec<(GlobalId, Span)> {
-    findings.table.extend(program);
-    let first_data = core::mem::replace(&mut findings.checked_data, program.data.len());
-    let table = &findings.table;
-    check_declarations(program, functions, first_data, table, diagnostics);
-    let mut solver = Solver { program, table, earlier: &findings.needs, needs: HashMap::default() };
-    let mut instances = Vec::new();
-    let mut consumed = Vec::new();
-    for &id in functions {
-        let function = &program.functions[id];
-        let needs = match &function.definition {
-            Definition::Body(body) if function.contract.trusted.is_none() && !diagnostics.is_full() => {
-                let mut walk = Walk::new(program, table, id, body, &mut instances, diagnostics, pace);
-                walk.is_input = input == Some(id);
-                walk.function();
-                consumed.append(&mut walk.consumed_globals());
-                walk.needs
+impl OwnershipCheck<'_, '_> {
+    /// Checks functions that have no type errors of their own, constants' initializers among them. `input` is the one
+    /// that runs the statements of a session's input.
+    ///
+    /// An error elsewhere may leave a value here without a type. Such a value counts as unrestricted, which every rule
+    /// allows, so it causes no further error.
+    pub fn bodies(
+        &mut self,
+        functions: &[FunctionId],
+        input: Option<FunctionId>,
+        solver: &mut RequirementSolver,
+    ) -> OwnershipResults {
+        let mut results = OwnershipResults::default();
+        for &id in functions {
+            let function = &self.program.functions[id];
+            let Definition::Body(body) = &function.definition else { continue };
+            if function.contract.trusted.is_some() || self.diagnostics.is_full() {
+                continue;
             }
-            _ => Needs::declared(function, program, table),
+            let requirements = match function.type_params.is_empty() {
+                true => &mut Requirements::default(),
+                false => solver.of(id, function, &self.program.types, self.table),
+            };
+            let mut walk = Walk::new(self, body, requirements, input == Some(id));
+            walk.top_level(function);
+            results.consumed.append(&mut walk.consumed_globals());
+            results.may_apply_partially.extend(walk.may_apply_partially.iter().map(|&expr| (id, expr)));
+        }
+        results
+    }
+
+    /// Checks the types of the constants, of the fields and of the extern results that were declared.
+    pub fn declarations(&mut self, data: &[Data], first_function: usize, first_global: usize) {
+        let Self { program, table, diagnostics, .. } = self;
+        for constant in program.globals[first_global..].iter().filter(|global| global.initializer.is_some()) {
+            let contents = table[constant.ty].owned & Contents::RESTRICTED;
+            if !contents.is_empty() {
+                let title = alloc::format!("a constant cannot hold {}", some_value(contents));
+                let hint = "all its uses share it; write a function that makes a new value each time";
+                diagnostics.push(Diagnostic::new(Code::Ownership, constant.span, title).hint(hint));
+            }
+        }
+        let mut refuse = |contents: Contents, violation: Violation, span| {
+            if contents.intersects(Contents::RESTRICTED) {
+                diagnostics.push(violation.error(span, some_value(contents)));
+            }
         };
-        if !function.type_params.is_empty() {
-            solver.needs.insert(id, needs);
+        for data in data {
+            let fields = data.variants.iter().flat_map(|variant| &variant.fields);
+            refuse(fields.map(|&field| table[field].lent).collect(), Violation::BorrowStored, data.span);
+        }
+        for function in &program.functions[first_function..] {
+            if let Definition::Extern { .. } = function.definition {
+                refuse(table[function.result].lent, Violation::BorrowReturned, function.span);
+            }
         }
     }
-    solver.settle(&instances, diagnostics);
-    let mut needs = solver.needs;
-    findings.needs.extend(functions.iter().filter_map(|id| needs.remove_entry(id)));
-    consumed
 }
 
-/// Tells of a name whether using it consumes it.
+/// Gives a test of whether using a name consumes it, for an editor to mark such names.
 pub fn restriction(program: &Program) -> impl Fn(&Local) -> bool + use<> {
-    let mut table = Table::default();
-    table.extend(program);
-    move |local| Binding::of_local(local, table[local.ty]).is_restricted()
-}
-
-/// Checks the types of constants, of fields and of extern results.
-fn check_declarations(
-    program: &Program,
-    functions: &[FunctionId],
-    first_data: usize,
-    table: &Table,
-    diagnostics: &mut Diagnostics,
-) {
-    let functions: HashSet<FunctionId> = functions.iter().copied().collect();
-    for constant in program.globals.iter().filter(|global| global.initializer.is_some_and(|id| functions.contains(&id)))
-    {
-        let kinds = table[constant.ty].owned & Kinds::RESTRICTED;
-        if !kinds.is_empty() {
-            let title = alloc::format!("a constant cannot hold {}", some_value(kinds));
-            let hint = "all its uses share it; write a function that makes a new value each time";
-            diagnostics.push(Diagnostic::new(Code::Ownership, constant.span, title).hint(hint));
-        }
-    }
-    let mut refuse = |kinds: Kinds, breach: Breach, span| {
-        if kinds.meets(Kinds::RESTRICTED) {
-            diagnostics.push(breach.error(span, some_value(kinds)));
-        }
-    };
-    for data in &program.data[first_data..] {
-        let fields = data.variants.iter().flat_map(|variant| &variant.fields);
-        refuse(fields.fold(Kinds::NONE, |lent, &field| lent | table[field].lent), Breach::BorrowStored, data.span);
-    }
-    for function in program.functions.iter().filter(|function| matches!(function.definition, Definition::Extern { .. }))
-    {
-        refuse(table[function.result].lent, Breach::BorrowReturned, function.span);
-    }
+    let mut table = ContentsTable::default();
+    table.extend(&program.types, &program.data);
+    move |local| Binding::of_local(local, &table).is_restricted()
 }

@@ -1,49 +1,49 @@
-//! The walk over one body, in the order of evaluation.
+//! The walk over one body, in the order of evaluation: its state, and the expressions that need no module of their own.
 
 use alloc::vec::Vec;
 
 use ephapax_runtime::{collections::HashMap, source::Span};
 
 use super::{
+    OwnershipCheck,
     bindings::Binding,
     borrows::{Loan, Loans},
-    breach::{Breach, some_value},
-    flow::Frame,
-    holdings::{Kinds, Table},
-    needs::{Instance, Needs},
-    places::Places,
+    flow::FunctionState,
+    loan_paths::LoanPaths,
+    session::SessionUses,
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
     pace::Pace,
-    typed::{Body, ExprId, ExprKind, FunctionId, GlobalId, Program, RegionId, Statement, Type, TypeId},
+    requirements::{Requirements, Usage, Violation, some_value},
+    typed::{Body, Contents, ContentsTable, ExprId, ExprKind, Function, Program, RegionId, Statement, Type, TypeId},
 };
 
 pub struct Walk<'a, 'w, 'p> {
     pub program: &'a Program,
-    pub table: &'w Table,
-    pub id: FunctionId,
+    pub table: &'a ContentsTable,
     pub body: &'a Body,
     /// Whether the body is the input of a session, which alone may consume the session's bindings.
     pub is_input: bool,
-    pub instances: &'w mut Vec<Instance<'a>>,
     pub diagnostics: &'w mut Diagnostics,
-    pace: &'w mut Pace<'p>,
-    pub needs: Needs,
+    pub pace: &'w mut Pace<'p>,
+    pub requirements: &'w mut Requirements,
+    /// The mentions of generic functions at which a call in the callee may be a partial application.
+    pub may_apply_partially: Vec<ExprId>,
     /// One for each local, and then one for each binding of the session that is mentioned.
     pub bindings: Vec<Binding<'a>>,
-    pub globals: HashMap<GlobalId, usize>,
+    pub session: SessionUses,
     /// The bindings in scope, oldest first.
     pub scope: Vec<usize>,
-    /// The bindings that the current path has consumed, oldest first.
+    /// The bindings that the current path has consumed, oldest first: the log by which a branch is undone.
     pub trail: Vec<usize>,
     /// The innermost function or closure, and those around it.
-    pub frame: Frame,
-    pub outer_frames: Vec<Frame>,
+    pub function: FunctionState,
+    pub enclosing: Vec<FunctionState>,
     /// The number of guards around the current expression.
     pub guards: u16,
     pub loans: Vec<Loan>,
-    pub places: Places,
+    pub paths: LoanPaths,
     /// Counts borrows and calls, to tell their order.
     pub clock: u32,
     /// The open regions, outermost first.
@@ -53,43 +53,42 @@ pub struct Walk<'a, 'w, 'p> {
 
 impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
     pub fn new(
-        program: &'a Program,
-        table: &'w Table,
-        id: FunctionId,
+        check: &'w mut OwnershipCheck<'a, 'p>,
         body: &'a Body,
-        instances: &'w mut Vec<Instance<'a>>,
-        diagnostics: &'w mut Diagnostics,
-        pace: &'w mut Pace<'p>,
+        requirements: &'w mut Requirements,
+        is_input: bool,
     ) -> Self {
         Self {
-            program,
-            table,
-            id,
+            program: check.program,
+            table: check.table,
             body,
-            is_input: false,
-            instances,
-            diagnostics,
-            pace,
-            needs: Needs::default(),
-            bindings: body.locals.iter().map(|local| Binding::of_local(local, table[local.ty])).collect(),
-            globals: HashMap::default(),
+            is_input,
+            diagnostics: check.diagnostics,
+            pace: check.pace,
+            requirements,
+            may_apply_partially: Vec::new(),
+            bindings: body.locals.iter().map(|local| Binding::of_local(local, check.table)).collect(),
+            session: SessionUses::default(),
             scope: Vec::new(),
             trail: Vec::new(),
-            frame: Frame::default(),
-            outer_frames: Vec::new(),
+            function: FunctionState::default(),
+            enclosing: Vec::new(),
             guards: 0,
             loans: Vec::new(),
-            places: Places::default(),
+            paths: LoanPaths::default(),
             clock: 0,
             regions: Vec::new(),
             region_of_type: HashMap::default(),
         }
     }
 
-    pub fn function(&mut self) {
-        let function = &self.program.functions[self.id];
-        if self.allow(self.table[function.result].lent, Breach::BorrowReturned, function.span) {
-            self.code(&self.body.params, self.body.root);
+    /// Walks the whole body, which is that of `function`.
+    pub fn top_level(&mut self, function: &Function) {
+        if self.check_allowed(self.table.ownership(function.result).lent, Violation::BorrowReturned, function.span) {
+            self.function_body(&self.body.params, self.body.root);
+        }
+        if self.is_input && !self.function.diverged {
+            self.leave_input(self.span(self.last_of(self.body.root)));
         }
     }
 
@@ -101,26 +100,32 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
         &self.program.types[self.body.exprs[expr].ty]
     }
 
-    pub fn owned(&self, expr: ExprId) -> Kinds {
-        self.table[self.body.exprs[expr].ty].owned
+    pub fn owned(&self, expr: ExprId) -> Contents {
+        self.table.ownership(self.body.exprs[expr].ty).owned
     }
 
-    pub fn lent(&self, expr: ExprId) -> Kinds {
-        self.table[self.body.exprs[expr].ty].lent
+    pub fn lent(&self, expr: ExprId) -> Contents {
+        self.table.ownership(self.body.exprs[expr].ty).lent
     }
 
-    /// Judges a breach that is done to values of these kinds, and tells whether it is allowed.
+    /// Call it where the code at `span` does what only unrestricted values allow, and the caller reports the error.
+    /// The type parameters among `contents` must then be unrestricted.
+    pub fn require_unrestricted(&mut self, contents: Contents, violation: Violation, span: Span) {
+        self.requirements.add(contents, Usage::Ownership(violation), span);
+    }
+
+    /// The same, but reports the error too, if a value with these contents does not allow it. Tells whether it does.
     #[inline]
-    pub fn allow(&mut self, kinds: Kinds, breach: Breach, span: Span) -> bool {
-        kinds.is_empty() || self.judge(kinds, breach, span)
+    pub fn check_allowed(&mut self, contents: Contents, violation: Violation, span: Span) -> bool {
+        contents.is_empty() || self.check_restricted(contents, violation, span)
     }
 
     #[inline(never)]
-    fn judge(&mut self, kinds: Kinds, breach: Breach, span: Span) -> bool {
-        self.needs.require(kinds, breach, span);
-        let is_forbidden = kinds.meets(breach.forbidden());
+    fn check_restricted(&mut self, contents: Contents, violation: Violation, span: Span) -> bool {
+        self.require_unrestricted(contents, violation, span);
+        let is_forbidden = contents.intersects(violation.forbidden());
         if is_forbidden {
-            self.diagnostics.push(breach.error(span, some_value(kinds)));
+            self.diagnostics.push(violation.error(span, some_value(contents)));
         }
         !is_forbidden
     }
@@ -143,9 +148,9 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
             ExprKind::InRegion(_, text) => _ = self.value(*text),
             ExprKind::Chain { first, links } => self.chain(*first, links),
             ExprKind::Borrow { mutable, place } => loans = self.borrow(*place, *mutable, expr.span),
-            ExprKind::Drop(operand) => self.take(*operand, Breach::Dropped, expr.span),
-            ExprKind::Copy(operand) => self.take(*operand, Breach::Copied, expr.span),
-            ExprKind::SetGlobal(_, operand) => self.take(*operand, Breach::BorrowStored, expr.span),
+            ExprKind::Drop(operand) => self.primitive(*operand, Violation::Dropped, expr.span),
+            ExprKind::Copy(operand) => self.primitive(*operand, Violation::Copied, expr.span),
+            ExprKind::SetGlobal(_, operand) => self.primitive(*operand, Violation::BorrowStored, expr.span),
             ExprKind::Region(region, body) => loans = self.region(*region, *body, expr.span),
             ExprKind::Block { statements, result } => loans = self.block(statements, *result),
             ExprKind::If { arms, otherwise } => loans = self.conditional(arms, *otherwise, expr.span),
@@ -158,14 +163,14 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
 
     /// Evaluates the operand of `drop`, of `copy`, or of a session's binding.
     #[inline(never)]
-    fn take(&mut self, operand: ExprId, breach: Breach, span: Span) {
+    fn primitive(&mut self, operand: ExprId, violation: Violation, span: Span) {
         self.value(operand);
-        let kinds = match breach {
-            Breach::Dropped => self.owned(operand),
-            Breach::Copied => self.owned(operand) | self.lent(operand),
+        let contents = match violation {
+            Violation::Dropped => self.owned(operand),
+            Violation::Copied => self.owned(operand) | self.lent(operand),
             _ => self.lent(operand),
         };
-        self.allow(kinds, breach, span);
+        self.check_allowed(contents, violation, span);
     }
 
     #[inline(never)]
@@ -179,7 +184,7 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
                 }
                 Statement::Expr(expr) => {
                     self.value(expr);
-                    self.allow(self.owned(expr), Breach::Discarded, self.span(expr));
+                    self.check_allowed(self.owned(expr), Violation::Discarded, self.span(expr));
                 }
             }
         }
@@ -191,52 +196,53 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
     /// Evaluates the items of a tuple or a list.
     #[inline(never)]
     fn collection(&mut self, items: &[ExprId]) {
-        let pending = self.frame.pending;
+        let pending = self.function.pending;
         for &item in items {
             self.stored(item);
         }
-        self.frame.pending = pending;
+        self.function.pending = pending;
     }
 
     fn stored(&mut self, item: ExprId) {
         self.operand(item);
-        self.allow(self.lent(item), Breach::BorrowStored, self.span(item));
+        self.check_allowed(self.lent(item), Violation::BorrowStored, self.span(item));
     }
 
     #[inline(never)]
     fn record(&mut self, id: ExprId, base: Option<ExprId>, fields: &[(u32, ExprId)]) {
-        let pending = self.frame.pending;
+        let pending = self.function.pending;
         if let Some(base) = base {
             self.operand(base);
-            self.allow(self.lent(base), Breach::MovedOutOfBorrow, self.span(base));
+            self.check_allowed(self.lent(base), Violation::MovedOutOfBorrow, self.span(base));
         }
         for &(index, field) in fields {
             self.stored(field);
             if base.is_some() {
-                self.allow(
+                self.check_allowed(
                     self.owned_by_fields(id, index as usize..index as usize + 1),
-                    Breach::Overwritten,
+                    Violation::Overwritten,
                     self.span(field),
                 );
             }
         }
-        self.frame.pending = pending;
+        self.function.pending = pending;
     }
 
     /// What those fields of a tuple or a record hold that have a position in `range`.
-    pub fn owned_by_fields(&self, whole: ExprId, range: core::ops::Range<usize>) -> Kinds {
+    pub fn owned_by_fields(&self, whole: ExprId, range: core::ops::Range<usize>) -> Contents {
         let join = |fields: &[TypeId]| {
             let chosen = fields.get(range.start..range.end.min(fields.len())).unwrap_or_default();
-            chosen.iter().fold(Kinds::NONE, |kinds, &field| kinds | self.table[field].owned)
+            chosen.iter().fold(Contents::empty(), |contents, &field| contents | self.table.ownership(field).owned)
         };
         match self.ty(whole) {
-            _ if self.owned(whole).is_empty() => Kinds::NONE,
+            _ if self.owned(whole).is_empty() => Contents::empty(),
             Type::Tuple(items) => join(items),
             Type::Named(data, arguments) => {
-                let generic = self.program.data[*data].variants.first().map_or(Kinds::NONE, |only| join(&only.fields));
-                generic.substitute(arguments, &|ty| self.table[ty].owned)
+                let generic =
+                    self.program.data[*data].variants.first().map_or(Contents::empty(), |only| join(&only.fields));
+                generic.substitute(arguments, &|ty| self.table.ownership(ty).owned)
             }
-            _ => Kinds::NONE,
+            _ => Contents::empty(),
         }
     }
 
@@ -245,7 +251,7 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
         self.regions.push((region, Span::new(span.start, span.start + "region".len() as u32)));
         self.region_of_type.clear();
         let loans = self.value(body);
-        self.carry_out(self.body.exprs[body].ty, self.regions.len() - 1, self.span(self.last_of(body)));
+        self.check_escape(self.body.exprs[body].ty, self.regions.len() - 1, self.span(self.last_of(body)));
         self.regions.pop();
         self.region_of_type.clear();
         loans
@@ -259,9 +265,9 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
         expr
     }
 
-    /// A value of type `ty` leaves all the open regions but the outermost `staying`.
+    /// Checks a value of type `ty` that leaves all the open regions but the outermost `staying`.
     #[inline(never)]
-    pub fn carry_out(&mut self, ty: TypeId, staying: usize, span: Span) {
+    pub fn check_escape(&mut self, ty: TypeId, staying: usize, span: Span) {
         let region = self.region_of(ty);
         if usize::from(region) <= staying {
             return;

@@ -1,5 +1,8 @@
 //! The typed tree: what the checker produces, and what lowering and the reference evaluator read.
 //!
+//! Nodes live in tables and name each other by index. The body of `fn inc(n: I32): I32 = n + 1` has one pattern, one
+//! local and three expressions: `Local(0)`, `Literal(1)`, and a `Chain` of the two, which is its root. Each has its type.
+//!
 //! Every table only grows, so a session undoes an input by truncating them.
 
 mod contents;
@@ -46,14 +49,18 @@ pub struct Function {
     pub wrapping: bool,
 }
 
-/// What the attributes of a library function promise about ownership.
+/// What the attributes of a library function say about its type parameters, which a built-in has no body to show.
 #[derive(Clone, Debug, Default)]
 pub struct Contract {
     /// `@linear`: the type parameters that take linear types on trust. Without arguments it lists them all.
-    pub trusted: Option<Vec<u32>>,
+    pub trusted: Option<Contents>,
     /// `@borrows`: an argument may be `&x` of a linear `x`, and the type argument is then the type of `x`. Any other
     /// argument is dropped.
     pub borrows: bool,
+    /// `@compares`: the type parameters that need `==`.
+    pub compared: Contents,
+    /// `@orders`: the type parameters that need `<`.
+    pub ordered: Contents,
 }
 
 #[derive(Clone, Debug)]

@@ -88,7 +88,7 @@ impl TypeId {
 
 /// What is known of a type without walking it.
 #[derive(Clone, Copy, Debug)]
-pub struct Facts {
+pub struct TypeFacts {
     pub head: Head,
     pub depth: u32,
     pub size: u32,
@@ -102,7 +102,7 @@ pub struct Facts {
 #[derive(Clone, Debug)]
 pub struct Types {
     list: Vec<Type>,
-    facts: Vec<Facts>,
+    facts: Vec<TypeFacts>,
     parts: Vec<TypeId>,
     ids: HashTable<TypeId>,
 }
@@ -124,7 +124,7 @@ impl Types {
         if let Some(&id) = self.ids.find(code, |&id| self.facts(id).head == head && self.parts(id) == parts) {
             return id;
         }
-        let mut facts = Facts {
+        let mut facts = TypeFacts {
             head,
             depth: 1,
             size: 1,
@@ -150,7 +150,7 @@ impl Types {
         id
     }
 
-    pub fn facts(&self, id: TypeId) -> &Facts {
+    pub fn facts(&self, id: TypeId) -> &TypeFacts {
         &self.facts[id.index()]
     }
 
@@ -185,7 +185,7 @@ impl core::ops::Index<TypeId> for Types {
     }
 }
 
-impl Facts {
+impl TypeFacts {
     fn parts<'a>(&self, all: &'a [TypeId]) -> &'a [TypeId] {
         &all[self.first_part as usize..][..self.part_count as usize]
     }

@@ -2,6 +2,7 @@
 
 mod large;
 mod modules;
+mod recovery;
 mod sessions;
 
 use ephapax_compiler::{

@@ -60,6 +60,25 @@ fn a_linear_binding_is_consumed_once() {
 }
 
 #[test]
+fn a_binding_of_a_declared_linear_type_is_never_lost() {
+    session(&[
+        ("linear type Coin = Coin\naffine type Hint = Hint\nlet (coin, hint) = (Coin, Hint)", Ok("")),
+        ("let coin = Coin", Err(Code::NotConsumed)),
+        ("fn coin() {}", Err(Code::NotConsumed)),
+        ("let coin = 1 + true", Err(Code::Mismatch)),
+        ("let purse = [Coin]; let purse = 1", Err(Code::NotConsumed)),
+        ("if 1 < 2 { drop(coin) }", Err(Code::BranchesDisagree)),
+        ("if 1 < 2 { drop(coin); return }", Err(Code::BranchesDisagree)),
+        ("Some(String.parse_i32(\"x\")? + { drop(coin); 1 })", Err(Code::BranchesDisagree)),
+        ("if 1 > 2 { drop(coin); panic(\"\") }", Ok("()")),
+        ("let coin = Some(coin); let hint = 1", Ok("")),
+        ("drop(coin); Some(String.parse_i32(\"x\")?)", Ok("Option<I32>")),
+        ("drop(coin)", Err(Code::UsedAfterConsumed)),
+        ("let coin = Coin", Ok("")),
+    ]);
+}
+
+#[test]
 fn what_a_generic_function_needs_lasts_as_long_as_it_does() {
     session(&[
         ("linear type Coin = Coin\nfn twice<T>(x: T): (T, T) = (x, x)\nfn same<T>(x: T): T = x", Ok("")),

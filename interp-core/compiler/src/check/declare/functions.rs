@@ -127,7 +127,6 @@ impl Pass<'_> {
         let ty = self.solver.function(&params.iter().map(|&param| param.into()).collect::<Tys>(), result.into());
         signature.ty = ty.interned().unwrap_or(TypeId::ERROR);
         signature.param_spans = written_params.map(|ty| at.tree.types[ty].span).collect();
-        signature.forbidden = vec![Contents::default(); type_params.len()];
         (signature.tied_regions, signature.regions) = (written.len(), written);
         if self.solver.types.facts(signature.ty).has_region {
             self.solver.each_variable(signature.ty, &mut |head| {
@@ -179,15 +178,15 @@ impl Pass<'_> {
                 let name = declared.type_params[index].symbol;
                 attribute.arguments.is_empty() || attribute.arguments.iter().any(|argument| argument.symbol == name)
             };
-            let named = (0..declared.type_params.len()).filter(is_named);
+            let named = (0..declared.type_params.len()).filter(is_named).map(Contents::param);
             match &self.names[attribute.name.symbol] {
                 "tail_recursive" if declared.body.is_some() => signature.tail_recursive = true,
                 "wrapping" if declared.body.is_some() => {}
                 "builtin" if at.standard => {}
                 "borrows" if at.standard => contract.borrows = true,
-                "linear" if at.standard => contract.trusted = Some(named.map(|index| index as u32).collect()),
-                "compares" if at.standard => named.for_each(|index| signature.forbidden[index] |= Contents::UNEQUAL),
-                "orders" if at.standard => named.for_each(|index| signature.forbidden[index] |= Contents::UNORDERED),
+                "linear" if at.standard => contract.trusted = Some(named.collect()),
+                "compares" if at.standard => contract.compared.extend(named),
+                "orders" if at.standard => contract.ordered.extend(named),
                 "numeric" if at.standard => signature.special = Some(Special::Numeric),
                 "keeps_region" if at.standard => signature.special = Some(Special::Concat),
                 "builtin" => {

@@ -18,7 +18,7 @@ use crate::{
         Symbol,
         ast::{self, ItemKind, TypeDefinition, TypeKind},
     },
-    typed::{Data, DataId, DataKind, Head, Linearity, RegionId, Summary, TypeId, Variant, Ways},
+    typed::{Containment, Data, DataId, DataKind, Head, Linearity, RegionId, Summary, TypeId, Variant},
 };
 
 struct Declared<'a> {
@@ -155,7 +155,7 @@ impl Pass<'_> {
             let field_names = fields.iter().map(|field| self.names[field.0.symbol].into()).collect();
             variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
         }
-        let summary = Summary { params: vec![Ways::default(); type_params.len()], ..Summary::default() };
+        let summary = Summary { params: vec![Containment::default(); type_params.len()], ..Summary::default() };
         self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants, summary });
         self.env.data.push(info);
         Meaning::Data(id)

@@ -9,9 +9,10 @@ use crate::{
     check::{
         environment::Change,
         solver::{Class, Shape, Ty},
-        whole::{self, Instance},
+        whole,
     },
     diagnostic::{Code, Diagnostic},
+    requirements::Instantiation,
     typed::{Body, Definition, ExprId, ExprKind, FunctionId, Literal, PatternId, PatternKind, TypeId},
 };
 
@@ -19,7 +20,7 @@ impl Inference<'_, '_> {
     /// Stores the body, or returns the constants that must be inferred before it is checked again.
     pub(super) fn finish(mut self, params: Vec<PatternId>, root: ExprId) -> Vec<FunctionId> {
         if self.must_wait() {
-            self.pass.facts.waiting.insert(self.function);
+            self.pass.notes.waiting.insert(self.function);
             let needed = core::mem::take(&mut self.needed);
             self.release();
             return needed;
@@ -135,14 +136,15 @@ impl Inference<'_, '_> {
         if tail_recursive {
             whole::note_other_calls(self.pass, id, &body, &self.body.returned);
         }
-        let sound = self.pass.note_mentions(id, &body);
-        if sound && !self.has_errors() {
-            self.pass.finished.push(id);
+        self.pass.note_mentions(id, &body);
+        if !self.has_errors() {
+            self.pass.well_typed.push(id);
         }
         self.pass.functions[id].definition = Definition::Body(Box::new(body));
     }
 
     fn store_requirements(&mut self) {
+        let first = self.pass.notes.instantiations.len();
         for index in 0..self.body.instances.len() {
             let (expr, arguments) = core::mem::take(&mut self.body.instances[index]);
             let span = self.span(expr);
@@ -150,7 +152,10 @@ impl Inference<'_, '_> {
             if let ExprKind::Function(callee, arguments) = &mut self.body.exprs[expr].kind {
                 if resolved.iter().any(|&argument| !Ty::from(argument).is_base()) {
                     let arguments = resolved.iter().copied().collect();
-                    self.pass.facts.instances.push(Instance {
+                    self.pass.notes.instantiations.push(Instantiation {
+                        expr,
+                        well_typed: true,
+                        may_apply_partially: false,
                         caller: self.function,
                         callee: *callee,
                         arguments,
@@ -164,6 +169,9 @@ impl Inference<'_, '_> {
             let (ty, demand, span) = self.body.demands[index];
             let ty = self.resolve(ty, span);
             self.pass.demand(self.function, ty, demand, span);
+        }
+        if self.has_errors() {
+            self.pass.notes.instantiations[first..].iter_mut().for_each(|it| it.well_typed = false);
         }
     }
 }

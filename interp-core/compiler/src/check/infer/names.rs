@@ -95,7 +95,7 @@ impl Inference<'_, '_> {
         match global.initializer {
             Some(initializer) if self.pass.env.signatures[initializer.index()].untyped => {
                 // Otherwise it depends on itself, which is reported once all bodies are known.
-                if initializer != self.function && !self.pass.facts.waiting.contains(&initializer) {
+                if initializer != self.function && !self.pass.notes.waiting.contains(&initializer) {
                     self.needed.push(initializer);
                 }
                 Ty::ERROR
@@ -115,7 +115,8 @@ impl Inference<'_, '_> {
     fn instance(&mut self, function: FunctionId, span: Span) -> ExprId {
         let (solver, signature) = (&mut self.pass.solver, &self.pass.env.signatures[function.index()]);
         let class = if signature.special == Some(Special::Numeric) { Class::NUMBER } else { Class::OWNED };
-        let (count, regions) = (signature.forbidden.len(), &signature.regions[..signature.tied_regions]);
+        let count = self.pass.functions[function].type_params.len();
+        let regions = &signature.regions[..signature.tied_regions];
         let mut arguments: Tys = (0..count).map(|_| solver.fresh(class)).collect();
         arguments.extend(regions.iter().map(|_| solver.fresh(Class::REGION)));
         let ty = solver.substitute(signature.ty, &arguments, regions);

@@ -85,7 +85,7 @@ pub fn note_other_calls(pass: &mut Pass, function: FunctionId, body: &Body, retu
     }
     for (expr, _) in body.exprs.iter().zip(tail_called).filter(|&(_, tail)| !tail) {
         if let ExprKind::Function(callee, _) = expr.kind {
-            pass.facts.other_calls.push((function, callee, expr.span));
+            pass.notes.other_calls.push((function, callee, expr.span));
         }
     }
 }
@@ -108,7 +108,7 @@ impl Pass<'_> {
 
     pub(super) fn check_polymorphic_recursion(&mut self) {
         let mut flows = Flows::default();
-        for instance in &self.facts.instances {
+        for instance in &self.notes.instantiations {
             if !self.functions[instance.caller].type_params.is_empty() && !self.functions[instance.callee].standard {
                 flows.add(&mut self.solver, instance.caller.0, instance.callee.0, &instance.arguments, instance.span);
             }
@@ -133,10 +133,10 @@ impl Pass<'_> {
     pub(super) fn check_cycles(&mut self) {
         let first = self.first_function;
         let is_constant = |pass: &Self, node: u32| pass.env.signatures[first + node as usize].constant.is_some();
-        if self.facts.other_calls.is_empty() && !self.facts.mentions.iter().any(|&(from, _)| is_constant(self, from)) {
+        if self.notes.other_calls.is_empty() && !self.notes.mentions.iter().any(|&(from, _)| is_constant(self, from)) {
             return;
         }
-        let components = Graph::new(self.functions.len() - first, &self.facts.mentions).components();
+        let components = Graph::new(self.functions.len() - first, &self.notes.mentions).components();
         let together = |one: FunctionId, other: FunctionId| {
             one.index().min(other.index()) >= first && components.together(one.index() - first, other.index() - first)
         };
@@ -155,7 +155,7 @@ impl Pass<'_> {
             let report = report.also(self.functions[constant].span, "declared here");
             self.report(report.hint("only a function, declared with `fn`, can be recursive"));
         }
-        for (caller, callee, span) in core::mem::take(&mut self.facts.other_calls) {
+        for (caller, callee, span) in core::mem::take(&mut self.notes.other_calls) {
             if together(caller, callee) && self.stop.is_none() {
                 let function = &self.functions[caller];
                 let title = format!("`{}` is `@tail_recursive`, but this is not a tail call", function.name);

@@ -1,17 +1,19 @@
 //! The things that only unrestricted values allow.
 //!
-//! Done to a restricted value, each is an error. Done to a value of a type parameter, it becomes a need of the
+//! Done to a restricted value, each is an error. Done to a value of a type parameter, it becomes a requirement of the
 //! function, and is reported at a call that does not meet it.
 
 use alloc::format;
 
 use ephapax_runtime::source::Span;
 
-use super::holdings::Kinds;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::{
+    diagnostic::{Code, Diagnostic},
+    typed::Contents,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Breach {
+pub enum Violation {
     Copied,
     Captured,
     HeldByPartialCall,
@@ -37,23 +39,23 @@ pub enum Breach {
     Opaque,
 }
 
-impl Breach {
-    /// The kinds of values that it is an error for. Affine values may be lost, and only handles may not be dropped.
-    pub fn forbidden(self) -> Kinds {
-        use Breach::*;
+impl Violation {
+    /// What a value must contain for this to be an error. Affine values may be lost, and only handles may not be dropped.
+    pub fn forbidden(self) -> Contents {
+        use Violation::*;
         match self {
-            Dropped => Kinds::HANDLE,
+            Dropped => Contents::LINEAR_HANDLE,
             Unused | Ignored | LeftOutOfList | Projected | Indexed | Overwritten | Discarded | PendingAtExit => {
-                Kinds::LINEAR
+                Contents::LINEAR
             }
-            LentWithoutName => Kinds::LINEAR,
-            _ => Kinds::RESTRICTED,
+            LentWithoutName => Contents::LINEAR,
+            _ => Contents::RESTRICTED,
         }
     }
 
     /// What is done, with `%` for the value, and the hint.
     fn words(self) -> (&'static str, &'static str) {
-        use Breach::*;
+        use Violation::*;
         const TAKE_APART: &str = "take the whole apart with a pattern, or read through a borrow, as in `(&whole).part`";
         const CONSUME: &str = "give it a name and consume it, or `drop` it";
         match self {
@@ -93,12 +95,13 @@ impl Breach {
         self.words().0.replace('%', value)
     }
 
+    /// The error for doing this to `value` at `span`.
     pub fn error(self, span: Span, value: &str) -> Diagnostic {
         Diagnostic::new(Code::Ownership, span, format!("this {}", self.describe(value))).hint(self.words().1)
     }
 }
 
 /// "a linear value" or "an affine value".
-pub fn some_value(kinds: Kinds) -> &'static str {
-    if kinds.meets(Kinds::LINEAR) { "a linear value" } else { "an affine value" }
+pub fn some_value(contents: Contents) -> &'static str {
+    if contents.intersects(Contents::LINEAR) { "a linear value" } else { "an affine value" }
 }

@@ -1,0 +1,85 @@
+//! What a session asks of the checker between inputs: which bindings are consumed, and which can still be read.
+
+use alloc::vec::Vec;
+
+use ephapax_runtime::{collections::HashSet, source::Span};
+
+use super::{
+    Checked, Checker,
+    environment::{Change, Entry, Meaning, ModuleId, Origin},
+};
+use crate::{
+    diagnostic::Diagnostics,
+    ownership,
+    typed::{Definition, ExprKind, FunctionId, GlobalId},
+};
+
+/// A search for the globals that names and checked bodies lead to.
+#[derive(Default)]
+struct Search {
+    globals: HashSet<GlobalId>,
+    functions: HashSet<FunctionId>,
+    modules: HashSet<ModuleId>,
+    unvisited: Vec<Meaning>,
+}
+
+impl Checker {
+    /// Records that a binding of a session is gone. After a failed run, call it after the rollback.
+    pub fn consume(&mut self, binding: GlobalId, place: Span) {
+        if let Some(global) = self.program.globals.get_mut(binding.index()) {
+            // The input may have been rolled back, and a later one will take its offsets.
+            let place = if self.sources.file_of(place).is_some() { place } else { Span::default() };
+            self.env.journal.push(Change::Consumed(binding, global.consumed.replace(place)));
+        }
+    }
+
+    /// Refuses each definition that has hidden an unconsumed linear binding since the journal had `since` entries.
+    pub(super) fn check_shadowing(&self, since: usize, checked: &Checked, diagnostics: &mut Diagnostics) {
+        let consumed: HashSet<GlobalId> = checked.consumed.iter().map(|&(id, _)| id).collect();
+        for change in &self.env.journal[since..] {
+            if let Change::TopName((space, name), Some(Entry { meaning: Meaning::Global(id), .. })) = *change
+                && self.program.globals[id].consumed.is_none()
+                && !consumed.contains(&id)
+                && let Some(hiding) = self.env.entry(ModuleId::TOP, space, name)
+                && let Some(error) =
+                    ownership::lost_by_shadowing(&self.program.globals[id], &self.contents, hiding.span)
+            {
+                diagnostics.push(error);
+            }
+        }
+    }
+
+    /// The constants and bindings that a later input could read by way of a name, in no particular order.
+    ///
+    /// After `let xs = [1]`, `fn f(): I32 = xs[0]` and `let xs = [2]`, that is both `xs`; once `f` is defined again, it
+    /// is only the second. A constant that `is_computed` no longer needs what its initializer mentions.
+    pub fn nameable_globals(&self, is_computed: &dyn Fn(GlobalId) -> bool) -> Vec<GlobalId> {
+        let program = &self.program;
+        let mut search = Search::default();
+        search.unvisited.extend(self.env.modules[ModuleId::TOP].scope.values().map(|entry| entry.meaning));
+        // Standard modules need no import.
+        search.unvisited.extend(self.env.standard.iter().flatten().map(|&module| Meaning::Module(module)));
+        while let Some(meaning) = search.unvisited.pop() {
+            match meaning {
+                Meaning::Global(id) if program.globals[id].consumed.is_none() && search.globals.insert(id) => {
+                    let initializer = program.globals[id].initializer.filter(|_| !is_computed(id));
+                    search.unvisited.extend(initializer.map(Meaning::Function));
+                }
+                Meaning::Function(id) if search.functions.insert(id) => {
+                    let Definition::Body(body) = &program.functions[id].definition else { continue };
+                    search.unvisited.extend(body.exprs.iter().filter_map(|expr| match expr.kind {
+                        ExprKind::Function(function, _) => Some(Meaning::Function(function)),
+                        ExprKind::Global(global) => Some(Meaning::Global(global)),
+                        _ => None,
+                    }));
+                }
+                Meaning::Module(id) if search.modules.insert(id) => {
+                    let exports = self.env.modules[id].scope.values().filter(|entry| entry.origin == Origin::Exported);
+                    search.unvisited.extend(exports.map(|entry| entry.meaning));
+                }
+                _ => {}
+            }
+        }
+        search.globals.into_iter().collect()
+    }
+}
