@@ -13,7 +13,7 @@ use ephapax_runtime::bytecode::Entry;
 use super::{
     Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Origin, Pause, Position, Program, Reply,
     Response, Served, Session, State, Watch, editor, explain,
-    interactive::{Binding, PendingInput},
+    interactive::{HandleHolder, PendingInput},
     link,
 };
 
@@ -25,7 +25,7 @@ pub struct Compiler {
     /// Whether an extern may stay without a link.
     imports_externs: bool,
     /// The bindings of an interactive session that hold handles.
-    pub holders: Vec<Binding>,
+    pub holders: Vec<HandleHolder>,
 }
 
 /// A file that is parsed, and waits for its modules.

@@ -1,4 +1,8 @@
 //! The inputs of an interactive session. One that fails is undone in the checker, the image and the machine.
+//!
+//! Each input is checked, lowered and run on top of the earlier ones. `let xs = [1]` adds a global and a function that
+//! fills it; a later `let xs = [2]` adds another global, so that functions which read the first keep their meaning.
+//! After each input that succeeds, the globals that nothing can read any more are freed.
 
 use alloc::{format, string::String, vec::Vec};
 use core::mem;
@@ -8,15 +12,16 @@ use ephapax_compiler::{
     lower,
     typed::GlobalId,
 };
-use ephapax_runtime::{bytecode::Extern, execution::Context, values::collect_handles};
+use ephapax_runtime::{bytecode::Extern, execution::Context, source::Span, values::collect_handles};
 
 use super::{
-    Failure, File, Interactive, Outcome, Response, Run, Served, Session, Task, Watch, compile::Purpose, explain,
-    link::is_restricted,
+    Engine, Failure, File, Interactive, Outcome, Response, Run, Served, Session, Task, Watch,
+    compile::{Compiler, Purpose},
+    explain,
 };
 
 /// A binding, and the linear or affine handles in its value.
-pub struct Binding {
+pub struct HandleHolder {
     global: GlobalId,
     handles: Vec<u32>,
 }
@@ -31,10 +36,11 @@ pub struct PendingInput {
 pub struct RunningInput {
     checked: Checked,
     before: Checkpoint,
-    /// The handles that the host got back from it.
+    /// The linear and affine handles that the host got back from it.
     given: Vec<u32>,
 }
 
+/// The state to which a failed input returns.
 struct Checkpoint {
     checker: check::Checkpoint,
     lowerer: lower::Checkpoint,
@@ -45,6 +51,7 @@ impl RunningInput {
         self.checked.has_value
     }
 
+    /// Call it at each call of a host function. What the host has taken back stays consumed even if the input fails.
     pub fn note_given(&mut self, cx: &Context, declared: &Extern, args: &[u64]) {
         for (param, &arg) in declared.params.iter().zip(args).filter(|(param, _)| !param.borrowed) {
             collect_handles(cx.heap, cx.shapes, param.shape, arg, &mut self.given);
@@ -53,6 +60,7 @@ impl RunningInput {
 }
 
 impl Session {
+    /// Starts to check an input. That may pause for its modules, and goes on in [`run_input`](Self::run_input).
     pub(super) fn begin_input(&mut self, mut run: Run, io: &mut Watch) -> Served {
         let compiler = self.origin.compiler()?;
         if let Task::TypeOf(file) = &run.task
@@ -74,6 +82,7 @@ impl Session {
         self.begin(&file, kind, Purpose::Input(PendingInput { run, before }.into()), io)
     }
 
+    /// Lowers and starts an input that has been checked, or undoes one that was refused.
     pub(super) fn run_input(
         &mut self,
         pending: PendingInput,
@@ -106,28 +115,35 @@ impl Session {
         }
     }
 
+    /// Keeps or undoes an input that has run.
     pub(super) fn finish_input(&mut self, input: RunningInput, outcome: Outcome, io: &mut Watch) -> Served {
-        let RunningInput { mut checked, before, given } = input;
-        let mut news = Interactive::default();
-        if outcome.error.is_some() {
+        let RunningInput { checked, before, given } = input;
+        let (report, consumed) = if outcome.error.is_some() {
             self.undo(before)?;
-            let holders = &self.origin.compiler()?.holders;
-            let was_given = |holder: &Binding| holder.handles.iter().any(|handle| given.contains(handle));
-            checked.consumed.retain(|(global, _)| holders.iter().any(|it| it.global == *global && was_given(it)));
+            let holders = self.origin.compiler()?.holders.iter();
+            let emptied = holders.filter(|holder| holder.handles.iter().any(|handle| given.contains(handle)));
             // The input's text is gone, so there is no place to point at.
-            checked.consumed.iter_mut().for_each(|(_, place)| *place = Default::default());
+            (Interactive::default(), emptied.map(|holder| (holder.global, Span::default())).collect())
         } else {
-            news = self.keep(&checked, io)?;
+            (self.keep(&checked, io)?, checked.consumed)
+        };
+        if outcome.error.is_none() || !consumed.is_empty() {
+            let checker = &mut self.origin.compiler()?.checker;
+            consumed.into_iter().for_each(|(global, place)| checker.consume(global, place));
+            self.free_unreachable()?;
         }
-        let compiler = self.origin.compiler()?;
-        for (global, place) in checked.consumed {
-            compiler.checker.consume(global, place);
-            compiler.holders.retain(|holder| holder.global != global);
-            if let (Some(engine), Some((slot, _))) = (&mut self.machine, compiler.lowerer.global(global)) {
-                engine.machine.clear_global(slot);
-            }
-        }
-        self.report_input(outcome, news)
+        self.report_input(outcome, report)
+    }
+
+    /// Frees the bindings and constants that are consumed, or that no name and no closure leads to any more.
+    fn free_unreachable(&mut self) -> Served<()> {
+        let Compiler { checker, lowerer, holders, .. } = self.origin.compiler()?;
+        let Some(Engine { machine, .. }) = &mut self.machine else { return Ok(()) };
+        let nameable = checker.nameable_globals(&|id| lowerer.slot(id).and_then(|slot| machine.global(slot)).is_some());
+        let named: Vec<u32> = nameable.into_iter().filter_map(|id| lowerer.slot(id)).collect();
+        machine.clear_unreachable_globals(&named, &lowerer.literal_slots());
+        holders.retain(|holder| lowerer.slot(holder.global).and_then(|slot| machine.global(slot)).is_some());
+        Ok(())
     }
 
     /// Notes what an input that succeeded has added.
@@ -139,12 +155,11 @@ impl Session {
             let binding = &compiler.checker.program.globals[global];
             defined.push(format!("{} : {}", binding.name, compiler.checker.show_type(binding.ty)));
             if let (Some(engine), Some((slot, shape))) = (&mut self.machine, compiler.lowerer.global(global))
-                && is_restricted(&self.program.image.shapes, shape)
                 && let Some(value) = engine.machine.global(slot)
             {
                 let (cx, mut handles) = (engine.machine.context(&self.program.image, io), Vec::new());
                 collect_handles(cx.heap, cx.shapes, shape, value, &mut handles);
-                compiler.holders.push(Binding { global, handles });
+                compiler.holders.extend((!handles.is_empty()).then_some(HandleHolder { global, handles }));
             }
         }
         let warnings = explain::problems(&checked.warnings, &compiler.checker.sources, self.program.style);
@@ -169,9 +184,9 @@ impl Session {
     }
 
     /// Ends an input, with what the session holds after it.
-    fn report_input(&mut self, outcome: Outcome, news: Interactive) -> Served {
+    fn report_input(&mut self, outcome: Outcome, report: Interactive) -> Served {
         let memory_in_use = self.machine().map_or(0, |machine| machine.memory_in_use());
         let handles = self.origin.compiler()?.holders.iter().flat_map(|holder| &holder.handles).copied().collect();
-        Ok(Response::Done(Outcome { interactive: Some(Interactive { memory_in_use, handles, ..news }), ..outcome }))
+        Ok(Response::Done(Outcome { interactive: Some(Interactive { memory_in_use, handles, ..report }), ..outcome }))
     }
 }

@@ -158,7 +158,7 @@ impl<'a> Matcher<'a> {
 }
 
 /// Whether a value of this shape can hold a linear or affine handle.
-pub fn is_restricted(shapes: &[Shape], root: ShapeId) -> bool {
+fn is_restricted(shapes: &[Shape], root: ShapeId) -> bool {
     let mut seen = ephapax_runtime::collections::HashSet::default();
     let mut unvisited = alloc::vec![root];
     while let Some(id) = unvisited.pop() {

@@ -7,6 +7,7 @@ mod host_functions;
 mod ledger;
 mod limits;
 mod modules;
+mod session_memory;
 mod sessions;
 
 use std::time::Duration;

@@ -132,6 +132,18 @@ impl Lowerer {
         Some((slot, *self.bindings.get(&slot)?))
     }
 
+    /// The image's global for a constant or a binding, if any code uses it.
+    pub fn slot(&self, global: GlobalId) -> Option<u32> {
+        self.globals.get(&global).copied()
+    }
+
+    /// The image's globals that hold long literals, in ascending order.
+    pub fn literal_slots(&self) -> Vec<u32> {
+        let mut slots: Vec<u32> = self.literals.values().map(|&(slot, _)| slot).collect();
+        ephapax_runtime::collections::sort_by(&mut slots, Ord::cmp);
+        slots
+    }
+
     pub fn checkpoint(&self, image: &Image) -> Checkpoint {
         Checkpoint {
             monos: self.monos.count(),

@@ -8,6 +8,7 @@ mod bytes;
 mod cells;
 mod free;
 pub mod layout;
+mod reach;
 mod recount;
 mod region;
 mod sweep;

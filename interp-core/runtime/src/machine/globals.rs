@@ -30,6 +30,16 @@ impl Globals {
         self.0.extend(counted[self.0.len()..].iter().map(empty));
     }
 
+    /// For each global, whether it has a value.
+    pub fn filled(&self) -> impl Iterator<Item = bool> {
+        self.0.iter().map(|global| global.filled.get())
+    }
+
+    /// A global's value, if that may be a cell.
+    pub fn root(&self, index: u32) -> Option<u64> {
+        self.get(index).filter(|_| self.0[index as usize].counted)
+    }
+
     pub fn address(&self) -> usize {
         self.0.as_ptr().expose_provenance()
     }

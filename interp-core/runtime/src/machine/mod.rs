@@ -5,6 +5,7 @@
 //! take its [`Machine::trace`], and call [`Machine::recover`] before another run.
 
 mod bridge;
+mod collect;
 #[cfg(debug_assertions)]
 mod counts;
 mod cpu;
@@ -19,6 +20,7 @@ mod trace;
 use alloc::{boxed::Box, vec::Vec};
 
 pub use bridge::{Bridge, DECLINED, Enter, STOPPED, View};
+use collect::ClosureIndex;
 #[cfg(debug_assertions)]
 pub use counts::Counts;
 use dispatch::Dispatch;
@@ -79,6 +81,7 @@ pub struct Machine {
     meter: Meter,
     code: Code,
     globals: Globals,
+    closures: ClosureIndex,
     phase: Phase,
     position: Position,
     depth: Depth,
@@ -135,6 +138,7 @@ impl Machine {
             meter: Meter::new(None, None),
             code: Code::new(),
             globals: Globals::default(),
+            closures: ClosureIndex::default(),
             phase: Phase::Idle,
             position: Position::default(),
             depth: Depth::default(),
@@ -152,6 +156,7 @@ impl Machine {
     /// and each time that it was rolled back (after [`recover`](Self::recover)). Other methods expect that image.
     pub fn load(&mut self, image: &Image) -> Result<(), Invalid> {
         self.phase = Phase::Idle;
+        self.closures.follow(image.code.len());
         self.code.load(image)?;
         self.load_tables(image);
         Ok(())

@@ -1,4 +1,4 @@
-//! Finding the handles in a value.
+//! Finding the linear and affine handles in a value.
 
 use alloc::{vec, vec::Vec};
 
@@ -8,15 +8,15 @@ use super::{
 };
 use crate::{
     bytecode::{
-        Shape, ShapeId,
+        Linearity, Shape, ShapeId,
         value::{is_immediate, payload},
     },
     collections::HashSet,
     heap::Heap,
 };
 
-/// Appends the handles in a value to `found`, some perhaps twice. It cannot see those that a closure captured, which
-/// are never linear. It pays no fuel: it visits a cell once, and none at all if the type has no handle.
+/// Appends the linear and affine handles in a value to `found`, some perhaps twice. A closure never holds one. It pays
+/// no fuel: it visits a cell once, and none at all if the type has no such handle.
 pub fn collect_handles(heap: &Heap, shapes: &[Shape], shape: ShapeId, value: u64, found: &mut Vec<u32>) {
     if !mentions_handle(shapes, shape) {
         return;
@@ -27,7 +27,7 @@ pub fn collect_handles(heap: &Heap, shapes: &[Shape], shape: ShapeId, value: u64
     while let Some((shape, value)) = pending.pop() {
         let mut is_new = || is_immediate(value) || memory.is_unique(value) || shared.insert((shape, payload(value)));
         match shapes[shape.index()] {
-            Shape::Handle { .. } => found.push(value as u32),
+            Shape::Handle { linearity: Linearity::Affine | Linearity::Linear, .. } => found.push(value as u32),
             Shape::List { item, storage } if is_new() && mentions_handle(shapes, item) => {
                 pending.extend((0..memory.length(value)).map(|index| (item, memory.item(value, storage, index))));
             }
@@ -49,7 +49,7 @@ fn mentions_handle(shapes: &[Shape], shape: ShapeId) -> bool {
     let (mut seen, mut pending) = (HashSet::default(), vec![shape]);
     while let Some(id) = pending.pop() {
         match &shapes[id.index()] {
-            Shape::Handle { .. } => return true,
+            Shape::Handle { linearity: Linearity::Affine | Linearity::Linear, .. } => return true,
             _ if !seen.insert(id) => {}
             Shape::List { item: part, .. } | Shape::Map { value: part, .. } => pending.push(*part),
             other => pending.extend(variants(other).iter().flat_map(|it| &it.fields).map(|field| field.shape)),
