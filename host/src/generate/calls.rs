@@ -15,11 +15,11 @@ pub struct Callable {
     pub ty: Ty,
     /// The number of parameters that it declares.
     pub arity: usize,
-    pub kind: Kind,
+    pub kind: CallableKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum CallableKind {
     Plain,
     /// Of the library. Its I32 arguments are mostly sizes and positions.
     Library {
@@ -56,7 +56,7 @@ impl Generator<'_> {
     fn call_for(&mut self, callable: &Callable, goal: Goal) -> Option<String> {
         let results = std::iter::once(&callable.ty).chain(callable.ty.applications().map(|(_, result)| result));
         // A counter is always given at once, so that it is small.
-        let least = if let Kind::Recursive { counter, .. } = callable.kind { counter + 1 } else { 0 };
+        let least = if let CallableKind::Recursive { counter, .. } = callable.kind { counter + 1 } else { 0 };
         let (count, chosen) = results.enumerate().skip(least).find_map(|(count, result)| {
             let mut chosen = vec![None; callable.bounds.len()];
             let allowed =
@@ -96,10 +96,10 @@ impl Generator<'_> {
             let ty = param.substitute(&types);
             let goal = Goal { known: param.params() & !decided == 0, ..Goal::new(&ty, size.saturating_sub(1) / count) };
             arguments.push(match callable.kind {
-                Kind::Recursive { counter, loops, step } if counter == index => {
+                CallableKind::Recursive { counter, loops, step } if counter == index => {
                     (self.rounds(loops) * -step).to_string()
                 }
-                Kind::Library { .. } if *param == Ty::I32 && self.chance(85) => self.small_number(),
+                CallableKind::Library { .. } if *param == Ty::I32 && self.chance(85) => self.small_number(),
                 _ if self.in_main && self.chance(self.hidden_share) => self.hidden(goal),
                 _ => self.expr(goal),
             });
@@ -208,7 +208,7 @@ impl Generator<'_> {
     }
 
     fn group_loops(&self) -> bool {
-        self.group.iter().any(|member| matches!(member.kind, Kind::Recursive { loops: true, .. }))
+        self.group.iter().any(|member| matches!(member.kind, CallableKind::Recursive { loops: true, .. }))
     }
 
     /// Its arguments are mostly the parameters themselves: swapped, repeated or updated.
@@ -217,7 +217,7 @@ impl Generator<'_> {
         let arguments = callee.ty.applications().take(callee.arity).enumerate().map(|(index, (param, _))| {
             let goal = Goal { known: param.params() == 0, ..goal.part(param, 2) };
             match (self.place(param), self.below(10)) {
-                _ if matches!(callee.kind, Kind::Recursive { counter, .. } if counter == index) => {
+                _ if matches!(callee.kind, CallableKind::Recursive { counter, .. } if counter == index) => {
                     if self.step < 0 { "n - 1" } else { "n + 1" }.to_owned()
                 }
                 (Some(place), 0..5) => place,

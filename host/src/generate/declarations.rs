@@ -2,7 +2,7 @@
 
 use super::{
     Generator, Goal, Variable,
-    calls::{Callable, Kind},
+    calls::{Callable, CallableKind},
     control::Statement,
     exprs::OPERATIONS,
     marked,
@@ -61,7 +61,7 @@ impl Generator<'_> {
                     bounds: vec![Ability::Show; params],
                     ty: Ty::function(&variant.fields, own.clone()),
                     arity: variant.fields.len(),
-                    kind: Kind::Plain,
+                    kind: CallableKind::Plain,
                 }
             }));
         }
@@ -157,10 +157,10 @@ impl Generator<'_> {
             };
             params.push(ty);
         }
-        let kind = loops.map_or(Kind::Plain, |loops| {
+        let kind = loops.map_or(CallableKind::Plain, |loops| {
             let counter = self.bounds.len() + self.below(params.len() - self.bounds.len() + 1);
             params.insert(counter, Ty::I32);
-            Kind::Recursive { counter, loops, step: self.step }
+            CallableKind::Recursive { counter, loops, step: self.step }
         });
         if params.is_empty() {
             params.push(Ty::Unit);
@@ -175,7 +175,7 @@ impl Generator<'_> {
         for (index, (ty, _)) in callable.ty.applications().take(callable.arity).enumerate() {
             let name = match callable.kind {
                 _ if index < self.bounds.len() => format!("t{index}"),
-                Kind::Recursive { counter, .. } if counter == index => "n".to_owned(),
+                CallableKind::Recursive { counter, .. } if counter == index => "n".to_owned(),
                 _ if callable.arity == 1 && *ty == Ty::Unit => continue,
                 _ => format!("v{}", self.fresh_number()),
             };
@@ -190,7 +190,7 @@ impl Generator<'_> {
         let (statements, value) = self.with_exit(Some(result.clone()), |g| {
             let count = g.below(3);
             let mut statements = g.repeat(count, |g| g.statement(goal.size / 3));
-            if callable.kind == Kind::Plain {
+            if callable.kind == CallableKind::Plain {
                 return (statements, g.expr(goal));
             }
             let base = g.expr(goal.part(result, 4));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use super::{
-    calls::{Callable, Kind},
+    calls::{Callable, CallableKind},
     exprs::FORMS,
     library::Library,
     types::{Ability, Data, Ty},
@@ -170,7 +170,7 @@ impl<'library> Generator<'library> {
     pub fn library_function(&mut self) -> &'library Callable {
         loop {
             let function = &self.library.functions[self.below(self.library.functions.len())];
-            if self.reckless || function.kind != (Kind::Library { may_trap: true }) {
+            if self.reckless || function.kind != (CallableKind::Library { may_trap: true }) {
                 return function;
             }
         }

@@ -9,7 +9,7 @@ use ephapax_compiler::{
 };
 
 use super::{
-    calls::{Callable, Kind},
+    calls::{Callable, CallableKind},
     types::{Ability, Data, Head, Ty, Variant},
 };
 
@@ -78,7 +78,7 @@ impl Reader {
         let params: Vec<_> = params.into_iter().map(|param| self.convert(param)).collect();
         let ty = Ty::function(&params, self.convert(result));
         let bounds = (0..generics).map(|param| self.bound(&name, &ty, generics, param)).collect();
-        let kind = Kind::Library { may_trap: MAY_TRAP.contains(&&*name) };
+        let kind = CallableKind::Library { may_trap: MAY_TRAP.contains(&&*name) };
         Some(Callable { name, bounds, ty, arity: params.len(), kind })
     }
 

@@ -25,11 +25,11 @@ pub enum Value<'p> {
 pub enum Code<'p> {
     Named(FunctionId),
     Constructor(&'p Data, u32),
-    Lambda { params: &'p [PatternId], root: ExprId, frame: Frame<'p> },
+    Lambda { params: &'p [PatternId], root: ExprId, activation: Activation<'p> },
 }
 
 #[derive(Clone)]
-pub struct Frame<'p> {
+pub struct Activation<'p> {
     pub body: &'p Body,
     pub locals: Vec<Value<'p>>,
     /// Whether the function that holds `body` is `@wrapping`.

@@ -1,4 +1,8 @@
 //! Bounds the work of lowering to a multiple of the program's size, and lets the host interrupt it.
+//!
+//! A short program can ask for a vast amount of code: if `f1<T>` calls `f2<(T, I32)>` and `f2<[T]>`, and so on down to
+//! `f40`, there are 2^39 instances. So each function of the source grants some work, and each pass spends it. Once it
+//! is gone, the passes stop early and the program is refused as too complex.
 
 use ephapax_runtime::source::Span;
 
@@ -13,7 +17,7 @@ const WORK_PER_EXPRESSION: usize = 400;
 pub const STATEMENT: usize = 20;
 const POLL_EVERY: usize = 100_000;
 
-pub struct Budget<'a> {
+pub struct WorkBudget<'a> {
     left: u64,
     pace: Pace<'a>,
     /// The function that is being lowered.
@@ -21,9 +25,9 @@ pub struct Budget<'a> {
     refusal: Option<Refusal>,
 }
 
-impl<'a> Budget<'a> {
+impl<'a> WorkBudget<'a> {
     pub fn new(interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        Budget {
+        WorkBudget {
             left: FREE_WORK as u64,
             pace: Pace::every(POLL_EVERY, interrupted),
             span: Span::default(),
@@ -31,10 +35,12 @@ impl<'a> Budget<'a> {
         }
     }
 
-    pub fn earn(&mut self, expressions: usize) {
+    /// Call it once for each function of the source, before lowering it.
+    pub fn grant(&mut self, expressions: usize) {
         self.left += expressions as u64 * WORK_PER_EXPRESSION as u64;
     }
 
+    /// Call it wherever work is not already bounded by the statements that were paid for.
     pub fn spend(&mut self, work: usize) {
         match self.left.checked_sub(work as u64) {
             Some(left) => self.left = left,
@@ -49,7 +55,7 @@ impl<'a> Budget<'a> {
         self.refusal.get_or_insert(Refusal::TooComplex { span: self.span, what });
     }
 
-    /// Once this holds, a pass may stop short and leave nonsense, since [`Budget::check`] follows it.
+    /// Once this holds, a pass may stop short and leave nonsense, since [`WorkBudget::check`] follows it.
     pub fn is_spent(&self) -> bool {
         self.refusal.is_some()
     }

@@ -1,4 +1,8 @@
-//! The functions, globals, literals and externs that an image needs, each made once.
+//! Monomorphisation: the functions, globals, literals and externs that an image needs, each made once.
+//!
+//! `List.map` over `[I32]` and over `[String]` are two instances, since they store and count their items differently.
+//! Asking for an instance gives its id at once and puts it on a worklist. Building it may ask for more, so only what
+//! the roots reach is ever built.
 
 use alloc::{boxed::Box, string::String, vec};
 use core::mem;
@@ -6,7 +10,7 @@ use core::mem;
 use ephapax_runtime::bytecode::{Extern, ExternParam};
 
 use super::{
-    Context, Refusal, build,
+    LowerContext, Refusal, build,
     ir::{Func, FuncId, Op},
     mono::{MonoId, Substitution},
     optimise,
@@ -15,7 +19,7 @@ use crate::typed::{Definition, Function, FunctionId, GlobalId, Type, TypeId};
 
 /// What a function of the IR is made from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Instance {
+pub enum FuncInstance {
     /// A function that has a body, at these type arguments.
     Function(FunctionId, Box<[MonoId]>),
     /// Passes its parameters on, so that a built-in, an extern or a function without parameters can be a value.
@@ -30,8 +34,8 @@ pub enum Instance {
     Specialised { func: FuncId, param: u32, closure: FuncId, bound: u32 },
 }
 
-impl Context<'_> {
-    pub fn instance(&mut self, instance: Instance) -> FuncId {
+impl LowerContext<'_> {
+    pub fn instance(&mut self, instance: FuncInstance) -> FuncId {
         *self.tables.instances.entry(instance).or_insert_with_key(|instance| {
             let id = FuncId::new(self.tables.funcs.len());
             self.tables.funcs.push(Func::default());
@@ -44,14 +48,15 @@ impl Context<'_> {
     pub fn build_instances(&mut self) -> Result<(), Refusal> {
         let mut seen = vec![];
         while let Some((id, instance)) = self.unbuilt.pop() {
-            if let Instance::Function(function, _) = instance {
-                // Only a function's first instance counts as source; the others must fit in what that earns.
+            if let FuncInstance::Function(function, _) = instance {
+                // The budget grows with the source, so only a function's first instance adds to it. A generic function
+                // that is instantiated without end then runs out.
                 seen.resize(self.program.functions.len(), false);
                 if !mem::replace(&mut seen[function.index()], true)
                     && let Definition::Body(body) = &self.program.functions[function].definition
                 {
                     let size = body.exprs.len() + body.patterns.len();
-                    self.budget.earn(size);
+                    self.budget.grant(size);
                     self.inline_allowance += size * optimise::INLINING_PER_EXPRESSION;
                 }
             }
@@ -94,10 +99,10 @@ impl Context<'_> {
     pub fn long_literal(&mut self, text: &str) -> Op {
         self.budget.spend(text.len() / 64);
         let (slot, string) = self.tables.literals.get(text).copied().unwrap_or_else(|| {
-            let place = (self.new_global(true), self.image.strings.len() as u32);
+            let loc = (self.new_global(true), self.image.strings.len() as u32);
             self.image.strings.push(text.into());
-            self.tables.literals.insert(text.into(), place);
-            place
+            self.tables.literals.insert(text.into(), loc);
+            loc
         });
         Op::Literal { slot, string }
     }

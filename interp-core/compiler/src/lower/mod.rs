@@ -26,11 +26,11 @@ use ephapax_runtime::{
 };
 
 use self::{
-    budget::Budget,
-    instances::Instance,
-    ir::{Convention, Func, FuncId, Origin},
+    budget::WorkBudget,
+    instances::FuncInstance,
+    ir::{Convention, Func, FuncId, FuncKind},
     mono::{MonoId, Monos, Substitution},
-    sites::Places,
+    sites::DebugLocs,
 };
 use crate::typed::{FunctionId, GlobalId, Program, TypeId};
 
@@ -57,9 +57,9 @@ pub enum Refusal {
 pub struct Lowerer {
     mode: Mode,
     monos: Monos,
-    places: Places,
+    locs: DebugLocs,
     funcs: Vec<Func>,
-    instances: HashMap<Instance, FuncId>,
+    instances: HashMap<FuncInstance, FuncId>,
     globals: HashMap<GlobalId, u32>,
     /// The global and the image's string for each long literal.
     literals: HashMap<String, (u32, u32)>,
@@ -73,7 +73,7 @@ pub struct Lowerer {
 #[derive(Clone, Copy, Debug)]
 pub struct Checkpoint {
     monos: usize,
-    places: usize,
+    locs: usize,
     funcs: usize,
     emitted: u32,
     code: usize,
@@ -88,14 +88,14 @@ pub struct Checkpoint {
 }
 
 /// What the passes of one [`Lowerer::lower`] share.
-struct Context<'a> {
+struct LowerContext<'a> {
     program: &'a Program,
     tables: &'a mut Lowerer,
     image: &'a mut Image,
-    budget: Budget<'a>,
+    budget: WorkBudget<'a>,
     /// What each type is, outside any generic function.
     plain_types: Vec<Option<MonoId>>,
-    unbuilt: Vec<(FuncId, Instance)>,
+    unbuilt: Vec<(FuncId, FuncInstance)>,
     /// How many more statements inlining may add.
     inline_allowance: usize,
 }
@@ -114,11 +114,11 @@ impl Lowerer {
         interrupted: &mut dyn FnMut() -> bool,
     ) -> Result<Vec<Entry>, Refusal> {
         let before = self.checkpoint(image);
-        let mut context = Context {
+        let mut context = LowerContext {
             program,
             tables: self,
             image,
-            budget: Budget::new(interrupted),
+            budget: WorkBudget::new(interrupted),
             plain_types: vec![None; program.types.count()],
             unbuilt: Vec::new(),
             inline_allowance: optimise::FREE_INLINING,
@@ -147,7 +147,7 @@ impl Lowerer {
     pub fn checkpoint(&self, image: &Image) -> Checkpoint {
         Checkpoint {
             monos: self.monos.count(),
-            places: self.places.count(),
+            locs: self.locs.count(),
             funcs: self.funcs.len(),
             emitted: self.emitted,
             code: image.code.len(),
@@ -164,7 +164,7 @@ impl Lowerer {
 
     pub fn rollback(&mut self, to: Checkpoint, image: &mut Image) {
         self.monos.truncate(to.monos, to.shapes);
-        self.places.truncate(to.places);
+        self.locs.truncate(to.locs);
         self.funcs.truncate(to.funcs);
         for address in self.funcs.iter_mut().flat_map(|func| &mut func.addresses) {
             *address = address.filter(|&address| (address as usize) < to.code);
@@ -187,10 +187,11 @@ impl Lowerer {
     }
 }
 
-impl Context<'_> {
+impl LowerContext<'_> {
     fn lower(&mut self, roots: &[FunctionId]) -> Result<Vec<Entry>, Refusal> {
         let first_new = self.tables.funcs.len();
-        let funcs: Vec<FuncId> = roots.iter().map(|&root| self.instance(Instance::Function(root, [].into()))).collect();
+        let funcs: Vec<FuncId> =
+            roots.iter().map(|&root| self.instance(FuncInstance::Function(root, [].into()))).collect();
         self.build_instances()?;
         for group in call_graph::groups(&mut self.tables.funcs, first_new, &mut self.budget) {
             optimise::optimise(self, group)?;
@@ -212,10 +213,10 @@ impl Context<'_> {
     }
 
     /// Makes a function the place that a refusal points to, if the user wrote it.
-    fn blame(&mut self, id: FuncId) {
+    fn set_refusal_span(&mut self, id: FuncId) {
         let func = &self.tables.funcs[id];
-        if func.origin == Origin::Program {
-            self.budget.span = self.tables.places.span(func.place);
+        if func.kind == FuncKind::Program {
+            self.budget.span = self.tables.locs.span(func.loc);
         }
     }
 

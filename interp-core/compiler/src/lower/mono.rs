@@ -1,4 +1,9 @@
 //! Monomorphic types: how each is laid out, and how the image describes it.
+//!
+//! Inside the instance of `fn first<T>(xs: [T]): Option<T>` for `I32`, the result resolves to `Option<I32>`. Its layout
+//! says that neither `None` nor `Some(n)` needs a cell, so no code counts references to it. For `F64`, `Some(x)` is a
+//! cell of one slot. A type gets a shape in the image only if something must walk its values at run time, as `show`
+//! does.
 
 use alloc::{boxed::Box, string::String, sync::Arc, vec, vec::Vec};
 
@@ -10,7 +15,7 @@ use ephapax_runtime::{
     collections::{HashMap, index_type},
 };
 
-use super::{Context, ir::Ctor};
+use super::{LowerContext, ir::Ctor};
 use crate::typed::{DataId, DataKind, Type, TypeId};
 
 index_type!(MonoId);
@@ -45,7 +50,7 @@ pub struct DataLayout {
 }
 
 #[derive(Debug)]
-struct Known {
+struct MonoInfo {
     mono: Mono,
     counted: Option<bool>,
     layout: Option<Arc<DataLayout>>,
@@ -54,14 +59,14 @@ struct Known {
 
 #[derive(Debug, Default)]
 pub struct Monos {
-    known: Vec<Known>,
+    known: Vec<MonoInfo>,
     ids: HashMap<Mono, MonoId>,
 }
 
 impl Monos {
     pub fn intern(&mut self, mono: Mono) -> MonoId {
         *self.ids.entry(mono).or_insert_with_key(|mono| {
-            self.known.push(Known { mono: mono.clone(), counted: None, layout: None, shape: None });
+            self.known.push(MonoInfo { mono: mono.clone(), counted: None, layout: None, shape: None });
             MonoId::new(self.known.len() - 1)
         })
     }
@@ -119,7 +124,7 @@ pub fn arrange(counted: &[bool], reserved: u16) -> Option<(CellLayout, Vec<u16>)
     Some((layout, slots.collect()))
 }
 
-impl Context<'_> {
+impl LowerContext<'_> {
     pub fn resolve(&mut self, ty: TypeId, under: &mut Substitution) -> MonoId {
         // Most functions are not generic, and share one table.
         let shared = under.args.is_empty();

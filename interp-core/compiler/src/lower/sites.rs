@@ -1,4 +1,8 @@
-//! Places in the source, kept through inlining so that traces still name every function.
+//! Debug locations: where each operation was written, kept through inlining so that traces still name every function.
+//!
+//! If `main` inlines `area`, the `*` of `area` gets the location "`*` in `area`, inlined at the call in `main`". An
+//! overflow there shows both lines, though `area` has no frame. Only the locations of instructions that are emitted
+//! become sites of the image.
 
 use alloc::vec::Vec;
 
@@ -8,27 +12,27 @@ use ephapax_runtime::{
     source::Span,
 };
 
-/// Where an operation came from. The default is nowhere, for operations that cannot fail.
+/// Where an operation came from. The default is none, for operations that cannot fail.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place(u32);
+pub struct DebugLoc(u32);
 
-impl Place {
-    pub const NOWHERE: Place = Place(0);
+impl DebugLoc {
+    pub const NONE: DebugLoc = DebugLoc(0);
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Source {
+enum LocEntry {
     Written { span: Span, function: u32, standard: bool },
-    Inlined { inner: Place, call: Place },
+    Inlined { inner: DebugLoc, call: DebugLoc },
 }
 
 #[derive(Debug, Default)]
-pub struct Places(Vec<Source>);
+pub struct DebugLocs(Vec<LocEntry>);
 
-/// The sites that the image already has for a place under a call.
-pub type Exported = HashMap<(Place, Option<SiteId>), SiteId>;
+/// The sites that the image already has for a location under a call.
+pub type ExportedSites = HashMap<(DebugLoc, Option<SiteId>), SiteId>;
 
-impl Places {
+impl DebugLocs {
     pub fn count(&self) -> usize {
         self.0.len()
     }
@@ -37,52 +41,52 @@ impl Places {
         self.0.truncate(count);
     }
 
-    fn add(&mut self, source: Source) -> Place {
+    fn add(&mut self, source: LocEntry) -> DebugLoc {
         self.0.push(source);
-        Place(self.0.len() as u32)
+        DebugLoc(self.0.len() as u32)
     }
 
-    fn get(&self, place: Place) -> Option<Source> {
-        self.0.get(place.0.checked_sub(1)? as usize).copied()
+    fn get(&self, loc: DebugLoc) -> Option<LocEntry> {
+        self.0.get(loc.0.checked_sub(1)? as usize).copied()
     }
 
-    pub fn written(&mut self, span: Span, function: u32, standard: bool) -> Place {
-        self.add(Source::Written { span, function, standard })
+    pub fn written(&mut self, span: Span, function: u32, standard: bool) -> DebugLoc {
+        self.add(LocEntry::Written { span, function, standard })
     }
 
-    /// The place of `inner` once its function is inlined at `call`.
-    pub fn inlined(&mut self, inner: Place, call: Place) -> Place {
+    /// The location of `inner` once its function is inlined at `call`.
+    pub fn inlined(&mut self, inner: DebugLoc, call: DebugLoc) -> DebugLoc {
         match (inner, call) {
-            (Place::NOWHERE, _) => call,
-            (_, Place::NOWHERE) => inner,
-            _ => self.add(Source::Inlined { inner, call }),
+            (DebugLoc::NONE, _) => call,
+            (_, DebugLoc::NONE) => inner,
+            _ => self.add(LocEntry::Inlined { inner, call }),
         }
     }
 
-    pub fn span(&self, place: Place) -> Span {
-        match self.get(place) {
-            Some(Source::Written { span, .. }) => span,
-            Some(Source::Inlined { call, .. }) => self.span(call),
+    pub fn span(&self, loc: DebugLoc) -> Span {
+        match self.get(loc) {
+            Some(LocEntry::Written { span, .. }) => span,
+            Some(LocEntry::Inlined { call, .. }) => self.span(call),
             None => Span::default(),
         }
     }
 
-    /// Adds a place to the image, as inlined at `caller`. The limit on inlining bounds the recursion.
+    /// Adds a location to the image, as inlined at `caller`. The limit on inlining bounds the recursion.
     pub fn export(
         &self,
-        place: Place,
+        loc: DebugLoc,
         caller: Option<SiteId>,
-        exported: &mut Exported,
+        exported: &mut ExportedSites,
         debug: &mut DebugInfo,
     ) -> Option<SiteId> {
-        match self.get(place)? {
-            Source::Written { span, function, standard } => {
-                Some(*exported.entry((place, caller)).or_insert_with(|| {
+        match self.get(loc)? {
+            LocEntry::Written { span, function, standard } => {
+                Some(*exported.entry((loc, caller)).or_insert_with(|| {
                     debug.sites.push(Site { span, function, standard, inlined_at: caller });
                     SiteId::new(debug.sites.len() - 1)
                 }))
             }
-            Source::Inlined { inner, call } => {
+            LocEntry::Inlined { inner, call } => {
                 let caller = self.export(call, caller, exported, debug);
                 self.export(inner, caller, exported, debug)
             }

@@ -1,4 +1,8 @@
 //! A set of numbers that is small both when it has few members and when they are dense.
+//!
+//! Liveness needs a set of variables for each block. A plain bit set would make that quadratic in a long function,
+//! where few are live at once. This one leaves out the words that are zero: `{1, 3, 640}` is `[(0, 0b1010), (10,
+//! 0b1)]`.
 
 use smallvec::SmallVec;
 

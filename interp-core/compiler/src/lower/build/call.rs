@@ -1,4 +1,8 @@
 //! Calls: of known functions with too few, enough or too many arguments, and of closures.
+//!
+//! Given `fn add(a: I32, b: I32): I32`, `add(1, 2)` is a direct `Call`, and `add(1)` makes a `Closure` that holds the
+//! 1. Arguments beyond a function's own are applied to its result. A function's tail call of itself is a jump to its
+//! head.
 
 use alloc::boxed::Box;
 
@@ -8,7 +12,7 @@ use smallvec::smallvec;
 use super::Builder;
 use crate::{
     lower::{
-        instances::Instance,
+        instances::FuncInstance,
         ir::{Atom, Atoms, Convention, Exit, Op},
         mono::{Mono, MonoId},
     },
@@ -54,14 +58,14 @@ impl Builder<'_, '_> {
                 while let Type::Function(_, inner) | Type::Borrow { target: inner, .. } = self.cx.program.types[ty] {
                     ty = inner;
                 }
-                let constructor = Instance::Constructor(self.mono(ty), *variant);
+                let constructor = FuncInstance::Constructor(self.mono(ty), *variant);
                 self.partial(constructor, args, site.span)
             }
             _ => self.apply(closure, args, site),
         }
     }
 
-    fn partial(&mut self, instance: Instance, args: &[Atom], span: Span) -> Atom {
+    fn partial(&mut self, instance: FuncInstance, args: &[Atom], span: Span) -> Atom {
         let func = self.cx.instance(instance);
         self.emit(Op::Closure(func), args.into(), true, span)
     }
@@ -71,7 +75,8 @@ impl Builder<'_, '_> {
         let Some((now, later)) = args.split_at_checked(function.params.len()) else {
             let is_plain =
                 matches!(function.definition, Definition::Body(_)) && !self.cx.passed_params(function).is_empty();
-            let instance = if is_plain { Instance::Function(id, types) } else { Instance::Forwarder(id, types) };
+            let instance =
+                if is_plain { FuncInstance::Function(id, types) } else { FuncInstance::Forwarder(id, types) };
             return self.partial(instance, args, site.span);
         };
         if later.is_empty() {
@@ -87,7 +92,7 @@ impl Builder<'_, '_> {
         let args = &args[..self.cx.passed_params(function).len()];
         match &function.definition {
             Definition::Body(_) => {
-                let func = self.cx.instance(Instance::Function(id, types));
+                let func = self.cx.instance(FuncInstance::Function(id, types));
                 match self.own_loop {
                     Some((own, head)) if own == func && site.tail && self.enclosing.is_empty() => {
                         self.exit_at(Exit::Jump(head, args.into()), site.span);

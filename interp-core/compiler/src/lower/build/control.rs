@@ -1,4 +1,7 @@
 //! Expressions that pass their destination on: blocks, branches and early exits.
+//!
+//! As a function's body, `if c then a else b` returns from each branch. In `1 + (if c then a else b)`, each branch
+//! jumps to a new block, whose parameter is the value.
 
 use super::{Builder, Dest};
 use crate::{
@@ -58,23 +61,23 @@ impl Builder<'_, '_> {
 
     #[inline(never)]
     pub(super) fn block_value(&mut self, statements: &[Statement], result: Option<ExprId>) -> Atom {
-        let scope = self.draft.scope.len();
+        let scope = self.func.scope.len();
         self.statements(statements);
         let mut value = Atom::UNIT;
         if let Some(result) = result {
             self.mark_step(result);
             value = self.value(result);
         }
-        self.draft.scope.truncate(scope);
+        self.func.scope.truncate(scope);
         value
     }
 
     #[inline(never)]
     fn block_to(&mut self, statements: &[Statement], result: Option<ExprId>, dest: Dest) {
-        let scope = self.draft.scope.len();
+        let scope = self.func.scope.len();
         self.statements(statements);
         self.step_or_unit(result, dest);
-        self.draft.scope.truncate(scope);
+        self.func.scope.truncate(scope);
     }
 
     fn step_or_unit(&mut self, expr: Option<ExprId>, dest: Dest) {

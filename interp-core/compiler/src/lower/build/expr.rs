@@ -1,4 +1,7 @@
 //! Expressions that compute a value without branching.
+//!
+//! Each adds statements to the current block, operands first and from left to right, and gives the atom that holds its
+//! value. `(p.x, xs[0])` adds `a = Field(p)`, `b = Get(xs, 0)` and `t = New(a, b)`, and gives `t`.
 
 use alloc::{vec, vec::Vec};
 
@@ -11,7 +14,7 @@ use smallvec::smallvec;
 use super::{Builder, Dest};
 use crate::{
     lower::{
-        instances::Instance,
+        instances::FuncInstance,
         ir::{Atom, Atoms, Op},
         mono::{Mono, MonoId, VariantLayout},
     },
@@ -87,7 +90,7 @@ impl Builder<'_, '_> {
     #[inline(never)]
     fn global(&mut self, global: GlobalId, id: ExprId) -> Atom {
         let slot = self.cx.global_slot(global);
-        let op = Op::Global { slot, fill: self.cx.instance(Instance::Fill(global)) };
+        let op = Op::Global { slot, fill: self.cx.instance(FuncInstance::Fill(global)) };
         self.emit(op, Atoms::new(), self.cx.image.globals[slot as usize], self.source.exprs[id].span)
     }
 
@@ -169,10 +172,10 @@ impl Builder<'_, '_> {
         let (ty, span) = (self.mono_of(id), self.source.exprs[id].span);
         let storage = self.item_storage(ty);
         let mut list = self.builtin(Builtin::ListWithCapacity, &[Atom::Const(items.len() as u64)], ty, true, span);
-        let place = self.place(span);
+        let loc = self.loc(span);
         for &item in items {
             let item = self.value(item);
-            list = self.emit_at(Op::Push(storage), smallvec![list, item], true, place);
+            list = self.emit_at(Op::Push(storage), smallvec![list, item], true, loc);
         }
         list
     }

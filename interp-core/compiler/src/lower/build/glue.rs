@@ -1,4 +1,7 @@
 //! The small functions that have no source of their own.
+//!
+//! In `List.map(xs, Some)` a constructor is a value, so it gets a function, in effect `fn(x) => Some(x)`. So does a
+//! built-in or an extern. Others compute a constant and store it, or unpack a closure's captures and call its function.
 
 use alloc::{boxed::Box, vec::Vec};
 
@@ -15,7 +18,7 @@ use crate::{
     lower::{
         ir::{Atom, Atoms, Body, Convention, Ctor, Exit, Func, FuncId, Op},
         mono::{self, Mono, MonoId, Substitution},
-        sites::Place,
+        sites::DebugLoc,
     },
     typed::{FunctionId, GlobalId},
 };
@@ -39,14 +42,14 @@ impl ClosureLayout {
     }
 }
 
-/// Each of these gives the place that traces show for the glue.
+/// Each of these gives the location that traces show for the glue.
 impl Builder<'_, '_> {
-    fn declaration(&mut self, name: &str, span: Span) -> Place {
+    fn declaration(&mut self, name: &str, span: Span) -> DebugLoc {
         let name = self.add_name(name.into());
-        self.cx.tables.places.written(span, name, true)
+        self.cx.tables.locs.written(span, name, true)
     }
 
-    pub(super) fn forwarder(&mut self, id: FunctionId, types: Box<[MonoId]>) -> Place {
+    pub(super) fn forwarder(&mut self, id: FunctionId, types: Box<[MonoId]>) -> DebugLoc {
         let function = &self.cx.program.functions[id];
         self.types = Substitution::new(types.clone());
         let args = self.params(function.params.iter().copied());
@@ -56,45 +59,44 @@ impl Builder<'_, '_> {
         self.declaration(&function.name, function.span)
     }
 
-    pub(super) fn constructor(&mut self, ty: MonoId, variant: u32) -> Place {
+    pub(super) fn constructor(&mut self, ty: MonoId, variant: u32) -> DebugLoc {
         let (layout, entry) = (self.cx.layout(ty), self.block());
         let shape = &layout.variants[variant as usize];
-        let fields =
-            shape.fields.iter().map(|&(_, slot)| self.draft.body.new_param(entry, shape.ctor.is_counted(slot)));
+        let fields = shape.fields.iter().map(|&(_, slot)| self.func.body.new_param(entry, shape.ctor.is_counted(slot)));
         let fields: Atoms = fields.collect();
         let result = self.construct(ty, variant, &fields, Span::default());
         self.deliver(result, Dest::Return);
-        let Mono::Named(data, _) = self.cx.tables.monos[ty] else { return Place::NOWHERE };
+        let Mono::Named(data, _) = self.cx.tables.monos[ty] else { return DebugLoc::NONE };
         let data = &self.cx.program.data[data];
         self.declaration(&data.variants[variant as usize].name, data.span)
     }
 
     /// A session's binding is filled before it is read, so its function is never run.
-    pub(super) fn fill(&mut self, id: GlobalId) -> Place {
+    pub(super) fn fill(&mut self, id: GlobalId) -> DebugLoc {
         let global = &self.cx.program.globals[id];
-        let place = self.declaration(&global.name, global.span);
-        let Some(initializer) = global.initializer else { return place };
+        let loc = self.declaration(&global.name, global.span);
+        let Some(initializer) = global.initializer else { return loc };
         let site = CallSite { result: self.mono(global.ty), tail: false, span: global.span };
         let value = self.call_exactly(initializer, [].into(), &[Atom::UNIT], site);
         let slot = self.cx.global_slot(id);
         let stored = self.compute(Op::SetGlobal(slot), &[value], false);
         self.deliver(stored, Dest::Return);
-        place
+        loc
     }
 
-    pub(super) fn closure_entry(&mut self, func: FuncId, bound: usize, curried: bool) -> Place {
-        let Func { body: target, place, .. } = &self.cx.tables.funcs[func];
-        let place = *place;
+    pub(super) fn closure_entry(&mut self, func: FuncId, bound: usize, curried: bool) -> DebugLoc {
+        let Func { body: target, loc, .. } = &self.cx.tables.funcs[func];
+        let loc = *loc;
         let Some(layout) = ClosureLayout::new(target, bound) else {
             self.cx.budget.refuse(ClosureLayout::TOO_LARGE);
-            return place;
+            return loc;
         };
         let entry = self.block();
         let open = &target.params()[bound..];
         let taken = if curried { &open[..1] } else { open };
         let given: Atoms =
-            taken.iter().map(|&param| self.draft.body.new_param(entry, target.is_counted(param))).collect();
-        let closure = self.draft.body.new_param(entry, true);
+            taken.iter().map(|&param| self.func.body.new_param(entry, target.is_counted(param))).collect();
+        let closure = self.func.body.new_param(entry, true);
         let ctor = Ctor { tag: layout.tag, repr: Repr::Cell(layout.cell), only: false };
         let captures =
             layout.slots.iter().map(|&slot| self.compute(Op::Field(ctor, slot), &[closure], ctor.is_counted(slot)));
@@ -105,6 +107,6 @@ impl Builder<'_, '_> {
         } else {
             self.exit(Exit::TailCall(Op::Call(func, Convention::Borrowing), args));
         }
-        place
+        loc
     }
 }

@@ -1,4 +1,7 @@
-//! Calls of `@builtin` functions. Some are instructions; the others are in the table of built-ins.
+//! Calls of `@builtin` functions. Some are instructions; the others are in the runtime's table of built-ins.
+//!
+//! `List.len(xs)` is the operation `Length`, and `String.trim(s)` calls the table. Types can make a call cheaper:
+//! `to_string(s)` of a `String` is just `s`.
 
 use alloc::boxed::Box;
 

@@ -1,4 +1,11 @@
 //! Makes IR from the typed tree, for one instance of a function and the lambdas inside it.
+//!
+//! A local is just a name for an atom, since nothing is assigned, so the result is in SSA form from the start. An
+//! expression is built either for its value or towards a [`Dest`]. In `if a && b then f(x) else 0`, as a function's
+//! body, the condition is built towards two blocks, so no `Bool` is made; and `f(x)` towards the return, so it is a
+//! tail call.
+//!
+//! A lambda becomes a function of its own, whose first parameters are the variables that it captures.
 
 mod call;
 mod control;
@@ -17,11 +24,11 @@ use smallvec::smallvec;
 
 pub use self::glue::ClosureLayout;
 use super::{
-    Context, Mode, budget,
-    instances::Instance,
-    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Origin, Overflow, Test, Var},
+    LowerContext, Mode, budget,
+    instances::FuncInstance,
+    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, FuncKind, Op, Overflow, Test, Var},
     mono::{MonoId, Substitution},
-    sites::Place,
+    sites::DebugLoc,
 };
 use crate::typed::{self, Definition, ExprId, FunctionId, LocalId, PatternId, TypeId};
 
@@ -37,7 +44,7 @@ enum Dest {
 
 /// A function under construction.
 #[derive(Default)]
-struct Draft {
+struct PartialFunc {
     body: Body,
     /// The blocks in the order in which they were started. The last is being filled.
     order: Vec<BlockId>,
@@ -49,7 +56,7 @@ struct Draft {
 }
 
 struct Builder<'b, 'a> {
-    cx: &'b mut Context<'a>,
+    cx: &'b mut LowerContext<'a>,
     source: &'a typed::Body,
     types: Substitution,
     /// The function's name among the image's, for traces.
@@ -60,9 +67,9 @@ struct Builder<'b, 'a> {
     overflow: Overflow,
     /// The instance, and the block to which a tail call of it jumps.
     own_loop: Option<(FuncId, BlockId)>,
-    draft: Draft,
+    func: PartialFunc,
     /// The functions around the lambda that is being built.
-    enclosing: Vec<Draft>,
+    enclosing: Vec<PartialFunc>,
     /// The value of each local, and how many lambdas deep it was bound.
     locals: Vec<(Atom, usize)>,
 }
@@ -70,7 +77,7 @@ struct Builder<'b, 'a> {
 static NO_SOURCE: typed::Body =
     typed::Body { params: Vec::new(), root: ExprId(0), exprs: Vec::new(), patterns: Vec::new(), locals: Vec::new() };
 
-pub fn build(cx: &mut Context, id: FuncId, instance: Instance) -> Func {
+pub fn build(cx: &mut LowerContext, id: FuncId, instance: FuncInstance) -> Func {
     let mut builder = Builder {
         cx,
         source: &NO_SOURCE,
@@ -80,28 +87,28 @@ pub fn build(cx: &mut Context, id: FuncId, instance: Instance) -> Func {
         standard: true,
         overflow: Overflow::Traps,
         own_loop: None,
-        draft: Draft::default(),
+        func: PartialFunc::default(),
         enclosing: Vec::new(),
         locals: Vec::new(),
     };
     builder.start_new();
-    let place = match instance {
-        Instance::Function(function, types) => return builder.function(id, function, types),
-        Instance::Forwarder(function, types) => builder.forwarder(function, types),
-        Instance::Constructor(ty, variant) => builder.constructor(ty, variant),
-        Instance::Fill(global) => builder.fill(global),
-        Instance::ClosureEntry { func, bound, curried } => builder.closure_entry(func, bound as usize, curried),
+    let loc = match instance {
+        FuncInstance::Function(function, types) => return builder.function(id, function, types),
+        FuncInstance::Forwarder(function, types) => builder.forwarder(function, types),
+        FuncInstance::Constructor(ty, variant) => builder.constructor(ty, variant),
+        FuncInstance::Fill(global) => builder.fill(global),
+        FuncInstance::ClosureEntry { func, bound, curried } => builder.closure_entry(func, bound as usize, curried),
         // The optimiser copies these from other functions.
-        Instance::Specialised { .. } => Place::NOWHERE,
+        FuncInstance::Specialised { .. } => DebugLoc::NONE,
     };
-    builder.draft.finish(Origin::Glue, place)
+    builder.func.finish(FuncKind::Glue, loc)
 }
 
-impl Draft {
-    fn finish(mut self, origin: Origin, place: Place) -> Func {
+impl PartialFunc {
+    fn finish(mut self, kind: FuncKind, loc: DebugLoc) -> Func {
         self.body.reorder(&self.order);
         let borrowed = vec![false; self.body.params().len()];
-        Func { body: self.body, origin, place, borrowed, ..Func::default() }
+        Func { body: self.body, kind, loc, borrowed, ..Func::default() }
     }
 
     /// The lambda's own variable for one of the enclosing function's.
@@ -118,8 +125,8 @@ impl<'a> Builder<'_, 'a> {
     fn function(mut self, id: FuncId, function: FunctionId, types: Box<[MonoId]>) -> Func {
         let declared = &self.cx.program.functions[function];
         let Definition::Body(source) = &declared.definition else {
-            let place = self.forwarder(function, types);
-            return self.draft.finish(Origin::Glue, place);
+            let loc = self.forwarder(function, types);
+            return self.func.finish(FuncKind::Glue, loc);
         };
         self.source = source;
         self.types = Substitution::new(types);
@@ -130,7 +137,7 @@ impl<'a> Builder<'_, 'a> {
         if !declared.standard {
             self.cx.budget.span = declared.span;
         }
-        let place = self.place(declared.span);
+        let loc = self.loc(declared.span);
 
         let entry = self.block();
         let head = self.start_new();
@@ -138,7 +145,7 @@ impl<'a> Builder<'_, 'a> {
         let params = self.params(self.cx.passed_params(declared).iter().copied());
         self.body(&source.params, params, source.root);
         self.enter_loop(entry, head);
-        self.draft.finish(if declared.standard { Origin::Library } else { Origin::Program }, place)
+        self.func.finish(if declared.standard { FuncKind::Library } else { FuncKind::Program }, loc)
     }
 
     fn body(&mut self, patterns: &[PatternId], params: Atoms, root: ExprId) {
@@ -150,7 +157,7 @@ impl<'a> Builder<'_, 'a> {
 
     /// Gives the function its parameters. Those that every self tail call passes on unchanged stay out of the loop.
     fn enter_loop(&mut self, entry: BlockId, head: BlockId) {
-        let body = &mut self.draft.body;
+        let body = &mut self.func.body;
         let params = mem::take(&mut body.blocks[head].params);
         let mut changes = vec![false; params.len()];
         for block in &body.blocks {
@@ -196,19 +203,19 @@ impl<'a> Builder<'_, 'a> {
             self.add_name(name)
         });
         self.lambda_name = Some(name);
-        self.enclosing.push(mem::take(&mut self.draft));
+        self.enclosing.push(mem::take(&mut self.func));
         self.start_new();
         mem::replace(&mut self.name, name)
     }
 
     #[inline(never)]
     fn leave_lambda(&mut self, id: FuncId, outer_name: u32, span: Span) -> Atom {
-        let place = self.place(span);
+        let loc = self.loc(span);
         self.name = outer_name;
-        let mut draft = mem::replace(&mut self.draft, self.enclosing.pop().unwrap_or_default());
-        let captures = mem::take(&mut draft.captures);
-        draft.body.blocks[0].params.splice(0..0, captures.iter().map(|&(_, inner)| inner));
-        self.cx.tables.funcs[id] = draft.finish(Origin::Lambda, place);
+        let mut func = mem::replace(&mut self.func, self.enclosing.pop().unwrap_or_default());
+        let captures = mem::take(&mut func.captures);
+        func.body.blocks[0].params.splice(0..0, captures.iter().map(|&(_, inner)| inner));
+        self.cx.tables.funcs[id] = func.finish(FuncKind::Lambda, loc);
         self.emit(Op::Closure(id), captures.iter().map(|&(outer, _)| Atom::Var(outer)).collect(), true, span)
     }
 
@@ -217,7 +224,7 @@ impl<'a> Builder<'_, 'a> {
         types
             .map(|ty| {
                 let counted = self.is_counted(ty);
-                self.draft.body.new_param(block, counted)
+                self.func.body.new_param(block, counted)
             })
             .collect()
     }
@@ -228,8 +235,8 @@ impl<'a> Builder<'_, 'a> {
         if let Some((binder, between)) = self.enclosing[level..].split_first_mut() {
             self.cx.budget.spend(between.len() * 4);
             let counted = binder.body.is_counted(var);
-            for draft in between.iter_mut().chain([&mut self.draft]) {
-                var = draft.capture(var, counted);
+            for func in between.iter_mut().chain([&mut self.func]) {
+                var = func.capture(var, counted);
             }
         }
         Atom::Var(var)
@@ -262,25 +269,25 @@ impl<'a> Builder<'_, 'a> {
         self.cx.is_counted(mono)
     }
 
-    /// Glue has no source, so its operations have no place.
-    fn place(&mut self, span: Span) -> Place {
+    /// Glue has no source, so its operations have no location.
+    fn loc(&mut self, span: Span) -> DebugLoc {
         if self.source.exprs.is_empty() {
-            return Place::NOWHERE;
+            return DebugLoc::NONE;
         }
-        self.cx.tables.places.written(span, self.name, self.standard)
+        self.cx.tables.locs.written(span, self.name, self.standard)
     }
 
     fn block(&self) -> BlockId {
-        self.draft.order.last().copied().unwrap_or_default()
+        self.func.order.last().copied().unwrap_or_default()
     }
 
     fn new_block(&mut self) -> BlockId {
         self.cx.budget.spend(budget::STATEMENT);
-        self.draft.body.new_block()
+        self.func.body.new_block()
     }
 
     fn start(&mut self, block: BlockId) {
-        self.draft.order.push(block);
+        self.func.order.push(block);
     }
 
     fn start_new(&mut self) -> BlockId {
@@ -291,29 +298,29 @@ impl<'a> Builder<'_, 'a> {
 
     /// Adds an operation that can fail, or needs memory.
     fn emit(&mut self, op: Op, args: Atoms, counted: bool, span: Span) -> Atom {
-        let place = self.place(span);
-        self.emit_at(op, args, counted, place)
+        let loc = self.loc(span);
+        self.emit_at(op, args, counted, loc)
     }
 
     /// Adds an operation that cannot fail.
     fn compute(&mut self, op: Op, args: &[Atom], counted: bool) -> Atom {
-        self.emit_at(op, args.into(), counted, Place::NOWHERE)
+        self.emit_at(op, args.into(), counted, DebugLoc::NONE)
     }
 
-    fn emit_at(&mut self, op: Op, args: Atoms, counted: bool, place: Place) -> Atom {
+    fn emit_at(&mut self, op: Op, args: Atoms, counted: bool, loc: DebugLoc) -> Atom {
         self.cx.budget.spend(budget::STATEMENT + args.len());
         let block = self.block();
-        Atom::Var(self.draft.body.push(block, op, args, counted, place))
+        Atom::Var(self.func.body.push(block, op, args, counted, loc))
     }
 
     fn exit(&mut self, exit: Exit) {
         let block = self.block();
-        self.draft.body.blocks[block].exit = exit;
+        self.func.body.blocks[block].exit = exit;
     }
 
     fn exit_at(&mut self, exit: Exit, span: Span) {
         let block = self.block();
-        self.draft.body.blocks[block].place = self.place(span);
+        self.func.body.blocks[block].loc = self.loc(span);
         self.exit(exit);
     }
 
@@ -335,6 +342,6 @@ impl<'a> Builder<'_, 'a> {
     /// A block that takes one value, for the branches of an expression to meet in.
     fn new_join(&mut self, counted: bool) -> (BlockId, Atom) {
         let join = self.new_block();
-        (join, self.draft.body.new_param(join, counted))
+        (join, self.func.body.new_param(join, counted))
     }
 }

@@ -1,4 +1,8 @@
 //! Operators and casts, chosen by the types of their operands.
+//!
+//! `a < b` is one test on numbers, and a call of the built-in comparison on strings or lists. `F32`s are computed as
+//! `F64`s and then rounded. Integer `+`, `-`, `*` and negation trap on overflow unless they are written in a
+//! `@wrapping` function. That is decided here and kept in the operation, so inlining cannot change it.
 
 use ephapax_runtime::{bytecode::Builtin, source::Span};
 

@@ -1,7 +1,14 @@
-//! Pattern matching.
+//! Pattern matching, compiled to a backtracking automaton.
 //!
 //! Neighbouring arms that test the same value's constructor share one switch, and an arm that fails falls through to
 //! the next. No arm is ever copied, so the code is as long as the patterns are.
+//!
+//! ```text
+//! match o { Some(0) => A, None => B, _ => C }
+//!
+//! Switch o:  Some: n = Field(o);  Branch Eq(n, 0) to A, else C
+//!            None: B
+//! ```
 
 use alloc::{collections::VecDeque, vec, vec::Vec};
 
@@ -41,7 +48,7 @@ struct Row {
 type Opened<'p> = (Row, &'p [PatternId]);
 
 /// Rows to try in order. `block` is where that starts, or the current block. With no `fail`, one is sure to match.
-struct Job {
+struct Subproblem {
     block: Option<BlockId>,
     rows: VecDeque<Row>,
     fail: Option<BlockId>,
@@ -49,8 +56,8 @@ struct Job {
 
 #[derive(Default)]
 struct Matcher {
-    /// The next job is the last, which puts the blocks in source order.
-    jobs: Vec<Job>,
+    /// The next subproblem is the last, which puts the blocks in source order.
+    subproblems: Vec<Subproblem>,
     parts: u32,
 }
 
@@ -66,7 +73,7 @@ impl Matcher {
             return fail;
         }
         let block = Some(builder.new_block());
-        self.jobs.push(Job { block, rows: rest, fail });
+        self.subproblems.push(Subproblem { block, rows: rest, fail });
         block
     }
 }
@@ -99,7 +106,7 @@ impl<'a> Builder<'_, 'a> {
     pub(super) fn match_arms(&mut self, subject: ExprId, arms: &[Arm], dest: Dest) {
         let value = self.value(subject);
         let mut matcher = self.matcher(value, arms.iter().map(|arm| arm.pattern), None);
-        let scope = self.draft.scope.len();
+        let scope = self.func.scope.len();
         while let Some((arm, fail)) = self.next_arm(&mut matcher) {
             if let Some(guard) = arms[arm].guard {
                 let holds = self.new_block();
@@ -108,7 +115,7 @@ impl<'a> Builder<'_, 'a> {
                 self.start(holds);
             }
             self.step(arms[arm].body, dest);
-            self.draft.scope.truncate(scope);
+            self.func.scope.truncate(scope);
         }
     }
 
@@ -128,7 +135,7 @@ impl<'a> Builder<'_, 'a> {
             self.add_test(&mut row, whole, pattern);
             row
         });
-        matcher.jobs.push(Job { block: None, rows: rows.collect(), fail });
+        matcher.subproblems.push(Subproblem { block: None, rows: rows.collect(), fail });
         matcher
     }
 
@@ -145,7 +152,9 @@ impl<'a> Builder<'_, 'a> {
 
     /// Emits tests until some row has matched.
     fn next_match(&mut self, matcher: &mut Matcher) -> Option<Matched> {
-        while let Some(Job { block, mut rows, fail }) = matcher.jobs.pop().filter(|_| !self.cx.budget.is_spent()) {
+        while let Some(Subproblem { block, mut rows, fail }) =
+            matcher.subproblems.pop().filter(|_| !self.cx.budget.is_spent())
+        {
             block.into_iter().for_each(|block| self.start(block));
             let mut row = rows.pop_front()?;
             if let Some(&(part, pattern)) = row.tests.last()
@@ -161,7 +170,7 @@ impl<'a> Builder<'_, 'a> {
                 PatternKind::Alternatives(alternatives) => self.any_of(&mut row, part.value, alternatives, fail),
                 _ => self.compare(matcher, &mut row, part.value, pattern, fail),
             }
-            matcher.jobs.push(Job { block: None, rows: [row].into(), fail });
+            matcher.subproblems.push(Subproblem { block: None, rows: [row].into(), fail });
         }
         None
     }
@@ -226,8 +235,8 @@ impl<'a> Builder<'_, 'a> {
             // The block is filled now, and gets its position when its job runs.
             self.start(block);
             let rows = self.unpack(matcher, part.value, &layout.variants[variant as usize], rows);
-            self.draft.order.pop();
-            matcher.jobs.push(Job { block: Some(block), rows, fail });
+            self.func.order.pop();
+            matcher.subproblems.push(Subproblem { block: Some(block), rows, fail });
         }
     }
 
@@ -306,7 +315,7 @@ impl<'a> Builder<'_, 'a> {
         }
         for local in names {
             let counted = self.is_counted(self.source.locals[local].ty);
-            let param = self.draft.body.new_param(join, counted);
+            let param = self.func.body.new_param(join, counted);
             self.set_local(local, param);
             row.bound.push(local);
         }

@@ -1,4 +1,8 @@
 //! Marks for the stepper: where it pauses, and which locals it can show there.
+//!
+//! In `let a = f(x)` and then `a + 1`, a `Mark` that pauses stands before `f(x)`, and another before `a + 1`. Its
+//! operands are the locals in scope, which keeps them alive. A mark that does not pause follows the call, and describes
+//! the frame while `f` runs.
 
 use alloc::vec::Vec;
 
@@ -37,9 +41,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn bring_into_scope(&mut self, locals: &[LocalId]) {
         if self.is_stepping() {
-            let start = self.draft.scope.len();
-            self.draft.scope.extend(locals);
-            ephapax_runtime::collections::sort_by_key(&mut self.draft.scope[start..], |&local| {
+            let start = self.func.scope.len();
+            self.func.scope.extend(locals);
+            ephapax_runtime::collections::sort_by_key(&mut self.func.scope[start..], |&local| {
                 self.source.locals[local].span.start
             });
         }
@@ -52,7 +56,7 @@ impl Builder<'_, '_> {
         }
         let source = self.source;
         let mut shown: Vec<LocalId> = Vec::new();
-        for &local in self.draft.scope.iter().rev().take(SHOWN_LOCALS) {
+        for &local in self.func.scope.iter().rev().take(SHOWN_LOCALS) {
             if shown.iter().all(|&later| source.locals[later].name != source.locals[local].name) {
                 shown.insert(0, local);
             }

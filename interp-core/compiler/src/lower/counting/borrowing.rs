@@ -1,18 +1,22 @@
-//! Finds the parameters that a function only reads, so that its callers can keep them.
+//! Borrow inference: finds the parameters that a function only reads, so that its callers can keep them.
+//!
+//! `fn size(t: Tree)` only looks at `t`, so it borrows it, and neither side counts. `fn add(xs, x) = List.push(xs, x)`
+//! consumes `xs`, so it owns it: a caller that is done with the list hands over its reference, and the push is in
+//! place.
 
 use alloc::{vec, vec::Vec};
 
 use super::takes;
 use crate::lower::{
-    budget::Budget,
+    budget::WorkBudget,
     ir::{Atom, Body, Exit, Func, FuncId, Op, vars},
 };
 
-/// Functions that call each other and have not settled after this many rounds own all their parameters.
+/// Functions that call each other and have not converged after this many rounds own all their parameters.
 const ROUNDS: usize = 8;
 
 /// The variables that are consumed somewhere, or that have a field which is. Owning those allows updates in place.
-pub fn consumed(body: &Body, funcs: &[Func], budget: &mut Budget) -> Vec<bool> {
+pub fn consumed(body: &Body, funcs: &[Func], budget: &mut WorkBudget) -> Vec<bool> {
     let mut consumed = vec![false; body.var_count()];
     let mark_taken = |consumed: &mut [bool], op: Op, args: &[Atom]| {
         let taken = args.iter().enumerate().filter(|&(index, _)| takes(op, index, funcs));
@@ -35,13 +39,13 @@ pub fn consumed(body: &Body, funcs: &[Func], budget: &mut Budget) -> Vec<bool> {
 }
 
 /// Starts from borrowing everything in a group of functions, and gives that up where it has to.
-pub fn infer_borrowing(funcs: &mut [Func], group: &[FuncId], budget: &mut Budget) {
+pub fn infer_borrowing(funcs: &mut [Func], group: &[FuncId], budget: &mut WorkBudget) {
     for id in group {
         let Func { body, borrowed, .. } = &mut funcs[id.index()];
         body.params().iter().zip(borrowed).for_each(|(&param, borrowed)| *borrowed = body.is_counted(param));
     }
     for _ in 0..ROUNDS {
-        let mut settled = true;
+        let mut converged = true;
         for id in group {
             if !funcs[id.index()].borrowed.contains(&true) {
                 continue;
@@ -51,11 +55,11 @@ pub fn infer_borrowing(funcs: &mut [Func], group: &[FuncId], budget: &mut Budget
             for (param, borrowed) in body.params().iter().zip(borrowed) {
                 if *borrowed && consumed[param.index()] {
                     *borrowed = false;
-                    settled &= !*recursive && group.len() == 1;
+                    converged &= !*recursive && group.len() == 1;
                 }
             }
         }
-        if settled {
+        if converged {
             return;
         }
     }

@@ -1,7 +1,8 @@
 //! Ends a record's life field by field.
 //!
-//! If a field of a record or a tuple is consumed, all its fields are read at once, as soon as it exists. Reading
-//! another field later then does not keep the record alive, so the consumed field can be updated in place.
+//! In `{ items = List.push(log.items, x), count = log.count + 1 }`, `log` is still needed after the push, and holds a
+//! second reference to its list, so the push would copy. Therefore, if a field of a record or a tuple is consumed, all
+//! its fields are read at once, as soon as it exists. The record then dies before the push, which is in place.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
@@ -10,7 +11,7 @@ use ephapax_runtime::collections::HashMap;
 
 use super::borrowing;
 use crate::lower::{
-    budget::Budget,
+    budget::WorkBudget,
     ir::{Atom, Body, Func, Op, Stmt, Var},
 };
 
@@ -22,7 +23,7 @@ fn product_field(stmt: &Stmt) -> Option<(Var, u16)> {
     }
 }
 
-pub fn hoist(body: &mut Body, funcs: &[Func], budget: &mut Budget) {
+pub fn hoist(body: &mut Body, funcs: &[Func], budget: &mut WorkBudget) {
     if !body.stmts().any(|stmt| product_field(stmt).is_some() && body.is_counted(stmt.dst)) {
         return;
     }

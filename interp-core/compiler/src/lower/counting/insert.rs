@@ -1,4 +1,14 @@
 //! Adds `Dup`, `Drop` and `Release`, walking each block backwards with the set of live variables.
+//!
+//! An operation that takes a variable gets its reference if this is the last use, and else a `Dup`. A variable whose
+//! last use only reads it is dropped there, and one that a branch does not need is dropped on that edge. When a value
+//! dies before a field that was read from it, `Release` frees the cell and lets the field keep its reference:
+//!
+//! ```text
+//! name = Field(person, 0)
+//! Release person, keeping slot 0
+//! pair = New(name, name)        after one Dup of name
+//! ```
 
 use alloc::{vec, vec::Vec};
 use core::mem;
@@ -7,63 +17,63 @@ use ephapax_runtime::bytecode::{Repr, value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    lifetimes::{self, Class, Lifetimes},
+    lifetimes::{self, Lifetimes, RefClass},
     liveness::Liveness,
     takes,
 };
 use crate::lower::{
-    budget::{self, Budget},
+    budget::{self, WorkBudget},
     ir::{Atom, Atoms, Block, BlockId, Body, Convention, Exit, Func, Op, Stmt, Var, vars},
-    sites::Place,
+    sites::DebugLoc,
     sparse_set::SparseSet,
 };
 
 type Vars = SmallVec<[Var; 4]>;
 
-struct Counter<'c, 'a> {
+struct CountInserter<'c, 'a> {
     lifetimes: Lifetimes,
     funcs: &'c [Func],
-    budget: &'c mut Budget<'a>,
+    budget: &'c mut WorkBudget<'a>,
     /// The result of every count, which nothing reads.
     nothing: Var,
     /// The counts for one point of the code, in the order in which they run.
     counts: Vec<Stmt>,
 }
 
-pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget: &mut Budget) {
+pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget: &mut WorkBudget) {
     let nothing = body.new_var(false);
     let lifetimes = Lifetimes::new(body, borrowed, budget);
     let mut liveness = Liveness::new(body, &lifetimes, budget);
-    let mut counter = Counter { lifetimes, funcs, budget, nothing, counts: Vec::new() };
+    let mut inserter = CountInserter { lifetimes, funcs, budget, nothing, counts: Vec::new() };
     let sources = body.predecessors();
     let original = body.blocks.len();
     // Blocks that hold the counts of one edge, each before the block that it leads to.
     let mut edge_blocks: Vec<Vec<BlockId>> = vec![Vec::new(); original];
     for id in body.block_ids().rev() {
-        if counter.budget.is_spent() {
+        if inserter.budget.is_spent() {
             return;
         }
-        let mut live = liveness.after(&body.blocks[id], counter.budget);
+        let mut live = liveness.after(&body.blocks[id], inserter.budget);
         let targets: SmallVec<[BlockId; 2]> = body.blocks[id].exit.targets().into();
         let mut exit = mem::take(&mut body.blocks[id].exit);
         if let Exit::Branch(..) | Exit::Switch { .. } = exit {
-            counter.read(exit.args().iter().copied(), &mut live);
+            inserter.read(exit.args().iter().copied(), &mut live);
             for (edge, &target) in targets.iter().enumerate() {
-                counter.cross_edge(&exit, edge, &live, liveness.at(target));
+                inserter.cross_edge(&exit, edge, &live, liveness.at(target));
                 if sources[target.index()].len() == 1 {
-                    body.blocks[target].stmts.splice(0..0, counter.counts.drain(..));
-                } else if !counter.counts.is_empty() {
-                    let (stmts, onwards) = (mem::take(&mut counter.counts), Exit::Jump(target, Atoms::new()));
+                    body.blocks[target].stmts.splice(0..0, inserter.counts.drain(..));
+                } else if !inserter.counts.is_empty() {
+                    let (stmts, onwards) = (mem::take(&mut inserter.counts), Exit::Jump(target, Atoms::new()));
                     exit.targets_mut()[edge] = BlockId::new(body.blocks.len());
                     edge_blocks[target.index()].push(BlockId::new(body.blocks.len()));
                     body.blocks.push(Block { stmts, exit: onwards, ..Block::default() });
                 }
             }
         } else {
-            counter.leave(&mut exit, body, &mut live);
+            inserter.leave(&mut exit, body, &mut live);
         }
         body.blocks[id].exit = exit;
-        counter.block(&mut body.blocks[id], &mut live);
+        inserter.block(&mut body.blocks[id], &mut live);
         liveness.pass(id, live, &targets);
     }
     if body.blocks.len() > original {
@@ -73,10 +83,10 @@ pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget:
     }
 }
 
-impl Counter<'_, '_> {
+impl CountInserter<'_, '_> {
     fn count(&mut self, op: Op, var: Var) {
         self.budget.spend(budget::STATEMENT);
-        self.counts.push(Stmt { dst: self.nothing, op, args: smallvec![Atom::Var(var)], place: Place::NOWHERE });
+        self.counts.push(Stmt { dst: self.nothing, op, args: smallvec![Atom::Var(var)], loc: DebugLoc::NONE });
     }
 
     /// Makes the tracked variables among `atoms` live, and gives those that were not: this is their last use.
@@ -90,62 +100,64 @@ impl Counter<'_, '_> {
     }
 
     /// The parts of `owner` that outlive it, and so need references of their own: those that are live and not dying.
-    fn heirs(&mut self, owner: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) -> Vars {
+    fn survivors(&mut self, owner: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) -> Vars {
         let survives = |var: Var| live.contains(var.0) && !is_dying(var);
         let (lifetimes, parts) = (&self.lifetimes, self.lifetimes[owner].all_parts as usize);
         // A value that is matched against thousands of constructors has few live parts among very many.
         if live.iter().nth(parts / 4).is_none() {
             self.budget.spend(live.words());
-            let is_heir =
+            let is_survivor =
                 |&var: &Var| lifetimes.owners(var).find(|&above| above == owner || survives(above)) == Some(owner);
-            return live.iter().map(Var).filter(|&var| !is_dying(var)).filter(is_heir).collect();
+            return live.iter().map(Var).filter(|&var| !is_dying(var)).filter(is_survivor).collect();
         }
         self.budget.spend(parts);
-        let (mut heirs, mut owners): (Vars, Vars) = (smallvec![], smallvec![owner]);
+        let (mut survivors, mut owners): (Vars, Vars) = (smallvec![], smallvec![owner]);
         while let Some(owner) = owners.pop() {
-            lifetimes.parts(owner).for_each(|part| if survives(part) { heirs.push(part) } else { owners.push(part) });
+            lifetimes
+                .parts(owner)
+                .for_each(|part| if survives(part) { survivors.push(part) } else { owners.push(part) });
         }
-        heirs
+        survivors
     }
 
     /// Gives up a variable's reference.
-    fn bury(&mut self, var: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) {
+    fn release(&mut self, var: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) {
         let mut ending = Some(Op::Drop);
-        for heir in self.heirs(var, live, is_dying) {
-            let lifetime = self.lifetimes[heir];
+        for survivor in self.survivors(var, live, is_dying) {
+            let lifetime = self.lifetimes[survivor];
             match (lifetime.field.filter(|_| lifetime.owner == Some(var)), ending) {
                 // It is the same cell, so the reference just passes on.
                 (Some((ctor, _)), Some(Op::Drop)) if ctor.repr == Repr::Retagged => ending = None,
                 (Some((ctor, slot)), Some(op)) if let Some(release) = release_keeping(op, ctor.repr, slot) => {
                     ending = Some(release)
                 }
-                _ => self.count(Op::Dup, heir),
+                _ => self.count(Op::Dup, survivor),
             }
         }
         ending.into_iter().for_each(|op| self.count(op, var));
     }
 
-    /// Buries the variables that die here. `live` still has them.
-    fn bury_all(&mut self, dying: &[Var], live: &SparseSet) {
+    /// Releases the variables that die here. `live` still has them.
+    fn release_all(&mut self, dying: &[Var], live: &SparseSet) {
         let is_dying = lookup(dying);
         for &var in dying {
             if self.owns(var, live) {
-                self.bury(var, live, &is_dying);
+                self.release(var, live, &is_dying);
             }
         }
     }
 
     /// Finds a reference for each of `taken`, by moving it at its last use and else by `Dup`.
-    fn hand_over(&mut self, taken: impl Iterator<Item = Atom> + Clone, live: &mut SparseSet) {
+    fn transfer(&mut self, taken: impl Iterator<Item = Atom> + Clone, live: &mut SparseSet) {
         let dying = self.read(taken.clone(), live);
         let is_dying = lookup(&dying);
         // `dying` is in the order of first mention.
         let mut unmoved = dying.iter().peekable();
         for var in taken.filter_map(Atom::var) {
             if unmoved.next_if_eq(&&var).is_some() && self.owns(var, live) {
-                let heirs = self.heirs(var, live, &is_dying);
-                heirs.into_iter().for_each(|heir| self.count(Op::Dup, heir));
-            } else if self.lifetimes[var].class != Class::Plain {
+                let survivors = self.survivors(var, live, &is_dying);
+                survivors.into_iter().for_each(|survivor| self.count(Op::Dup, survivor));
+            } else if self.lifetimes[var].class != RefClass::Plain {
                 self.count(Op::Dup, var);
             }
         }
@@ -162,7 +174,7 @@ impl Counter<'_, '_> {
         for var in before.difference(after).map(Var) {
             self.budget.spend(1);
             if Some(var) != immediate && self.owns(var, before) {
-                self.bury(var, after, &|_| false);
+                self.release(var, after, &|_| false);
             }
         }
     }
@@ -173,11 +185,12 @@ impl Counter<'_, '_> {
             Exit::Jump(target, args) => {
                 let params = &body.blocks[*target].params;
                 let taken =
-                    args.iter().zip(params).filter(|&(_, &param)| self.lifetimes[param].class != Class::Lasting);
+                    args.iter().zip(params).filter(|&(_, &param)| self.lifetimes[param].class != RefClass::Borrowed);
                 taken.map(|(&arg, _)| arg).collect()
             }
             Exit::TailCall(op, args) => {
-                let lasts = |at: usize| takes(*op, at, self.funcs) || self.lifetimes.class(args[at]) != Class::Tracked;
+                let lasts =
+                    |at: usize| takes(*op, at, self.funcs) || self.lifetimes.class(args[at]) != RefClass::Tracked;
                 if let (Op::Call(callee, _), false) = (*op, (0..args.len()).all(lasts)) {
                     *op = Op::Call(callee, Convention::Owning);
                 }
@@ -185,7 +198,7 @@ impl Counter<'_, '_> {
             }
             _ => exit.args().into(),
         };
-        self.hand_over(taken.iter().copied(), live);
+        self.transfer(taken.iter().copied(), live);
     }
 
     /// Counts for a block's statements and parameters. The counts for its exit are waiting in `self.counts`.
@@ -202,17 +215,17 @@ impl Counter<'_, '_> {
                     _ => {}
                 }
             }
-            if vars(&stmt.args).all(|var| self.lifetimes[var].class == Class::Plain) {
+            if vars(&stmt.args).all(|var| self.lifetimes[var].class == RefClass::Plain) {
                 live.remove(stmt.dst.0);
                 reversed.extend(self.counts.drain(..).rev());
                 reversed.push(stmt);
                 continue;
             }
             let dying = self.read(args(false).map(|at| stmt.args[at]), live);
-            self.bury_all(&dying, live);
+            self.release_all(&dying, live);
             live.remove(stmt.dst.0);
             reversed.extend(self.counts.drain(..).rev());
-            self.hand_over(args(true).map(|at| stmt.args[at]), live);
+            self.transfer(args(true).map(|at| stmt.args[at]), live);
             reversed.push(stmt);
             reversed.extend(self.counts.drain(..).rev());
         }

@@ -1,11 +1,15 @@
 //! What keeps each variable's cell alive.
+//!
+//! After `row = Get(rows, i); name = Field(row, 0)`, the owners of `name` are `row` and `rows`. While either is live,
+//! `name` needs no reference of its own. If `rows` is a borrowed parameter, all three outlive the call, and none is
+//! tracked at all.
 
 use alloc::{vec, vec::Vec};
 
 use ephapax_runtime::bytecode::Repr;
 
 use crate::lower::{
-    budget::Budget,
+    budget::WorkBudget,
     ir::{Atom, Body, Ctor, Exit, Op, Var},
 };
 
@@ -13,18 +17,18 @@ use crate::lower::{
 const MAX_OWNERS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Class {
+pub enum RefClass {
     /// Never a cell.
     Plain,
     /// Outlives the call: a borrowed parameter, a global, or a part of one.
-    Lasting,
+    Borrowed,
     /// Holds a reference of its own, except while a value that it is a part of is alive.
     Tracked,
 }
 
 #[derive(Clone, Copy)]
 pub struct Lifetime {
-    pub class: Class,
+    pub class: RefClass,
     /// The tracked variable that it was read from.
     pub owner: Option<Var>,
     /// The variant and the slot, if it is a field.
@@ -50,17 +54,23 @@ pub fn lends(op: Op) -> bool {
 }
 
 impl Lifetimes {
-    pub fn new(body: &Body, borrowed: &[bool], budget: &mut Budget) -> Self {
-        let plain =
-            Lifetime { class: Class::Plain, owner: None, field: None, all_parts: 0, first_part: None, next_part: None };
+    pub fn new(body: &Body, borrowed: &[bool], budget: &mut WorkBudget) -> Self {
+        let plain = Lifetime {
+            class: RefClass::Plain,
+            owner: None,
+            field: None,
+            all_parts: 0,
+            first_part: None,
+            next_part: None,
+        };
         let mut lifetimes = Lifetimes(vec![plain; body.var_count()]);
-        // A block's parameter lasts until some edge is seen to pass it a value that does not.
+        // A block's parameter is borrowed until some edge is seen to pass it a value that is not.
         for &param in body.blocks.iter().flat_map(|block| &block.params).filter(|&&param| body.is_counted(param)) {
-            lifetimes.0[param.index()].class = Class::Lasting;
+            lifetimes.0[param.index()].class = RefClass::Borrowed;
         }
         for (at, &param) in body.params().iter().enumerate() {
             if body.is_counted(param) && borrowed.get(at) != Some(&true) {
-                lifetimes.0[param.index()].class = Class::Tracked;
+                lifetimes.0[param.index()].class = RefClass::Tracked;
             }
         }
         while lifetimes.classify(body) && !budget.is_spent() {
@@ -76,16 +86,16 @@ impl Lifetimes {
         for id in body.block_ids() {
             for stmt in body.blocks[id].stmts.iter().filter(|stmt| body.is_counted(stmt.dst)) {
                 self.0[stmt.dst.index()].class = match stmt.op {
-                    Op::New(Ctor { repr: Repr::Packed, .. }) => Class::Plain,
-                    Op::Global { .. } | Op::Literal { .. } => Class::Lasting,
-                    op if lends(op) && self.class(stmt.args[0]) != Class::Tracked => Class::Lasting,
-                    _ => Class::Tracked,
+                    Op::New(Ctor { repr: Repr::Packed, .. }) => RefClass::Plain,
+                    Op::Global { .. } | Op::Literal { .. } => RefClass::Borrowed,
+                    op if lends(op) && self.class(stmt.args[0]) != RefClass::Tracked => RefClass::Borrowed,
+                    _ => RefClass::Tracked,
                 };
             }
             if let Exit::Jump(target, args) = &body.blocks[id].exit {
                 for (&arg, &param) in args.iter().zip(&body.blocks[*target].params) {
-                    if self.class(arg) == Class::Tracked && self[param].class == Class::Lasting {
-                        self.0[param.index()].class = Class::Tracked;
+                    if self.class(arg) == RefClass::Tracked && self[param].class == RefClass::Borrowed {
+                        self.0[param.index()].class = RefClass::Tracked;
                         again |= *target <= id;
                     }
                 }
@@ -96,7 +106,7 @@ impl Lifetimes {
 
     fn link_parts(&mut self, body: &Body) {
         for stmt in body.stmts().filter(|stmt| lends(stmt.op)) {
-            if let (Class::Tracked, Atom::Var(owner)) = (self[stmt.dst].class, stmt.args[0])
+            if let (RefClass::Tracked, Atom::Var(owner)) = (self[stmt.dst].class, stmt.args[0])
                 && self.owners(owner).count() < MAX_OWNERS
             {
                 let next_part = self.0[owner.index()].first_part.replace(stmt.dst);
@@ -111,12 +121,12 @@ impl Lifetimes {
         }
     }
 
-    pub fn class(&self, atom: Atom) -> Class {
-        atom.var().map_or(Class::Plain, |var| self[var].class)
+    pub fn class(&self, atom: Atom) -> RefClass {
+        atom.var().map_or(RefClass::Plain, |var| self[var].class)
     }
 
     pub fn is_tracked(&self, var: Var) -> bool {
-        self[var].class == Class::Tracked
+        self[var].class == RefClass::Tracked
     }
 
     /// What it was read from, what that was read from, and so on.

@@ -1,10 +1,14 @@
-//! Which tracked variables are still needed at the start of each block, for a sweep from the last block to the first.
+//! Liveness: which tracked variables are still needed at the start of each block, for a sweep from the last block to
+//! the first.
+//!
+//! In `if c then xs else []`, `xs` is live at the start of the first branch and not of the second. The difference
+//! between the sets at the two ends of an edge is what must be dropped on it.
 
 use alloc::{vec, vec::Vec};
 
 use super::lifetimes::Lifetimes;
 use crate::lower::{
-    budget::{self, Budget},
+    budget::{self, WorkBudget},
     ir::{Block, BlockId, Body},
     sparse_set::SparseSet,
 };
@@ -20,7 +24,7 @@ pub struct Liveness {
 
 impl Liveness {
     /// Finds the sets of the heads of loops, which a sweep needs before it gets to them.
-    pub fn new(body: &Body, lifetimes: &Lifetimes, budget: &mut Budget) -> Self {
+    pub fn new(body: &Body, lifetimes: &Lifetimes, budget: &mut WorkBudget) -> Self {
         let mut first_source = vec![None; body.blocks.len()];
         for id in body.block_ids().rev() {
             for &target in body.blocks[id].exit.targets().iter().filter(|&&target| !body.blocks[target].is_loop) {
@@ -28,15 +32,15 @@ impl Liveness {
             }
         }
         let mut liveness = Liveness { live_in: vec![SparseSet::default(); body.blocks.len()], first_source };
-        let mut settled = !body.has_loop();
-        while !settled && !budget.is_spent() {
-            settled = true;
+        let mut converged = !body.has_loop();
+        while !converged && !budget.is_spent() {
+            converged = true;
             for id in body.block_ids().rev() {
                 let block = &body.blocks[id];
                 let live = live_before(block, liveness.after(block, budget), lifetimes);
                 if block.is_loop {
                     budget.spend(live.words() * budget::STATEMENT / 4);
-                    settled &= live == *liveness.at(id);
+                    converged &= live == *liveness.at(id);
                 }
                 if budget.is_spent() {
                     break;
@@ -52,7 +56,7 @@ impl Liveness {
     }
 
     /// The variables that the blocks after this one need.
-    pub fn after(&self, block: &Block, budget: &mut Budget) -> SparseSet {
+    pub fn after(&self, block: &Block, budget: &mut WorkBudget) -> SparseSet {
         let mut live = SparseSet::default();
         for &target in block.exit.targets() {
             live.union_with(self.at(target));

@@ -1,7 +1,11 @@
 //! Reference counting, made explicit.
 //!
-//! A value is moved at its last use. A field or an item needs no reference of its own while the value that it was
-//! read from is alive; nor does anything read from a borrowed parameter or a global.
+//! A value is moved at its last use. A field or an item needs no reference of its own while the value that it was read
+//! from is alive; nor does anything read from a borrowed parameter or a global. So `fn both(s) = (s, s)` needs one
+//! `Dup`, and a function that adds up a tree's numbers counts nothing at all.
+//!
+//! [`borrowing`] decides which parameters are borrowed. [`hoist`], [`read_first`] and [`vacate`] make references end
+//! sooner, so that more updates find one owner. [`insert`] then adds the counts, from [`lifetimes`] and [`liveness`].
 
 mod borrowing;
 mod hoist;
@@ -13,12 +17,12 @@ mod vacate;
 
 pub use self::borrowing::infer_borrowing;
 use super::{
-    Context,
+    LowerContext,
     ir::{Body, Convention, Func, FuncId, Op},
 };
 
 /// A function's code under one convention, with `Dup`, `Drop` and `Release` in place.
-pub fn with_counts(cx: &mut Context, id: FuncId, convention: Convention) -> Body {
+pub fn with_counts(cx: &mut LowerContext, id: FuncId, convention: Convention) -> Body {
     let mut body = cx.tables.funcs[id].body.clone();
     if body.counted.contains(&true) {
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);

@@ -37,7 +37,7 @@ fn hoist_reads(stmts: &mut Vec<Stmt>) {
             (Op::Length, Some(set)) => moves.push((at, set)),
             (Op::Get(_), Some(set)) if stmts[at].args[1] == stmts[set].args[1] => {
                 // If the index is out of bounds, the error is the one that the `Set` would have given.
-                stmts[at].place = stmts[set].place;
+                stmts[at].loc = stmts[set].loc;
                 moves.push((at, set));
             }
             _ => {}

@@ -49,11 +49,11 @@ pub fn vacate(body: &mut Body) {
             if let Some(op) = vacating(stmt.op).filter(|_| body.is_counted(item))
                 && let Some((block, position)) = earliest_point(body, &sources, (id, at), container, key)
             {
-                let place = stmt.place;
+                let loc = stmt.loc;
                 // Overwrites in different branches share one, since a second would find the container shared.
                 let emptied = *vacated.entry((block, position, container, key)).or_insert_with(|| {
                     let dst = body.new_var(true);
-                    additions[block.index()].push((position, Stmt { dst, op, args: smallvec![container, key], place }));
+                    additions[block.index()].push((position, Stmt { dst, op, args: smallvec![container, key], loc }));
                     dst
                 });
                 body.blocks[id].stmts[at].args[0] = Atom::Var(emptied);

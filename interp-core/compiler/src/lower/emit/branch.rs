@@ -1,4 +1,8 @@
 //! Lays out blocks, and emits the exits that join them.
+//!
+//! A jump to the next block is left out, and a branch is inverted where that lets it fall through. Loops are rotated:
+//! `head: if i >= n goto done; body; goto head` ends in a copy of the test, `if i < n goto body`, which saves an
+//! instruction in each round. A backward branch also carries the fuel that a round costs.
 
 use alloc::{vec, vec::Vec};
 
@@ -9,7 +13,7 @@ use crate::lower::ir::{Atom, Block, BlockId, Exit, Op, Test};
 
 /// The most statements that are copied to save a jump.
 const COPIED_STATEMENTS: usize = 3;
-const UNAIMED: Target = Target { distance: 0, cost: 0 };
+const UNRESOLVED: Target = Target { distance: 0, cost: 0 };
 
 #[derive(Clone, Copy)]
 enum Condition {
@@ -59,7 +63,7 @@ impl Emitter<'_, '_> {
             if let Some(inner) = self.loops[id.index()].filter(|inner| inner.head == id || inner.head == order[at - 1])
             {
                 // Running out of fuel is noticed where a backward branch lands.
-                self.locate(body.blocks[inner.last].place);
+                self.locate(body.blocks[inner.last].loc);
             }
             body.blocks[id].stmts.iter().for_each(|stmt| self.statement(stmt));
             self.exit(id, order.get(at + 1).copied());
@@ -72,7 +76,7 @@ impl Emitter<'_, '_> {
     /// `next` is the block that follows in the code.
     fn exit(&mut self, id: BlockId, next: Option<BlockId>) {
         let block = &self.body.blocks[id];
-        self.locate(block.place);
+        self.locate(block.loc);
         if let Some(cases) = self.cases.get(&id) {
             let (a, low, rows, otherwise) = (self.reg(cases.value), cases.low, cases.rows.clone(), cases.otherwise);
             self.add_table(Instr::Cases { a, low, table: Table(&vec![0; rows.len()]) }, &rows);
@@ -115,7 +119,7 @@ impl Emitter<'_, '_> {
             block.stmts.iter().for_each(|stmt| self.statement(stmt));
             return self.exit(target, next);
         }
-        self.add_branch(target, Instr::Jump { to: UNAIMED });
+        self.add_branch(target, Instr::Jump { to: UNRESOLVED });
     }
 
     /// Goes round a loop. If its head only decides whether to leave, a copy of that test stands in for the jump.
@@ -131,7 +135,7 @@ impl Emitter<'_, '_> {
             self.branch_if(condition, stays, targets[usize::from(!stays)]);
             return self.go_to(targets[usize::from(stays)], next);
         }
-        self.add_branch(head, Instr::Jump { to: UNAIMED });
+        self.add_branch(head, Instr::Jump { to: UNRESOLVED });
     }
 
     fn branch(&mut self, condition: Condition, [yes, no]: [BlockId; 2], next: Option<BlockId>) {
@@ -145,7 +149,7 @@ impl Emitter<'_, '_> {
 
     /// Branches if the condition's truth is `expected`.
     fn branch_if(&mut self, condition: Condition, expected: bool, target: BlockId) {
-        let to = UNAIMED;
+        let to = UNRESOLVED;
         let instr = match (condition, expected) {
             (Condition::Tag(value, tag), true) => Instr::IfTag { a: self.reg(value), tag, to },
             (Condition::Tag(value, tag), false) => Instr::UnlessTag { a: self.reg(value), tag, to },
@@ -176,7 +180,7 @@ impl Emitter<'_, '_> {
         self.add_branch(target, instr);
     }
 
-    /// Adds an instruction that ends in a [`Target`], and aims that at a block.
+    /// Adds an instruction that ends in a [`Target`], and points that at a block.
     fn add_branch(&mut self, target: BlockId, instr: Instr) {
         let target = self.shortcuts[target.index()];
         self.add(instr);
@@ -205,7 +209,7 @@ impl Emitter<'_, '_> {
         self.add_table(Instr::Switch { a: self.reg(value), table: Table(&vec![0; variants]) }, &table);
     }
 
-    /// Adds an instruction that ends in a [`Table`], and aims its rows at blocks.
+    /// Adds an instruction that ends in a [`Table`], and points its rows at blocks.
     fn add_table(&mut self, instr: Instr, rows: &[BlockId]) {
         self.add(instr);
         let end = self.here();

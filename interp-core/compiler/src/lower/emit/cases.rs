@@ -1,4 +1,7 @@
-//! Finds chains of tests of one number against nearby constants, which a table can replace.
+//! Finds chains of tests of one number against nearby constants, which a jump table can replace.
+//!
+//! `match n { 0 => A, 1 | 2 => B, 4 => C, _ => D }` is built as four tests. It is emitted as one `Cases` instruction
+//! with the rows `A, B, B, D, C`, followed by a jump to `D`.
 
 use alloc::{vec, vec::Vec};
 

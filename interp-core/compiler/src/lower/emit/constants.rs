@@ -1,4 +1,7 @@
 //! Puts the constants that no instruction can hold into registers, ahead of the loop if they are in one.
+//!
+//! `i + 1` has an instruction that holds the 1, but `x * 0.5` needs its constant in a register. In a loop, that is
+//! loaded once, in the block that jumps to the loop's head.
 
 use alloc::vec::Vec;
 use core::mem;
@@ -7,7 +10,7 @@ use smallvec::smallvec;
 
 use crate::lower::{
     ir::{Atom, BlockId, Body, Exit, IntOp, Loop, Op, Test},
-    sites::Place,
+    sites::DebugLoc,
 };
 
 /// More would cost a short loop more than they save.
@@ -55,7 +58,7 @@ pub fn load_constants(body: &mut Body, loops: &[Option<Loop>]) {
             }
             let preheader = preheader.as_mut().filter(|preheader| preheader.loaded.len() < HOISTED_PER_LOOP);
             let block = preheader.as_ref().map_or(id, |preheader| preheader.block);
-            let loaded = Atom::Var(body.push(block, Op::Copy, smallvec![constant], false, Place::NOWHERE));
+            let loaded = Atom::Var(body.push(block, Op::Copy, smallvec![constant], false, DebugLoc::NONE));
             preheader.into_iter().for_each(|preheader| preheader.loaded.push((constant, loaded)));
             loaded
         };

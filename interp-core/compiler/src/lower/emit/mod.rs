@@ -1,4 +1,19 @@
 //! Turns counted IR into bytecode, one function at a time, and links the calls.
+//!
+//! [`widening`], [`constants`] and [`schedule`] prepare the body, and [`registers`] gives each variable a register.
+//! Then [`select`] picks an instruction for each statement, and [`branch`] for each exit. The loop `total` of
+//! [`ir`](super::ir) becomes:
+//!
+//! ```text
+//! 0  IfEqK r0, 0, @4
+//! 1  CheckedAdd32 r1, r1, r0
+//! 2  CheckedAdd32K r0, r0, -1
+//! 3  IfNeK r0, 0, @1
+//! 4  Return r1
+//! ```
+//!
+//! A call leaves a [`Relocation`], and resolving it emits the callee. So a function that was inlined everywhere gets no
+//! code.
 
 mod branch;
 mod cases;
@@ -17,12 +32,12 @@ use ephapax_runtime::{
 };
 use smallvec::smallvec;
 
-use self::{cases::Cases, registers::Registers};
+use self::{cases::Cases, registers::RegisterMap};
 use super::{
-    Context, Refusal, counting,
+    LowerContext, Refusal, counting,
     ir::{Atom, BlockId, Body, Convention, FuncId, Loop},
     optimise,
-    sites::{Exported, Place},
+    sites::{DebugLoc, ExportedSites},
 };
 
 /// A function or a loop costs one unit of fuel, and one more for each this many words of it.
@@ -30,19 +45,19 @@ const WORDS_PER_FUEL: u32 = 64;
 /// Stands for a callee until its address is known. No other operand of a call can have this value.
 const UNLINKED: Callee = Callee(u32::MAX);
 
-/// The word of the code that names a function.
-struct Link {
+/// A word of the code that is to hold a function's address, once that function is emitted.
+struct Relocation {
     word: usize,
     func: FuncId,
     convention: Convention,
 }
 
 struct Emitter<'e, 'a> {
-    cx: &'e mut Context<'a>,
-    links: &'e mut Vec<Link>,
+    cx: &'e mut LowerContext<'a>,
+    relocations: &'e mut Vec<Relocation>,
     body: &'e Body,
     loops: Vec<Option<Loop>>,
-    registers: Registers,
+    registers: RegisterMap,
     /// Where a branch to each block really goes, past blocks that have nothing to do.
     shortcuts: Vec<BlockId>,
     cases: HashMap<BlockId, Cases>,
@@ -52,23 +67,28 @@ struct Emitter<'e, 'a> {
     forward: Vec<(usize, usize, BlockId)>,
     /// Whether a move needed the register after the others.
     spare_used: bool,
-    located: Place,
-    exported: Exported,
+    located: DebugLoc,
+    exported: ExportedSites,
 }
 
 /// Emits the roots, under the owning convention, and whatever they need that the image lacks.
-pub fn emit(cx: &mut Context, roots: &[FuncId]) -> Result<(), Refusal> {
-    let mut links = Vec::new();
+pub fn emit(cx: &mut LowerContext, roots: &[FuncId]) -> Result<(), Refusal> {
+    let mut relocations = Vec::new();
     for &root in roots {
-        address(cx, root, Convention::Owning, &mut links)?;
+        address(cx, root, Convention::Owning, &mut relocations)?;
     }
-    while let Some(link) = links.pop() {
-        cx.image.code[link.word] = address(cx, link.func, link.convention, &mut links)?;
+    while let Some(relocation) = relocations.pop() {
+        cx.image.code[relocation.word] = address(cx, relocation.func, relocation.convention, &mut relocations)?;
     }
     Ok(())
 }
 
-fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec<Link>) -> Result<u32, Refusal> {
+fn address(
+    cx: &mut LowerContext,
+    id: FuncId,
+    convention: Convention,
+    relocations: &mut Vec<Relocation>,
+) -> Result<u32, Refusal> {
     if let Some(address) = cx.tables.funcs[id].addresses[convention as usize] {
         return Ok(address);
     }
@@ -83,7 +103,7 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
     if !func.borrowed.contains(&true) {
         func.addresses = [Some(address); 2];
     }
-    cx.blame(id);
+    cx.set_refusal_span(id);
     let mut body = counting::with_counts(cx, id, convention);
     cx.budget.check()?;
     widening::erase(&mut body);
@@ -97,11 +117,11 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
         cases: HashMap::default(),
         forward: Vec::new(),
         spare_used: false,
-        located: Place::NOWHERE,
-        exported: Exported::default(),
+        located: DebugLoc::NONE,
+        exported: ExportedSites::default(),
         body: &body,
         loops,
-        links,
+        relocations,
         cx,
     };
     emitter.function(id);
@@ -111,7 +131,7 @@ fn address(cx: &mut Context, id: FuncId, convention: Convention, links: &mut Vec
 impl Emitter<'_, '_> {
     fn function(&mut self, id: FuncId) {
         let header = self.here();
-        self.locate(self.cx.tables.funcs[id].place);
+        self.locate(self.cx.tables.funcs[id].loc);
         self.cx.image.code.extend([0; FunctionHeader::WORDS]);
         let start = self.here();
         self.blocks();
@@ -142,15 +162,19 @@ impl Emitter<'_, '_> {
         let start = self.here();
         self.add(instr);
         let words = (start..self.here()).filter(|&word| self.cx.image.code[word] == UNLINKED.0);
-        self.links.extend(words.zip(callees).map(|(word, &(func, convention))| Link { word, func, convention }));
+        self.relocations.extend(words.zip(callees).map(|(word, &(func, convention))| Relocation {
+            word,
+            func,
+            convention,
+        }));
     }
 
     /// Notes where the next instructions come from.
-    fn locate(&mut self, place: Place) {
-        if place != self.located
-            && let Some(site) = self.cx.tables.places.export(place, None, &mut self.exported, &mut self.cx.image.debug)
+    fn locate(&mut self, loc: DebugLoc) {
+        if loc != self.located
+            && let Some(site) = self.cx.tables.locs.export(loc, None, &mut self.exported, &mut self.cx.image.debug)
         {
-            self.located = place;
+            self.located = loc;
             self.cx.image.debug.locations.push((self.cx.image.code.len() as u32, site));
         }
     }

@@ -1,4 +1,7 @@
-//! Moves that must seem to happen all at once.
+//! Parallel moves: those that must seem to happen all at once, such as the arguments of a jump.
+//!
+//! `r0, r1 = r1, r2` is right only if `r0` is written first, so a register is written once no move still reads it. The
+//! swap `r0, r1 = r1, r0` has no such order, and goes through a spare register.
 
 use alloc::vec::Vec;
 

@@ -1,24 +1,28 @@
-//! Gives each variable a register, by one scan over intervals.
+//! Register allocation, by a linear scan over live intervals.
 //!
-//! Blocks, statements and exits are numbered in order. A value that only goes to a call or to another block is
-//! computed where it is wanted, so most need no move.
+//! Blocks, statements and exits are numbered in order, and a variable holds its register from its definition to its
+//! last use. A frame has as many registers as it needs, so nothing is spilled.
+//!
+//! A value that only goes to a call or to another block is computed where it is wanted, so most need no move. A call's
+//! *window* is the callee's link slot and the arguments after it. In `n + sum(n - 1)`, with `n` in `r0`, the window
+//! starts at `r1`, and `n - 1` is computed straight into `r2`.
 
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
 use core::cmp::Reverse;
 
 use crate::lower::ir::{Atom, Block, Body, Exit, Loop, Op, Var, vars};
 
-pub struct Registers {
-    vars: Vec<Interval>,
+pub struct RegisterMap {
+    vars: Vec<LiveInterval>,
     /// The size of the frame.
     pub count: u32,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Interval {
+struct LiveInterval {
     start: u32,
     end: u32,
-    home: Home,
+    hint: RegisterHint,
     register: Option<u32>,
     /// For the result of a call, the register that is the callee's link slot.
     link: u32,
@@ -27,7 +31,7 @@ struct Interval {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Home {
+enum RegisterHint {
     #[default]
     Own,
     /// Its own register, and this one if it is free.
@@ -38,13 +42,13 @@ enum Home {
     Argument(Var, u32),
 }
 
-impl Registers {
+impl RegisterMap {
     pub fn of(&self, var: Var) -> u32 {
         let interval = &self.vars[var.index()];
-        match interval.home {
-            Home::Param(param) => self.of(param),
-            Home::Argument(call, index) => self.link(call) + 1 + index,
-            Home::Own | Home::Prefers(_) => interval.register.unwrap_or(0),
+        match interval.hint {
+            RegisterHint::Param(param) => self.of(param),
+            RegisterHint::Argument(call, index) => self.link(call) + 1 + index,
+            RegisterHint::Own | RegisterHint::Prefers(_) => interval.register.unwrap_or(0),
         }
     }
 
@@ -53,22 +57,22 @@ impl Registers {
     }
 }
 
-pub fn allocate(body: &Body, loops: &[Option<Loop>]) -> Registers {
+pub fn allocate(body: &Body, loops: &[Option<Loop>]) -> RegisterMap {
     let mut starts = vec![0];
     starts.extend(body.blocks.iter().scan(0, |position, block| {
         *position += block.stmts.len() as u32 + 2;
         Some(*position)
     }));
     let mut vars = intervals(body, loops, &starts);
-    choose_homes(body, &starts, &mut vars);
+    choose_hints(body, &starts, &mut vars);
     let positions = starts[body.blocks.len()] as usize;
-    let mut scan = Scan { vars, ending: vec![None; positions], ..Scan::default() };
+    let mut scan = LinearScan { vars, ending: vec![None; positions], ..LinearScan::default() };
     body.blocks.iter().zip(starts).for_each(|(block, start)| scan.block(body, block, start));
-    Registers { count: scan.frame.max(scan.used.len() as u32), vars: scan.vars }
+    RegisterMap { count: scan.frame.max(scan.used.len() as u32), vars: scan.vars }
 }
 
-fn intervals(body: &Body, loops: &[Option<Loop>], starts: &[u32]) -> Vec<Interval> {
-    let mut intervals = vec![Interval::default(); body.var_count()];
+fn intervals(body: &Body, loops: &[Option<Loop>], starts: &[u32]) -> Vec<LiveInterval> {
+    let mut intervals = vec![LiveInterval::default(); body.var_count()];
     // The first and last positions of the loops around the current block, outermost first.
     let mut around: Vec<(u32, u32)> = Vec::new();
     for (id, block) in body.blocks.iter().enumerate() {
@@ -78,7 +82,7 @@ fn intervals(body: &Body, loops: &[Option<Loop>], starts: &[u32]) -> Vec<Interva
         around.extend(own_loop);
         for param in &block.params {
             intervals[param.index()] =
-                Interval { start, end: own_loop.map_or(start, |(_, last)| last), ..Interval::default() };
+                LiveInterval { start, end: own_loop.map_or(start, |(_, last)| last), ..LiveInterval::default() };
         }
         let reads = block.stmts.iter().map(|stmt| (&stmt.args[..], Some(stmt.dst))).chain([(block.exit.args(), None)]);
         for ((args, dst), position) in reads.zip(start + 1..) {
@@ -89,24 +93,24 @@ fn intervals(body: &Body, loops: &[Option<Loop>], starts: &[u32]) -> Vec<Interva
                 interval.end = interval.end.max(repeats.map_or(position, |&(_, last)| last));
             }
             if let Some(dst) = dst {
-                intervals[dst.index()] = Interval { start: position, end: position, ..Interval::default() };
+                intervals[dst.index()] = LiveInterval { start: position, end: position, ..LiveInterval::default() };
             }
         }
     }
     intervals
 }
 
-fn choose_homes(body: &Body, starts: &[u32], intervals: &mut [Interval]) {
+fn choose_hints(body: &Body, starts: &[u32], intervals: &mut [LiveInterval]) {
     let mut last_read = vec![0; body.var_count()];
     for (block, &start) in body.blocks.iter().zip(starts) {
         // A value can be computed in its final place if it starts from `since` on, and ends at `position`.
-        let settle = |intervals: &mut [Interval], arg: Atom, since: u32, position: u32, home: Home| {
+        let coalesce = |intervals: &mut [LiveInterval], arg: Atom, since: u32, position: u32, hint: RegisterHint| {
             if let Some(interval) = arg.var().map(|var| &mut intervals[var.index()])
                 && interval.start >= since
                 && interval.end == position
-                && interval.home == Home::Own
+                && interval.hint == RegisterHint::Own
             {
-                interval.home = home;
+                interval.hint = hint;
             }
         };
         // A call overwrites the window of any other.
@@ -115,7 +119,7 @@ fn choose_homes(body: &Body, starts: &[u32], intervals: &mut [Interval]) {
             vars(&stmt.args).for_each(|var| last_read[var.index()] = position);
             if stmt.op.is_call() {
                 for (&arg, index) in stmt.args.iter().zip(0..) {
-                    settle(intervals, arg, last_call, position, Home::Argument(stmt.dst, index));
+                    coalesce(intervals, arg, last_call, position, RegisterHint::Argument(stmt.dst, index));
                 }
                 last_call = position;
             }
@@ -126,9 +130,15 @@ fn choose_homes(body: &Body, starts: &[u32], intervals: &mut [Interval]) {
             match block.exit {
                 Exit::Jump(target, _) => {
                     let param = body.blocks[target].params[index as usize];
-                    settle(intervals, arg, last_read[param.index()].max(start + 1), position, Home::Param(param));
+                    coalesce(
+                        intervals,
+                        arg,
+                        last_read[param.index()].max(start + 1),
+                        position,
+                        RegisterHint::Param(param),
+                    );
                 }
-                Exit::TailCall(..) => settle(intervals, arg, start + 1, position, Home::Prefers(index)),
+                Exit::TailCall(..) => coalesce(intervals, arg, start + 1, position, RegisterHint::Prefers(index)),
                 _ => {}
             }
         }
@@ -136,8 +146,8 @@ fn choose_homes(body: &Body, starts: &[u32], intervals: &mut [Interval]) {
 }
 
 #[derive(Default)]
-struct Scan {
-    vars: Vec<Interval>,
+struct LinearScan {
+    vars: Vec<LiveInterval>,
     /// For each position, one of the variables that are last needed there.
     ending: Vec<Option<Var>>,
     used: Vec<bool>,
@@ -149,7 +159,7 @@ struct Scan {
     frame: u32,
 }
 
-impl Scan {
+impl LinearScan {
     fn block(&mut self, body: &Body, block: &Block, start: u32) {
         block.params.iter().for_each(|&param| self.assign(param, None));
         // The lowest register that the next call's window can start at.
@@ -161,13 +171,13 @@ impl Scan {
                 is_open = false;
             }
             self.release(position);
-            match self.vars[stmt.dst.index()].home {
+            match self.vars[stmt.dst.index()].hint {
                 _ if matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..) | Op::Mark { .. }) => {}
-                Home::Own => self.assign(stmt.dst, None),
-                Home::Prefers(register) => self.assign(stmt.dst, Some(register)),
-                Home::Param(param) => self.assign(param, None),
-                Home::Argument(..) if is_open => {}
-                Home::Argument(..) => (window, is_open) = (0, true),
+                RegisterHint::Own => self.assign(stmt.dst, None),
+                RegisterHint::Prefers(register) => self.assign(stmt.dst, Some(register)),
+                RegisterHint::Param(param) => self.assign(param, None),
+                RegisterHint::Argument(..) if is_open => {}
+                RegisterHint::Argument(..) => (window, is_open) = (0, true),
             }
             // A result that nothing reads is still written, so its register counts.
             let top = self.lower_top();

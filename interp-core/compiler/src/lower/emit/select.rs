@@ -1,4 +1,7 @@
-//! Picks the instruction for each statement.
+//! Instruction selection: picks the instruction for each statement.
+//!
+//! The operands decide among the forms. The `I32` sum `a + b` is `CheckedAdd32`, and `a + 1` is `CheckedAdd32K`. One
+//! that cannot overflow is `Add64` or `Add64K`, which need not even sign-extend their result. `a / 8` is `DivPow2`.
 
 use alloc::{vec, vec::Vec};
 
@@ -7,7 +10,7 @@ use ephapax_runtime::bytecode::{Dst, Instr, Reg, Regs, Repr, value::Storage};
 use super::{Emitter, UNLINKED, constants::small};
 use crate::lower::{
     build::ClosureLayout,
-    instances::Instance,
+    instances::FuncInstance,
     ir::{
         Atom, Convention, Ctor, FloatOp, FuncId, IntOp, Op,
         Overflow::{Impossible, Traps, Wraps},
@@ -132,7 +135,7 @@ fn plain(op: Op, dst: Dst, [a, b, c]: [Reg; 3]) -> Instr<'static> {
 
 impl Emitter<'_, '_> {
     pub(super) fn statement(&mut self, stmt: &Stmt) {
-        self.locate(stmt.place);
+        self.locate(stmt.loc);
         let (args, result) = (&stmt.args[..], self.registers.of(stmt.dst));
         let dst = Dst(Reg::new(result));
         match stmt.op {
@@ -197,7 +200,10 @@ impl Emitter<'_, '_> {
         let mut captures = vec![0; bound.len()];
         bound.iter().zip(slots).for_each(|(&arg, slot)| captures[usize::from(slot) - 1] = self.reg(arg).0);
         let entries = [false, takes_more].map(|curried| {
-            (self.cx.instance(Instance::ClosureEntry { func, bound: bound.len() as u32, curried }), Convention::Owning)
+            (
+                self.cx.instance(FuncInstance::ClosureEntry { func, bound: bound.len() as u32, curried }),
+                Convention::Owning,
+            )
         });
         let captures = Regs(&captures);
         self.add_linked(

@@ -1,4 +1,8 @@
 //! Blocks, statements and the values that they pass.
+//!
+//! A [`Block`] takes parameters, runs its statements, and ends in an [`Exit`]. A [`Stmt`] defines one variable, as `sum
+//! = Add(acc, 1)` does, and each operand is an [`Atom`]: a variable or a constant. Variables have no types. A [`Body`]
+//! records only whether each may hold a cell, which is all that reference counting needs.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
@@ -7,7 +11,7 @@ use ephapax_runtime::collections::index_type;
 use smallvec::SmallVec;
 
 use super::{Op, Test};
-use crate::lower::sites::Place;
+use crate::lower::sites::DebugLoc;
 
 index_type!(Var);
 index_type!(BlockId => Block);
@@ -60,7 +64,7 @@ pub struct Stmt {
     pub dst: Var,
     pub op: Op,
     pub args: Atoms,
-    pub place: Place,
+    pub loc: DebugLoc,
 }
 
 impl Stmt {
@@ -147,7 +151,7 @@ pub struct Block {
     pub stmts: Vec<Stmt>,
     pub exit: Exit,
     /// Of the exit.
-    pub place: Place,
+    pub loc: DebugLoc,
     /// Whether a later block, or this one, jumps here.
     pub is_loop: bool,
 }
@@ -215,9 +219,9 @@ impl Body {
         Atom::Var(param)
     }
 
-    pub fn push(&mut self, block: BlockId, op: Op, args: Atoms, counted: bool, place: Place) -> Var {
+    pub fn push(&mut self, block: BlockId, op: Op, args: Atoms, counted: bool, loc: DebugLoc) -> Var {
         let dst = self.new_var(counted);
-        self.blocks[block].stmts.push(Stmt { dst, op, args, place });
+        self.blocks[block].stmts.push(Stmt { dst, op, args, loc });
         dst
     }
 

@@ -1,4 +1,8 @@
-//! Finding loops, and making each a run of adjacent blocks.
+//! Finds loops, and makes each a run of adjacent blocks.
+//!
+//! A loop's exit is often built before its body, as in `if n == 0 then acc else total(…)`, which gives the order `head,
+//! return, body`. Gathering makes that `head, body, return`. "Inside the loop" is then a range of block ids, which
+//! register allocation and the translator to wasm rely on.
 
 use alloc::{vec, vec::Vec};
 

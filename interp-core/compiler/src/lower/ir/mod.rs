@@ -1,7 +1,16 @@
 //! The intermediate form: monomorphic functions as blocks in SSA form, with parameters in place of phi nodes.
 //!
-//! Blocks are kept in an order in which every edge goes forward, except a `Jump` back to the head of a loop. Loops
-//! come only from self tail calls. Passes are therefore plain sweeps, and none recurses on the length of a function.
+//! `fn total(n: I32, acc: I32): I32 = if n == 0 then acc else total(n - 1, acc + n)` is:
+//!
+//! ```text
+//! b0(n0, acc0):  Jump b1(n0, acc0)
+//! b1(n, acc):    Branch Eq(n, 0) to b2, else b3
+//! b2:            Return acc
+//! b3:            m = Add(n, -1);  sum = Add(acc, n);  Jump b1(m, sum)
+//! ```
+//!
+//! Blocks are kept in an order in which every edge goes forward, except a `Jump` back to the head of a loop. Loops come
+//! only from self tail calls. Passes are therefore plain sweeps, and none recurses on the length of a function.
 
 mod body;
 mod loops;
@@ -16,7 +25,7 @@ pub use body::*;
 pub use loops::*;
 pub use op::*;
 
-use super::{sites::Place, sparse_set::SparseSet};
+use super::{sites::DebugLoc, sparse_set::SparseSet};
 
 index_type!(FuncId => Func);
 
@@ -24,8 +33,8 @@ index_type!(FuncId => Func);
 #[derive(Debug, Default)]
 pub struct Func {
     pub body: Body,
-    pub origin: Origin,
-    pub place: Place,
+    pub kind: FuncKind,
+    pub loc: DebugLoc,
     /// Whether it can call itself. The library's self tail calls do not count: they are just its way to write loops.
     pub recursive: bool,
     /// Whether a loop, a recursion or a lambda can reach it, so that it may run often.
@@ -47,7 +56,7 @@ pub struct Func {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Origin {
+pub enum FuncKind {
     Program,
     Library,
     /// Its captures are its first parameters.

@@ -1,4 +1,7 @@
-//! The operations of the intermediate form.
+//! The operations of the intermediate form, and what passes may assume of each.
+//!
+//! Types are resolved by now, so `a + b` is `Int(Add(Traps), W32)` or `Float(Add)`. A pass may drop or delay an
+//! operation only if [`Op::is_pure`] says so: an unused `a + b` on floats goes, but one that may overflow stays.
 
 use ephapax_runtime::bytecode::{
     Builtin, Repr, ShapeId,

@@ -1,8 +1,12 @@
 //! Which calls are worth inlining.
+//!
+//! A callee is inlined if it is small enough for what that gains. `List.fold(xs, 0, fn(a, x) => a + x)` gains much:
+//! once the loop is in the caller, the lambda is known and is inlined too, and no closure is made. A call that runs
+//! only once gains little, so only a tiny callee is inlined there.
 
 use crate::lower::{
     Mode,
-    ir::{Func, Origin},
+    ir::{Func, FuncKind},
 };
 
 /// Statements that inlining may add to any program, and to any one function.
@@ -24,14 +28,14 @@ pub struct CallFacts {
 
 /// The callee's size, if it should be inlined.
 pub fn worth_inlining(callee: &Func, call: &CallFacts, mode: Mode) -> Option<usize> {
-    let is_declared = matches!(callee.origin, Origin::Program | Origin::Library);
-    let is_stepped = mode == Mode::Stepping && matches!(callee.origin, Origin::Program | Origin::Lambda);
+    let is_declared = matches!(callee.kind, FuncKind::Program | FuncKind::Library);
+    let is_stepped = mode == Mode::Stepping && matches!(callee.kind, FuncKind::Program | FuncKind::Lambda);
     // Calls of recursive functions must count towards the depth.
     if callee.recursive && is_declared || is_stepped || callee.inline_depth + call.nesting >= MAX_DEPTH {
         return None;
     }
-    let limit = match callee.origin {
-        Origin::Lambda => 300,
+    let limit = match callee.kind {
+        FuncKind::Lambda => 300,
         _ if call.passes_known_function => 200,
         _ if call.hot => 70,
         _ => 8,

@@ -1,4 +1,13 @@
 //! General passes over one function. Each takes about linear time, and none changes what a program does.
+//!
+//! 1. [`simplify`] inlines and folds, and [`prune`] removes what that leaves unused.
+//! 2. [`thread`] and [`unbox`] take apart what blocks pass to each other. If either changes anything, 1 runs again.
+//! 3. [`ranges`] removes needless overflow checks.
+//! 4. [`specialise`] copies the callees that were not inlined, for the closures that they are passed.
+//! 5. [`sink`] moves work into the branch that needs it.
+//!
+//! Together they turn `match List.get(xs, i) { Some(x) => x, None => 0 }` into a test of the index and a load, with no
+//! call and no `Option`.
 
 mod fold;
 mod inline;
@@ -13,13 +22,13 @@ mod unbox;
 use core::mem;
 
 pub use self::inline::{FREE_INLINING, INLINING_PER_EXPRESSION};
-use super::{Context, Mode, Refusal, call_graph::Group, counting, ir::FuncId};
+use super::{LowerContext, Mode, Refusal, call_graph::CallGroup, counting, ir::FuncId};
 
 /// Threading and unboxing each uncover work for the other, but seldom more often than this.
 const ROUNDS: usize = 5;
 
 /// Optimises functions that may call each other, once all others that they call are done.
-pub fn optimise(cx: &mut Context, mut group: Group) -> Result<(), Refusal> {
+pub fn optimise(cx: &mut LowerContext, mut group: CallGroup) -> Result<(), Refusal> {
     let mut next = 0;
     while let Some(&id) = group.get(next) {
         let known = cx.tables.funcs.len();
@@ -33,8 +42,8 @@ pub fn optimise(cx: &mut Context, mut group: Group) -> Result<(), Refusal> {
     cx.budget.check()
 }
 
-fn function(cx: &mut Context, id: FuncId) {
-    cx.blame(id);
+fn function(cx: &mut LowerContext, id: FuncId) {
+    cx.set_refusal_span(id);
     let mut body = mem::take(&mut cx.tables.funcs[id].body);
     for round in 1..=ROUNDS {
         body = simplify::simplify(cx, id, &body);

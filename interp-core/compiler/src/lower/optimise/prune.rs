@@ -1,14 +1,17 @@
-//! Removes the statements and block parameters whose values nothing needs.
+//! Dead code elimination: removes the statements and block parameters whose values nothing needs.
+//!
+//! Once `t = New(a, b); x = Field(t, 0)` has been simplified to use `a` itself, `t` goes, and so does whatever only
+//! computed `b`. A statement that may trap stays: an unused `xs[9]` or `n * n` must still fail.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
 
 use crate::lower::{
-    budget::Budget,
+    budget::WorkBudget,
     ir::{Atom, Body, Exit, Op, Stmt, vars},
 };
 
-pub fn prune(body: &mut Body, budget: &mut Budget) {
+pub fn prune(body: &mut Body, budget: &mut WorkBudget) {
     let needed = needed(body, budget);
     for id in body.block_ids() {
         body.blocks[id].stmts.retain(|stmt| needed[stmt.dst.index()] || must_run(stmt));
@@ -26,7 +29,7 @@ fn must_run(stmt: &Stmt) -> bool {
     !stmt.is_pure() || matches!(stmt.op, Op::Builtin(..))
 }
 
-fn needed(body: &Body, budget: &mut Budget) -> Vec<bool> {
+fn needed(body: &Body, budget: &mut WorkBudget) -> Vec<bool> {
     let mut needed = growing_in_loops(body);
     body.sweep_back(&mut needed, budget, |block, needed| {
         let need = |needed: &mut [bool], atoms: &[Atom]| vars(atoms).for_each(|var| needed[var.index()] = true);

@@ -1,4 +1,6 @@
-//! Moves work that only one later block needs into that block, unless that would put it in a loop.
+//! Code sinking: moves work that only one later block needs into that block, unless that would put it in a loop.
+//!
+//! In `let e = Err(why)` and then `if ok then Ok(n) else e`, the cell for `e` is made only in the `else` branch.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
@@ -42,7 +44,7 @@ pub fn sink_counters(body: &mut Body) -> bool {
                 && *block != id
                 && step.args[0] == Atom::Var(body.blocks[head].params[at])
             {
-                let next = body.push(id, step.op, step.args.clone(), false, step.place);
+                let next = body.push(id, step.op, step.args.clone(), false, step.loc);
                 body.blocks[id].exit.args_mut()[at] = Atom::Var(next);
                 changed = true;
             }

@@ -1,15 +1,15 @@
 //! Gives a function that is not inlined, such as a recursive one, a copy for each known function that it is passed.
 //!
-//! The copy takes the closure's captures in its place. Optimising the copy then inlines the closure, and turns the
-//! copy's recursive calls into calls of itself.
+//! The copy takes the closure's captures in its place, so `map(tree, fn(x) => x + k)` becomes `map_copy(tree, k)`.
+//! Optimising the copy then inlines the closure, and turns the copy's recursive calls into calls of itself.
 
 use ephapax_runtime::collections::HashMap;
 
 use crate::lower::{
-    Context,
-    instances::Instance,
+    LowerContext,
+    instances::FuncInstance,
     ir::{Atom, Atoms, BlockId, Body, Convention, Exit, Func, FuncId, Op, Stmt, Var},
-    sites::Place,
+    sites::DebugLoc,
 };
 
 const MAX_SIZE: usize = 400;
@@ -34,7 +34,7 @@ fn positions(bits: u32) -> impl Iterator<Item = usize> {
 }
 
 /// Tells whether any call changed. The new functions are left for the caller to optimise.
-pub fn specialise(cx: &mut Context, id: FuncId) -> bool {
+pub fn specialise(cx: &mut LowerContext, id: FuncId) -> bool {
     let made = cx.tables.funcs[id].body.stmts().filter_map(|stmt| match stmt.op {
         Op::Closure(func) if stmt.args.len() <= MAX_CAPTURES => Some((stmt.dst, (func, stmt.args.clone()))),
         _ => None,
@@ -65,8 +65,8 @@ pub fn specialise(cx: &mut Context, id: FuncId) -> bool {
     changed
 }
 
-fn copy_for(cx: &mut Context, func: FuncId, param: usize, closure: FuncId, bound: usize) -> Option<FuncId> {
-    let instance = Instance::Specialised { func, param: param as u32, closure, bound: bound as u32 };
+fn copy_for(cx: &mut LowerContext, func: FuncId, param: usize, closure: FuncId, bound: usize) -> Option<FuncId> {
+    let instance = FuncInstance::Specialised { func, param: param as u32, closure, bound: bound as u32 };
     if let Some(&copy) = cx.tables.instances.get(&instance) {
         return Some(copy);
     }
@@ -81,7 +81,7 @@ fn copy_for(cx: &mut Context, func: FuncId, param: usize, closure: FuncId, bound
     let (mut body, entry, captor) = (original.body.clone(), BlockId(0), &funcs[closure].body);
     let dst = body.blocks[entry].params.remove(param);
     let captures = captor.params()[..bound].iter().map(|&capture| body.new_param(entry, captor.is_counted(capture)));
-    let made = Stmt { dst, op: Op::Closure(closure), args: captures.collect(), place: Place::NOWHERE };
+    let made = Stmt { dst, op: Op::Closure(closure), args: captures.collect(), loc: DebugLoc::NONE };
     body.blocks[entry].stmts.insert(0, made);
     let copy = Func {
         applied: applied_params(&body, funcs),
@@ -89,8 +89,8 @@ fn copy_for(cx: &mut Context, func: FuncId, param: usize, closure: FuncId, bound
         body,
         hot: true,
         generation: original.generation + 1,
-        origin: original.origin,
-        place: original.place,
+        kind: original.kind,
+        loc: original.loc,
         recursive: original.recursive,
         inline_depth: original.inline_depth,
         ..Func::default()

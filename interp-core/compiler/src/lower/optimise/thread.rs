@@ -1,5 +1,13 @@
-//! Lets a jump skip a block that would only look at what it passes: a test of the `Bool` or the `Option` that an
-//! inlined function gave, a return, or another jump.
+//! Jump threading: lets a jump skip a block that would only look at what it passes. That block may test the `Bool` or
+//! the `Option` that an inlined function gave, return, or jump again.
+//!
+//! ```text
+//! b1: Jump b3(true)                         b1: Branch true to yes, else no
+//! b2: Jump b3(c)                     =>     b2: Branch c to yes, else no
+//! b3(t): Branch t to yes, else no
+//! ```
+//!
+//! Simplifying then turns the branch of `b1` into a jump.
 
 use alloc::{vec, vec::Vec};
 use core::mem;
@@ -8,7 +16,7 @@ use ephapax_runtime::bytecode::value;
 use smallvec::{SmallVec, smallvec};
 
 use crate::lower::{
-    budget::Budget,
+    budget::WorkBudget,
     ir::{Atom, Atoms, BlockId, Body, Exit, Op, Var, vars},
 };
 
@@ -26,7 +34,7 @@ struct Threader<'t> {
 }
 
 /// Tells whether anything changed.
-pub fn thread(body: &mut Body, budget: &mut Budget) -> bool {
+pub fn thread(body: &mut Body, budget: &mut WorkBudget) -> bool {
     let mut tags = vec![None; body.var_count()];
     for stmt in body.stmts() {
         if let Op::New(ctor) = stmt.op {
@@ -96,7 +104,7 @@ impl Threader<'_> {
             copy.exit.targets().iter().for_each(|target| self.sources[target.index()].push(jumper));
             let source = &mut self.body.blocks[jumper];
             source.stmts.append(&mut copy.stmts);
-            (source.exit, source.place) = (copy.exit, copy.place);
+            (source.exit, source.loc) = (copy.exit, copy.loc);
         }
         block.atoms().filter_map(Atom::var).for_each(|var| self.uses[var.index()] -= 1);
     }

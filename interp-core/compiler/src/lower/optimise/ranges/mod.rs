@@ -23,12 +23,12 @@ use alloc::{vec, vec::Vec};
 use ephapax_runtime::{bytecode::value::Storage, heap::layout::MAX_REGION};
 
 use self::{
-    facts::{Facts, Path},
+    facts::{FactPath, Facts},
     interval::{Interval, exact_result},
 };
 use crate::lower::{
     ir::{Atom, Block, BlockId, Body, Exit, IntOp, Op, Overflow, Stmt, Test, UnaryOp, Var, Width, vars},
-    sites::Place,
+    sites::DebugLoc,
 };
 
 /// A list or a string takes at least a byte of the region for each item.
@@ -49,7 +49,7 @@ struct Analysis {
     /// For each parameter of a block, the hull of what this sweep has seen passed to it.
     passed: Vec<Option<Interval>>,
     /// For each block, what holds on all the forward edges to it that this sweep has seen.
-    entries: Vec<Option<Path>>,
+    entries: Vec<Option<FactPath>>,
     facts: Facts,
 }
 
@@ -140,7 +140,7 @@ impl Analysis {
         self.intervals[var.index()] = interval.intersect(self.intervals[var.index()]);
     }
 
-    fn interval(&self, atom: Atom, path: Path) -> Interval {
+    fn interval(&self, atom: Atom, path: FactPath) -> Interval {
         match atom {
             Atom::Const(bits) => Interval::new((bits as i64).into(), (bits as i64).into()),
             Atom::Var(var) => self.facts.find(path, var).unwrap_or(self.intervals[var.index()]),
@@ -148,7 +148,7 @@ impl Analysis {
     }
 
     /// The path on which `atom` is also known to be in `interval`.
-    fn assume(&mut self, path: Path, atom: Atom, interval: Interval) -> Path {
+    fn assume(&mut self, path: FactPath, atom: Atom, interval: Interval) -> FactPath {
         let known = self.interval(atom, path);
         match atom {
             Atom::Var(var) if !known.is_within(interval) => self.facts.extend(path, var, interval.intersect(known)),
@@ -166,7 +166,7 @@ impl Analysis {
     }
 
     /// Gives the path after the statement.
-    fn statement(&mut self, stmt: &mut Stmt, path: Path) -> Path {
+    fn statement(&mut self, stmt: &mut Stmt, path: FactPath) -> FactPath {
         let result = match stmt.op {
             Op::Int(..) => self.integer(stmt, path),
             Op::Unary(UnaryOp::Widen | UnaryOp::WrapTo32) => wrapped(self.interval(stmt.args[0], path), Width::W32),
@@ -183,13 +183,13 @@ impl Analysis {
     }
 
     /// Gives the interval of an integer operation's result, and removes its check if that fits.
-    fn integer(&self, stmt: &mut Stmt, path: Path) -> Interval {
+    fn integer(&self, stmt: &mut Stmt, path: FactPath) -> Interval {
         let Op::Int(op, width) = &mut stmt.op else { return Interval::I64 };
         let [a, b] = [0, 1].map(|at| self.interval(stmt.args[at], path));
         let (exact, limits) = (exact_result(*op, *width, a, b), Interval::of(*width));
         match op {
             IntOp::Add(overflow) | IntOp::Sub(overflow) | IntOp::Mul(overflow) if exact.is_within(limits) => {
-                (*overflow, stmt.place) = (Overflow::Impossible, Place::NOWHERE);
+                (*overflow, stmt.loc) = (Overflow::Impossible, DebugLoc::NONE);
                 exact
             }
             IntOp::Add(overflow) | IntOp::Sub(overflow) | IntOp::Mul(overflow) if *overflow != Overflow::Wraps => {
@@ -199,7 +199,7 @@ impl Analysis {
         }
     }
 
-    fn exit(&mut self, body: &Body, id: BlockId, path: Path) {
+    fn exit(&mut self, body: &Body, id: BlockId, path: FactPath) {
         match &body.blocks[id].exit {
             Exit::Branch(test, args, targets) => {
                 for (target, holds) in targets.iter().zip([true, false]) {
@@ -222,13 +222,13 @@ impl Analysis {
         }
     }
 
-    fn reach(&mut self, block: BlockId, path: Path) {
+    fn reach(&mut self, block: BlockId, path: FactPath) {
         let entry = &mut self.entries[block.index()];
         *entry = Some(entry.map_or(path, |others| self.facts.common(others, path)));
     }
 
     /// The path on which a test is known to hold, or not to.
-    fn compare(&mut self, test: Test, [a, b]: [Atom; 2], holds: bool, path: Path) -> Path {
+    fn compare(&mut self, test: Test, [a, b]: [Atom; 2], holds: bool, path: FactPath) -> FactPath {
         let (left, right) = (self.interval(a, path), self.interval(b, path));
         let (at_most, at_least) = (|high| Interval { high, ..Interval::I64 }, |low| Interval { low, ..Interval::I64 });
         let (left, right) = match (test, holds) {

@@ -1,4 +1,7 @@
 //! What follows from having seen a value being made.
+//!
+//! After `p = New(a, b)`, `Field(p, 0)` is `a`, and a switch on `p` has one target. After `f = Closure(g, k)`, applying
+//! `f` to `x` is the direct call `g(k, x)`, which can then be inlined.
 
 use ephapax_runtime::bytecode::{Repr, value};
 

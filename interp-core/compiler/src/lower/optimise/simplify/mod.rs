@@ -1,4 +1,9 @@
 //! Copies a function, and on the way inlines calls, follows known values and leaves out what cannot be reached.
+//!
+//! Each variable of the source is mapped to an atom of the copy. A statement whose value is already known, as a
+//! constant or as an earlier statement, only extends that map. Inlining is the same walk over the callee, with its
+//! parameters mapped to the arguments. So one sweep takes `max(2, 3) * x` through the callee's test, into the one
+//! branch that can be taken, and out as `x * 3`.
 
 mod exits;
 mod known;
@@ -14,10 +19,10 @@ use super::{
     inline::{self, CallFacts},
 };
 use crate::lower::{
-    Context, Mode,
-    budget::{self, Budget},
+    LowerContext, Mode,
+    budget::{self, WorkBudget},
     ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Stmt},
-    sites::{Place, Places},
+    sites::{DebugLoc, DebugLocs},
 };
 
 /// How many dominators up to look for a value that is already computed.
@@ -25,7 +30,7 @@ const REUSE_DISTANCE: usize = 12;
 
 /// The edges of the copy that lead to one block of the source.
 #[derive(Clone, Default)]
-struct Arrivals {
+struct IncomingEdges {
     /// Made as soon as a branch needs a target.
     block: Option<BlockId>,
     branches: u32,
@@ -33,16 +38,16 @@ struct Arrivals {
 }
 
 /// The state of copying one body: the function's own, or one that is inlined.
-struct Frame<'f> {
+struct InlineScope<'f> {
     values: Vec<Atom>,
-    arrivals: Vec<Arrivals>,
+    incoming: Vec<IncomingEdges>,
     /// Where returns go, and whether they may hold a cell. None in tail position.
-    continuation: Option<(&'f mut Arrivals, bool)>,
-    call: Place,
+    continuation: Option<(&'f mut IncomingEdges, bool)>,
+    call: DebugLoc,
     nesting: u32,
 }
 
-impl Frame<'_> {
+impl InlineScope<'_> {
     fn value(&self, atom: Atom) -> Atom {
         atom.var().map_or(atom, |var| self.values[var.index()])
     }
@@ -62,8 +67,8 @@ struct BlockFacts {
 
 struct Simplifier<'s, 'a> {
     funcs: &'s [Func],
-    places: &'s mut Places,
-    budget: &'s mut Budget<'a>,
+    locs: &'s mut DebugLocs,
+    budget: &'s mut WorkBudget<'a>,
     mode: Mode,
     hot: bool,
     allowance: usize,
@@ -77,12 +82,12 @@ struct Simplifier<'s, 'a> {
     computed: HashMap<(Op, Atoms), Atom>,
 }
 
-pub fn simplify(cx: &mut Context, id: FuncId, source: &Body) -> Body {
+pub fn simplify(cx: &mut LowerContext, id: FuncId, source: &Body) -> Body {
     let func = &cx.tables.funcs[id];
     let allowance = cx.inline_allowance.min(inline::FREE_GROWTH + 2 * source.var_count());
     let mut simplifier = Simplifier {
         funcs: &cx.tables.funcs,
-        places: &mut cx.tables.places,
+        locs: &mut cx.tables.locs,
         budget: &mut cx.budget,
         mode: cx.tables.mode,
         hot: func.hot,
@@ -98,7 +103,7 @@ pub fn simplify(cx: &mut Context, id: FuncId, source: &Body) -> Body {
     let entry = simplifier.new_block(None);
     let params: Atoms =
         source.params().iter().map(|&p| simplifier.out.new_param(entry, source.is_counted(p))).collect();
-    simplifier.copy(source, &params, None, Place::NOWHERE, 0);
+    simplifier.copy(source, &params, None, DebugLoc::NONE, 0);
 
     let Simplifier { mut out, blocks, inline_depth, allowance: left, .. } = simplifier;
     cx.inline_allowance -= allowance - left;
@@ -115,26 +120,28 @@ impl<'s> Simplifier<'s, '_> {
         &mut self,
         source: &Body,
         args: &[Atom],
-        continuation: Option<(&mut Arrivals, bool)>,
-        call: Place,
+        continuation: Option<(&mut IncomingEdges, bool)>,
+        call: DebugLoc,
         nesting: u32,
     ) {
         self.budget.spend(source.var_count() * budget::STATEMENT / 4 + source.blocks.len() * 4);
         let values = vec![Atom::UNIT; source.var_count()];
-        let arrivals = vec![Arrivals::default(); source.blocks.len()];
-        let mut frame = Frame { values, arrivals, continuation, call, nesting };
-        frame.arrivals[0].jumps.push((self.current, args.into()));
+        let incoming = vec![IncomingEdges::default(); source.blocks.len()];
+        let mut scope = InlineScope { values, incoming, continuation, call, nesting };
+        scope.incoming[0].jumps.push((self.current, args.into()));
         for id in source.block_ids() {
             let block = &source.blocks[id];
             let counted = |at: usize| source.is_counted(block.params[at]);
-            let Some(args) = self.arrive(&mut frame.arrivals[id.index()], counted, block.is_loop) else { continue };
-            block.params.iter().zip(args).for_each(|(param, arg)| frame.values[param.index()] = arg);
+            let Some(args) = self.merge_edges(&mut scope.incoming[id.index()], counted, block.is_loop) else {
+                continue;
+            };
+            block.params.iter().zip(args).for_each(|(param, arg)| scope.values[param.index()] = arg);
             let all_end = block.stmts.iter().all(|stmt| {
-                let value = self.statement(stmt, source.is_counted(stmt.dst), &frame);
-                value.map(|value| frame.values[stmt.dst.index()] = value).is_some()
+                let value = self.statement(stmt, source.is_counted(stmt.dst), &scope);
+                value.map(|value| scope.values[stmt.dst.index()] = value).is_some()
             });
             if all_end {
-                self.exit(id, block, &mut frame);
+                self.exit(id, block, &mut scope);
             }
         }
     }
@@ -151,21 +158,26 @@ impl<'s> Simplifier<'s, '_> {
     }
 
     /// Starts the block that some edges lead to, if there are any, and gives the values of its parameters.
-    fn arrive(&mut self, arrivals: &mut Arrivals, counted: impl Fn(usize) -> bool, is_loop: bool) -> Option<Atoms> {
-        let mut jumps = mem::take(&mut arrivals.jumps);
-        let only_jump = (arrivals.branches == 0 && jumps.len() == 1).then(|| jumps[0].0);
+    fn merge_edges(
+        &mut self,
+        incoming: &mut IncomingEdges,
+        counted: impl Fn(usize) -> bool,
+        is_loop: bool,
+    ) -> Option<Atoms> {
+        let mut jumps = mem::take(&mut incoming.jumps);
+        let only_jump = (incoming.branches == 0 && jumps.len() == 1).then(|| jumps[0].0);
         if let Some(block) = only_jump.filter(|_| !is_loop) {
             self.start(block);
             return jumps.pop().map(|(_, args)| args);
         }
-        if arrivals.branches == 0 && jumps.is_empty() {
+        if incoming.branches == 0 && jumps.is_empty() {
             return None;
         }
-        let block = arrivals.block.unwrap_or_else(|| self.new_block(only_jump));
-        arrivals.block = Some(block);
-        if arrivals.branches as usize + jumps.len() > 1 {
+        let block = incoming.block.unwrap_or_else(|| self.new_block(only_jump));
+        incoming.block = Some(block);
+        if incoming.branches as usize + jumps.len() > 1 {
             let is_above_all = |&block: &BlockId| jumps.iter().all(|(from, _)| self.is_above(block, *from));
-            let first = jumps.first().filter(|_| self.hot && arrivals.branches == 0 && jumps.len() <= 4);
+            let first = jumps.first().filter(|_| self.hot && incoming.branches == 0 && jumps.len() <= 4);
             self.blocks[block.index()].above = first.and_then(|(from, _)| self.dominators(*from).find(is_above_all));
         }
         self.start(block);
@@ -200,22 +212,22 @@ impl<'s> Simplifier<'s, '_> {
         self.definition_at(atom).map(|(block, at)| &self.out.blocks[block].stmts[at as usize])
     }
 
-    fn push(&mut self, op: Op, args: Atoms, counted: bool, place: Place) -> Atom {
+    fn push(&mut self, op: Op, args: Atoms, counted: bool, loc: DebugLoc) -> Atom {
         self.budget.spend(args.len());
         let at = self.out.blocks[self.current].stmts.len() as u32;
-        let var = self.out.push(self.current, op, args, counted, place);
+        let var = self.out.push(self.current, op, args, counted, loc);
         self.definitions.resize(var.index(), None);
         self.definitions.push(Some((self.current, at)));
         Atom::Var(var)
     }
 
-    fn place(&mut self, place: Place, frame: &Frame) -> Place {
-        self.places.inlined(place, frame.call)
+    fn loc(&mut self, loc: DebugLoc, scope: &InlineScope) -> DebugLoc {
+        self.locs.inlined(loc, scope.call)
     }
 
     /// Gives the statement's value, or nothing if it never ends.
-    fn statement(&mut self, stmt: &Stmt, counted: bool, frame: &Frame) -> Option<Atom> {
-        let (mut op, mut args) = (stmt.op, frame.values(&stmt.args));
+    fn statement(&mut self, stmt: &Stmt, counted: bool, scope: &InlineScope) -> Option<Atom> {
+        let (mut op, mut args) = (stmt.op, scope.values(&stmt.args));
         fold::normalise(&mut op, &mut args);
         self.resolve_closure(&mut op, &mut args);
         if let Some(known) = fold::fold(op, &args).or_else(|| self.known(op, &args)) {
@@ -224,15 +236,15 @@ impl<'s> Simplifier<'s, '_> {
         if op.is_total_arithmetic(args.last().and_then(|arg| arg.constant()))
             || matches!(op, Op::Field(..) | Op::Length)
         {
-            return Some(self.push_once(op, args, counted, Place::NOWHERE));
+            return Some(self.push_once(op, args, counted, DebugLoc::NONE));
         }
-        let place = self.place(stmt.place, frame);
-        let Some(callee) = self.inlinable(op, &args, frame) else {
-            return Some(self.push_once(op, args, counted, place));
+        let loc = self.loc(stmt.loc, scope);
+        let Some(callee) = self.inlinable(op, &args, scope) else {
+            return Some(self.push_once(op, args, counted, loc));
         };
-        let (before, mut after) = (self.current, Arrivals::default());
-        self.copy(callee, &args, Some((&mut after, counted)), place, frame.nesting + 1);
-        let result = self.arrive(&mut after, |_| counted, false)?[0];
+        let (before, mut after) = (self.current, IncomingEdges::default());
+        self.copy(callee, &args, Some((&mut after, counted)), loc, scope.nesting + 1);
+        let result = self.merge_edges(&mut after, |_| counted, false)?[0];
         if let Some(join) = after.block {
             self.blocks[join.index()].above = Some(before);
         }
@@ -240,13 +252,13 @@ impl<'s> Simplifier<'s, '_> {
     }
 
     /// Adds a statement, unless the same one is sure to have run.
-    fn push_once(&mut self, op: Op, args: Atoms, counted: bool, place: Place) -> Atom {
+    fn push_once(&mut self, op: Op, args: Atoms, counted: bool, loc: DebugLoc) -> Atom {
         let repeats = matches!(
             op,
             Op::Int(..) | Op::Float(_) | Op::Unary(_) | Op::Field(..) | Op::Global { .. } | Op::Length | Op::Get(_)
         ) || matches!(op, Op::StringLength | Op::StringByte);
         if !repeats || !self.hot || op == Op::NOT {
-            return self.push(op, args, counted, place);
+            return self.push(op, args, counted, loc);
         }
         let key = (op, args);
         if let Some(&earlier) = self.computed.get(&key)
@@ -254,20 +266,20 @@ impl<'s> Simplifier<'s, '_> {
         {
             return earlier;
         }
-        let value = self.push(op, key.1.clone(), counted, place);
+        let value = self.push(op, key.1.clone(), counted, loc);
         self.computed.insert(key, value);
         value
     }
 
-    fn inlinable(&mut self, op: Op, args: &[Atom], frame: &Frame) -> Option<&'s Body> {
+    fn inlinable(&mut self, op: Op, args: &[Atom], scope: &InlineScope) -> Option<&'s Body> {
         let Op::Call(callee, _) = op else { return None };
         let callee = &self.funcs[callee.index()];
         let is_closure = |&arg: &Atom| self.definition(arg).is_some_and(|made| matches!(made.op, Op::Closure(_)));
         let call =
-            CallFacts { hot: self.hot, passes_known_function: args.iter().any(is_closure), nesting: frame.nesting };
+            CallFacts { hot: self.hot, passes_known_function: args.iter().any(is_closure), nesting: scope.nesting };
         let size = inline::worth_inlining(callee, &call, self.mode)?;
         self.allowance = self.allowance.checked_sub(size)?;
-        self.inline_depth = self.inline_depth.max(callee.inline_depth + frame.nesting + 1);
+        self.inline_depth = self.inline_depth.max(callee.inline_depth + scope.nesting + 1);
         Some(&callee.body)
     }
 }
