@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use crate::exact::{Boundary, to_json};
+
 /// The arguments of a call: `()`, `(a,)`, `(a, b)` and so on, each of a type that serde can write.
 pub trait Arguments {
-    /// Each argument as JSON.
+    /// Each argument as JSON, or an error if one would not arrive exactly.
     fn to_json(&self) -> serde_json::Result<Vec<String>>;
 }
 
@@ -12,7 +14,7 @@ macro_rules! tuples {
     ($(($($item:ident $index:tt)*))*) => {$(
         impl<$($item: Serialize),*> Arguments for ($($item,)*) {
             fn to_json(&self) -> serde_json::Result<Vec<String>> {
-                Ok(vec![$(serde_json::to_string(&self.$index)?),*])
+                Ok(vec![$(to_json(&self.$index, Boundary::TypedCall)?),*])
             }
         }
     )*};
@@ -31,6 +33,6 @@ tuples! {
 /// For a number of arguments that is known only at run time.
 impl<T: Serialize> Arguments for &[T] {
     fn to_json(&self) -> serde_json::Result<Vec<String>> {
-        self.iter().map(serde_json::to_string).collect()
+        self.iter().map(|argument| to_json(argument, Boundary::TypedCall)).collect()
     }
 }

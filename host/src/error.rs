@@ -15,8 +15,8 @@ pub enum Error {
     /// The program hit a runtime error or a limit.
     #[error("{}", .0.text.trim_end())]
     Trap(Box<Failure>),
-    /// A Rust value does not convert to or from JSON.
-    #[error("a value does not fit its Rust type: {0}")]
+    /// A Rust value does not convert to or from JSON, or would not arrive exactly.
+    #[error("cannot convert a Rust value: {0}")]
     Conversion(serde_json::Error),
     /// A source file could not be read.
     #[error("cannot read {path}: {cause}")]

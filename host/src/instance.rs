@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     Arguments, Canceller, Error, Limits, Result, Sandbox, Source,
     driver::{Driver, Input},
+    exact::{Boundary, from_json},
 };
 
 /// The fuel that an asynchronous run uses before it lets other tasks run: about a millisecond's worth.
@@ -26,31 +27,31 @@ const SLICE: u64 = 500_000;
 /// It can run many times, and keeps only its constants from one run to the next. The limits apply to each run.
 pub struct Instance {
     driver: Driver,
-    origin: Origin,
+    program: ProgramForm,
     compiled: Arc<Compiled>,
     argv: Vec<String>,
     last: Report,
 }
 
 /// How an instance gets its session, at first and after it lost one.
-enum Origin {
+enum ProgramForm {
     Exported(Arc<Exported>),
     Source(Source, Goal),
 }
 
 impl Instance {
     pub(crate) fn load(sandbox: &Sandbox, program: Arc<Exported>, compiled: Arc<Compiled>) -> Self {
-        Self::new(Driver::new(sandbox.clone()), Origin::Exported(program), compiled)
+        Self::new(Driver::new(sandbox.clone()), ProgramForm::Exported(program), compiled)
     }
 
     pub(crate) fn compile(sandbox: &Sandbox, source: Source, goal: Goal) -> Result<Self> {
         let mut driver = Driver::new(sandbox.clone());
         let compiled = driver.compile(&source, goal.clone())?.into();
-        Ok(Self::new(driver, Origin::Source(source, goal), compiled))
+        Ok(Self::new(driver, ProgramForm::Source(source, goal), compiled))
     }
 
-    fn new(driver: Driver, origin: Origin, compiled: Arc<Compiled>) -> Self {
-        Instance { driver, origin, compiled, argv: Vec::new(), last: Report::default() }
+    fn new(driver: Driver, program: ProgramForm, compiled: Arc<Compiled>) -> Self {
+        Instance { driver, program, compiled, argv: Vec::new(), last: Report::default() }
     }
 
     /// Replaces the sandbox's limits for this instance.
@@ -77,14 +78,14 @@ impl Instance {
     /// Streams standard output. The writer is called on the run's thread, and no limit can stop it while it blocks.
     #[must_use]
     pub fn stdout(mut self, writer: impl Write + Send + 'static) -> Self {
-        self.driver.surroundings.stdout.writer = Some(Box::new(writer));
+        self.driver.io.stdout.writer = Some(Box::new(writer));
         self
     }
 
     /// Streams standard error, as [`Instance::stdout`] does.
     #[must_use]
     pub fn stderr(mut self, writer: impl Write + Send + 'static) -> Self {
-        self.driver.surroundings.stderr.writer = Some(Box::new(writer));
+        self.driver.io.stderr.writer = Some(Box::new(writer));
         self
     }
 
@@ -96,14 +97,15 @@ impl Instance {
     }
 
     pub fn canceller(&mut self) -> Canceller {
-        self.driver.surroundings.canceller.get_or_insert_default().clone()
+        self.driver.io.canceller.get_or_insert_default().clone()
     }
 
     pub fn warnings(&self) -> &[Problem] {
         &self.compiled.warnings
     }
 
-    /// Calls a function. Arguments and result follow its types as serde's JSON does.
+    /// Calls a function. Arguments and result follow its types as serde's JSON does, and a value that would not
+    /// arrive exactly, such as NaN or `Some(None)`, is an error.
     pub fn call<R: DeserializeOwned>(&mut self, name: &str, args: impl Arguments) -> Result<R> {
         block_on(self.call_in_slices(name, args.to_json(), None))
     }
@@ -151,7 +153,8 @@ impl Instance {
         if let Some(failure) = &self.last.outcome.error {
             return Err(failure.clone().into());
         }
-        serde_json::from_str(&mem::take(&mut self.last.outcome.result).unwrap_or_default()).map_err(Error::Conversion)
+        let result = mem::take(&mut self.last.outcome.result).unwrap_or_default();
+        from_json(&result, Boundary::TypedCall).map_err(Error::Conversion)
     }
 
     async fn execute_in_slices(&mut self, task: Task, delivery: Delivery, slice: Option<u64>) -> Result<Report> {
@@ -160,7 +163,7 @@ impl Instance {
         }
         let run = Run { task, limits: self.driver.sandbox.limits.into(), argv: self.argv.clone(), delivery, slice };
         let report = self.driver.run(run).await;
-        self.driver.resources.take_back(|handle| handle.linearity != Linearity::Unrestricted);
+        self.driver.resources.drop_where(|handle| handle.linearity != Linearity::Unrestricted);
         if !self.driver.resources.is_empty() {
             // A constant may hold one of the rest, so the constants go with them.
             self.driver.disconnect();
@@ -169,10 +172,10 @@ impl Instance {
     }
 
     fn connect(&mut self) -> Result<()> {
-        match &self.origin {
+        match &self.program {
             _ if self.driver.is_connected() => Ok(()),
-            Origin::Exported(program) => self.driver.load(program),
-            Origin::Source(source, goal) => self.driver.compile(source, goal.clone()).map(drop),
+            ProgramForm::Exported(program) => self.driver.load(program),
+            ProgramForm::Source(source, goal) => self.driver.compile(source, goal.clone()).map(drop),
         }
     }
 }

@@ -56,6 +56,12 @@ impl Sandbox {
         Ok(self.recorder.iter().fold(self.backend.connect()?, |connection, recorder| recorder.listen_to(connection)))
     }
 
+    /// Starts the backend now, which the first program of the process would otherwise wait for. No time limit counts
+    /// that start-up: call this before you start a timer of your own, or before a server forks its workers.
+    pub fn warm_up(&self) -> Result<()> {
+        self.backend.connect().map(drop)
+    }
+
     /// Checks a program, and gives its warnings.
     pub fn check(&self, source: impl Into<Source>) -> Result<Vec<Problem>> {
         Ok(Driver::new(self.clone()).compile(&source.into(), Goal::Check)?.warnings)

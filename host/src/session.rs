@@ -49,13 +49,13 @@ impl Session {
     /// Streams standard output and standard error, which are otherwise captured.
     #[must_use]
     pub fn stream(mut self, stdout: impl Write + Send + 'static, stderr: impl Write + Send + 'static) -> Self {
-        self.driver.surroundings.stdout.writer = Some(Box::new(stdout));
-        self.driver.surroundings.stderr.writer = Some(Box::new(stderr));
+        self.driver.io.stdout.writer = Some(Box::new(stdout));
+        self.driver.io.stderr.writer = Some(Box::new(stderr));
         self
     }
 
     pub fn canceller(&mut self) -> Canceller {
-        self.driver.surroundings.canceller.get_or_insert_default().clone()
+        self.driver.io.canceller.get_or_insert_default().clone()
     }
 
     /// Adds an input's declarations and bindings, and evaluates its last expression. The program's faults are part
@@ -104,7 +104,7 @@ impl Session {
         let report =
             block_on(self.driver.run(Run { task, limits, argv: Vec::new(), delivery: self.delivery, slice: None }))?;
         let kept = report.outcome.interactive.as_ref().map_or(&[][..], |input| &input.handles);
-        self.driver.resources.take_back(|handle| match handle.linearity {
+        self.driver.resources.drop_where(|handle| match handle.linearity {
             // Closures and constants can hold these, so they live as long as the session.
             Linearity::Unrestricted => handle.number > newest_before && report.outcome.error.is_some(),
             Linearity::Affine | Linearity::Linear => !kept.contains(&handle.number),

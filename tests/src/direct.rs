@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ephapax::{
-    backend::Surroundings,
+    backend::HostIo,
     generate::{ARGV, INPUT},
 };
 use ephapax_session::{
@@ -26,7 +26,7 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Direct {
     pub session: Session,
-    surroundings: Surroundings,
+    io: HostIo,
     /// The part of a loaded program that traces need.
     debug: Vec<u8>,
 }
@@ -58,14 +58,14 @@ impl Direct {
     pub fn run(&mut self, task: Task, limits: Limits, slice: Option<u64>) -> Result<Report, Fault> {
         let run = Run { task, limits, argv: ARGV.map(String::from).into(), delivery: Delivery::Report, slice };
         let Response::Done(outcome) = self.converse(Request::Run(run))? else { unreachable!("a run ends in `Done`") };
-        let [stdout, stderr] = [Stream::Stdout, Stream::Stderr].map(|stream| self.surroundings.take(stream));
+        let [stdout, stderr] = [Stream::Stdout, Stream::Stderr].map(|stream| self.io.take(stream));
         Ok(Report { outcome, stdout, stderr })
     }
 
     fn converse(&mut self, mut request: Request) -> Result<Response, Fault> {
         let mut input = INPUT;
         loop {
-            let response = catch_unwind(AssertUnwindSafe(|| self.session.handle(request, &mut self.surroundings)));
+            let response = catch_unwind(AssertUnwindSafe(|| self.session.handle(request, &mut self.io)));
             let panicked = |panic: Box<dyn std::any::Any + Send>| {
                 let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
                 Fault::Crashed(text.unwrap_or_default().to_owned())

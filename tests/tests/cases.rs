@@ -57,7 +57,7 @@ fn compile_on_this_thread(text: &[u8]) -> Result<()> {
     let file = File { name: "main.eph".into(), bytes: text.into() };
     let request =
         Request::Compile(Compile { file, goal: Goal::Function("main".into()), environment: Default::default() });
-    let response = Session::default().handle(request, &mut ephapax::backend::Surroundings::default());
+    let response = Session::default().handle(request, &mut ephapax::backend::HostIo::default());
     ensure!(matches!(response, Response::Compiled(_) | Response::Done(_)), "the core gave {response:?}");
     Ok(())
 }

@@ -1,16 +1,17 @@
 //! Where programs run. A backend only carries messages to a session of the one evaluator.
 
 mod compiling;
+mod io;
 mod native;
 mod stack;
-mod surroundings;
 pub mod wasm;
 
 use std::{fmt, str::FromStr};
 
 use ephapax_session::{Request, Response};
+pub use io::HostIo;
+pub(crate) use io::HostIo as Surroundings;
 pub(crate) use stack::on_large_stack;
-pub use surroundings::Surroundings;
 
 use crate::{Error, Result};
 
@@ -44,7 +45,7 @@ impl Backend {
         Ok(match self {
             Backend::Wasm => Box::new(wasm::Guest::new()?),
             Backend::Native => Box::<native::Native>::default(),
-            Backend::Compiled => Box::new(compiling::Compiling::new()?),
+            Backend::Compiled => Box::new(compiling::CompilingGuest::new()?),
         })
     }
 }
@@ -64,12 +65,12 @@ impl FromStr for Backend {
     }
 }
 
-/// A line to one session.
+/// Carries requests to one session, and its responses back.
 pub trait Connection: Send {
     /// Has the session handle one request. After an error the connection must be dropped.
     ///
     /// A request that compiles needs 2 MiB of the calling thread's stack.
-    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response>;
+    fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response>;
 }
 
 /// The error for a response that the protocol does not allow where it came.

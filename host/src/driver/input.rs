@@ -10,7 +10,7 @@ use ephapax_session::Reply;
 use futures_channel::oneshot;
 
 use super::wait::unless_interrupted;
-use crate::{backend::Surroundings, error::panic_text};
+use crate::{backend::HostIo, error::panic_text, fork};
 
 const CHUNK: usize = 1 << 16;
 
@@ -21,14 +21,14 @@ type Reader = Box<dyn Read + Send>;
 pub struct Input(pub Option<Reader>);
 
 impl Input {
-    pub async fn next(&mut self, surroundings: &mut Surroundings, may_block: bool) -> Reply {
+    pub async fn next(&mut self, io: &mut HostIo, may_block: bool) -> Reply {
         let Some(reader) = self.0.take() else { return Reply::Input(Vec::new()) };
         // A prompt must show before the program waits for its answer.
-        surroundings.flush();
-        let read = if may_block && !surroundings.can_interrupt() {
+        io.flush();
+        let read = if may_block && !io.can_interrupt() {
             read_chunk(reader)
         } else {
-            match unless_interrupted(surroundings, read_in_background(reader)).await {
+            match unless_interrupted(io, read_in_background(reader)).await {
                 Ok(read) => read,
                 Err(reason) => return Reply::Interrupt(reason),
             }
@@ -46,7 +46,9 @@ impl Input {
 /// The thread is left behind if the future is dropped.
 async fn read_in_background(reader: Reader) -> io::Result<(Reader, Vec<u8>)> {
     let (sender, receiver) = oneshot::channel();
-    thread::Builder::new().name("ephapax-input".into()).spawn(|| drop(sender.send(read_chunk(reader))))?;
+    thread::Builder::new()
+        .name("ephapax-input".into())
+        .spawn(fork::thread_body(|| drop(sender.send(read_chunk(reader)))))?;
     receiver.await.map_err(io::Error::other)?
 }
 

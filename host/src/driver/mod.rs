@@ -1,4 +1,7 @@
-//! Holds the host's end of a conversation with a session: sends a request, and answers its pauses until it is done.
+//! Sends a request to a session, and answers its pauses until it is done.
+//!
+//! For example, `Run` is answered by `Paused(Input)`, to which the driver replies with a chunk of standard input; then
+//! by `Paused(HostCall)`, to which it replies with the function's result; and at last by `Done`.
 //!
 //! It is written once, as a future. Blocking calls wait for it on their own thread.
 
@@ -16,7 +19,7 @@ use wait::unless_interrupted;
 
 use crate::{
     Error, Result, Sandbox, Source,
-    backend::{Connection, Surroundings, on_large_stack, unexpected},
+    backend::{Connection, HostIo, on_large_stack, unexpected},
     externs::Resources,
     source::Modules,
 };
@@ -25,7 +28,7 @@ pub struct Driver {
     pub sandbox: Sandbox,
     /// None until a session is needed, and after one was lost.
     connection: Option<Box<dyn Connection>>,
-    pub surroundings: Surroundings,
+    pub io: HostIo,
     pub input: Input,
     pub resources: Resources,
     pub modules: Modules,
@@ -39,7 +42,7 @@ impl Driver {
             resources: Resources::new(sandbox.host.max_handles),
             sandbox,
             connection: None,
-            surroundings: Surroundings::default(),
+            io: HostIo::default(),
             input: Input::default(),
             modules: Modules::default(),
             loaded: None,
@@ -50,21 +53,27 @@ impl Driver {
         self.connection.is_some()
     }
 
-    /// Forgets the session, and takes back all its handles.
+    /// Forgets the session, and drops the resources of all its handles.
     pub fn disconnect(&mut self) {
         self.connection = None;
-        self.resources.take_back(|_| true);
+        self.resources.drop_where(|_| true);
+    }
+
+    /// Opens an empty session. The time limit starts after that, since the backend's start-up is not the program's.
+    fn connect(&mut self) -> Result<()> {
+        self.connection = Some(self.sandbox.connect()?);
+        self.io.deadline = self.sandbox.limits.deadline();
+        Ok(())
     }
 
     /// Opens a session, and compiles a program in it.
     pub fn compile(&mut self, source: &Source, goal: Goal) -> Result<Compiled> {
-        self.surroundings.deadline = self.sandbox.limits.deadline();
-        self.surroundings.compiler_memory = self.sandbox.limits.memory;
+        self.connect()?;
+        self.io.compiler_memory = self.sandbox.limits.memory;
         self.modules = source.modules();
-        self.connection = Some(self.sandbox.connect()?);
         let environment = self.sandbox.host.environment(self.sandbox.colour);
         let request = Request::Compile(Compile { file: source.file().clone(), goal, environment });
-        let compiled = block_on(self.converse(request, true)).and_then(|response| match response {
+        let compiled = block_on(self.exchange_until_done(request, true)).and_then(|response| match response {
             Response::Compiled(compiled) => Ok(compiled),
             Response::Done(Outcome { error: Some(failure), .. }) => Err(failure.into()),
             other => Err(unexpected(other)),
@@ -80,7 +89,7 @@ impl Driver {
     }
 
     pub fn completions(&mut self, prefix: &str) -> Result<Vec<String>> {
-        self.surroundings.deadline = self.sandbox.limits.deadline();
+        self.io.deadline = self.sandbox.limits.deadline();
         match self.exchange(Request::Complete(prefix.into()))? {
             Response::Completions(names) => Ok(names),
             other => Err(unexpected(other)),
@@ -89,8 +98,7 @@ impl Driver {
 
     /// Opens a session, and loads an exported program into it.
     pub fn load(&mut self, program: &Arc<Exported>) -> Result<()> {
-        self.surroundings.deadline = self.sandbox.limits.deadline();
-        self.connection = Some(self.sandbox.connect()?);
+        self.connect()?;
         self.loaded = Some(Arc::clone(program));
         match self.exchange(Request::Load(program.code.clone()))? {
             Response::Ready => Ok(()),
@@ -100,36 +108,36 @@ impl Driver {
 
     /// Runs a task to its end. A run with slices of fuel is asynchronous, and never blocks on its input.
     pub async fn run(&mut self, run: Run) -> Result<Report> {
-        self.surroundings.deadline = self.sandbox.limits.deadline();
+        self.io.deadline = self.sandbox.limits.deadline();
         let may_block = run.slice.is_none();
-        let mut unfinished = Unfinished(Some(self));
-        let driver = unfinished.0.as_mut().expect("it was just set");
-        let outcome = match driver.converse(Request::Run(run), may_block).await {
+        let mut guard = DisconnectOnDrop(Some(self));
+        let driver = guard.0.as_mut().expect("it was just set");
+        let outcome = match driver.exchange_until_done(Request::Run(run), may_block).await {
             Ok(Response::Done(outcome)) => {
-                unfinished.0 = None;
+                guard.0 = None;
                 Ok(outcome)
             }
             Ok(other) => Err(unexpected(other)),
             Err(error) => Err(error),
         };
-        drop(unfinished);
+        drop(guard);
         self.report(outcome)
     }
 
     /// Joins how a run ended with what it printed.
     pub fn report(&mut self, outcome: Result<Outcome>) -> Result<Report> {
-        let surroundings = &mut self.surroundings;
-        surroundings.flush();
-        surroundings.canceller.iter().for_each(|canceller| canceller.reset());
-        let (stdout, stderr) = (surroundings.take(Stream::Stdout), surroundings.take(Stream::Stderr));
-        if let Some(error) = surroundings.write_error.take() {
+        let io = &mut self.io;
+        io.flush();
+        io.canceller.iter().for_each(|canceller| canceller.reset());
+        let (stdout, stderr) = (io.take(Stream::Stdout), io.take(Stream::Stderr));
+        if let Some(error) = io.write_error.take() {
             return Err(Error::Write(error));
         }
         let outcome = outcome.or_else(|error| error.into_failure().map(Outcome::from))?;
         Ok(Report { outcome, stdout, stderr })
     }
 
-    async fn converse(&mut self, mut request: Request, may_block: bool) -> Result<Response> {
+    async fn exchange_until_done(&mut self, mut request: Request, may_block: bool) -> Result<Response> {
         loop {
             match self.exchange(request)? {
                 Response::Paused(pause) => request = Request::Reply(self.answer(pause, may_block).await?),
@@ -141,7 +149,7 @@ impl Driver {
     fn exchange(&mut self, request: Request) -> Result<Response> {
         let mut connection = self.connection.take().ok_or_else(|| Error::Backend("the session was lost".into()))?;
         let compiles = request.compiles();
-        let exchange = || connection.exchange(request, &mut self.surroundings);
+        let exchange = || connection.exchange(request, &mut self.io);
         let response = if compiles { on_large_stack(exchange) } else { exchange() }?;
         self.connection = Some(connection);
         Ok(response)
@@ -155,11 +163,11 @@ impl Driver {
         Ok(match pause {
             // A host function gets the handles that the program gave up for it, even if the run is about to stop.
             Pause::HostCall { function, args } => self.call_host(function, &args).await?,
-            _ if let Some(reason) = self.surroundings.reason_to_stop() => Reply::Interrupt(reason),
+            _ if let Some(reason) = self.io.reason_to_stop() => Reply::Interrupt(reason),
             Pause::Modules(names) => self.modules.reply_to(&names)?,
-            Pause::Input => self.input.next(&mut self.surroundings, may_block).await,
+            Pause::Input => self.input.next(&mut self.io, may_block).await,
             _ => {
-                self.surroundings.flush();
+                self.io.flush();
                 yield_now().await;
                 Reply::Continue
             }
@@ -168,18 +176,18 @@ impl Driver {
 
     async fn call_host(&mut self, function: u32, args: &str) -> Result<Reply> {
         // The function may print too, or take long.
-        self.surroundings.flush();
+        self.io.flush();
         let call = self.sandbox.host.call(function, args, &mut self.resources)?;
-        let reply = unless_interrupted(&mut self.surroundings, call).await;
+        let reply = unless_interrupted(&mut self.io, call).await;
         // Host calls use little fuel for their time, so the machine's own polls would come late.
-        Ok(self.surroundings.reason_to_stop().map_or(reply, Err).unwrap_or_else(Reply::Interrupt))
+        Ok(self.io.reason_to_stop().map_or(reply, Err).unwrap_or_else(Reply::Interrupt))
     }
 }
 
 /// Ends the session of a run that failed or whose future was dropped, so that its handles come back at once.
-struct Unfinished<'a>(Option<&'a mut Driver>);
+struct DisconnectOnDrop<'a>(Option<&'a mut Driver>);
 
-impl Drop for Unfinished<'_> {
+impl Drop for DisconnectOnDrop<'_> {
     fn drop(&mut self) {
         if let Some(driver) = &mut self.0 {
             driver.disconnect();

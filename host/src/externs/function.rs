@@ -8,13 +8,13 @@ use serde_json::value::RawValue;
 use super::{Resources, Signature, Value};
 
 /// A host function that has started.
-pub enum Call {
+pub enum StartedCall {
     Finished(String),
-    Pending(Pin<Box<dyn Future<Output = Answer> + Send>>),
+    Pending(Pin<Box<dyn Future<Output = PendingResult> + Send>>),
 }
 
 /// A result that waits to be turned into JSON, which may make handles.
-pub type Answer = Box<dyn FnOnce(&mut Resources) -> Result<String> + Send>;
+pub type PendingResult = Box<dyn FnOnce(&mut Resources) -> Result<String> + Send>;
 
 type Args<'a> = std::slice::Iter<'a, &'a RawValue>;
 

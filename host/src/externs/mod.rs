@@ -12,8 +12,8 @@ use std::{
 
 use anyhow::anyhow;
 use ephapax_session::{Environment, HostFunction, HostType, Reply};
-use function::{Answer, Call};
 pub use function::{Closure, Context, Param, Returned};
+use function::{PendingResult, StartedCall};
 use futures_lite::FutureExt;
 pub use resources::{Borrowed, Owned, Resource, Resources};
 use serde_json::value::RawValue;
@@ -56,7 +56,7 @@ pub struct Host {
     pub(crate) max_handles: usize,
 }
 
-type Start = dyn Fn(&[&RawValue], &mut Resources) -> anyhow::Result<Call> + Send + Sync;
+type Start = dyn Fn(&[&RawValue], &mut Resources) -> anyhow::Result<StartedCall> + Send + Sync;
 
 impl Default for Host {
     fn default() -> Self {
@@ -79,7 +79,7 @@ impl Host {
         F: Closure<Params, Output: Returned>,
     {
         self.add::<Params, F, F::Output>(name, move |args, resources| {
-            function.call(args, resources)?.into_json(resources).map(Call::Finished)
+            function.call(args, resources)?.into_json(resources).map(StartedCall::Finished)
         })
     }
 
@@ -93,9 +93,9 @@ impl Host {
     {
         self.add::<Params, F, <F::Output as Future>::Output>(name, move |args, resources| {
             let future = function.call(args, resources)?;
-            Ok(Call::Pending(Box::pin(async {
+            Ok(StartedCall::Pending(Box::pin(async {
                 let returned = future.await;
-                Box::new(|resources: &mut Resources| returned.into_json(resources)) as Answer
+                Box::new(|resources: &mut Resources| returned.into_json(resources)) as PendingResult
             })))
         })
     }
@@ -109,7 +109,7 @@ impl Host {
     fn add<Params, F: Closure<Params>, R: Returned>(
         mut self,
         name: &str,
-        start: impl Fn(&[&RawValue], &mut Resources) -> anyhow::Result<Call> + Send + Sync + 'static,
+        start: impl Fn(&[&RawValue], &mut Resources) -> anyhow::Result<StartedCall> + Send + Sync + 'static,
     ) -> Self {
         let mut signature = Signature { text: "fn(".into(), types: self.types };
         F::describe(&mut signature);
@@ -136,7 +136,7 @@ impl Host {
         let damaged = || Error::Backend("the guest made a host call that is damaged".into());
         let (function, start) = self.functions.get(index as usize).ok_or_else(damaged)?;
         let args: Vec<&RawValue> = serde_json::from_str(args).map_err(|_| damaged())?;
-        let call = guarded(|| start(&args, resources));
+        let call = catch_panic(|| start(&args, resources));
         Ok(async move {
             match finish(call, resources).await {
                 Ok(json) => Reply::Return(json),
@@ -146,17 +146,17 @@ impl Host {
     }
 }
 
-async fn finish(call: anyhow::Result<Call>, resources: &mut Resources) -> anyhow::Result<String> {
+async fn finish(call: anyhow::Result<StartedCall>, resources: &mut Resources) -> anyhow::Result<String> {
     let future = match call? {
-        Call::Finished(json) => return Ok(json),
-        Call::Pending(future) => future,
+        StartedCall::Finished(json) => return Ok(json),
+        StartedCall::Pending(future) => future,
     };
     let answer = AssertUnwindSafe(future).catch_unwind().await.map_err(panicked)?;
-    guarded(|| answer(resources))
+    catch_panic(|| answer(resources))
 }
 
 /// Turns a panic of the embedder's code into an error.
-fn guarded<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+fn catch_panic<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
     catch_unwind(AssertUnwindSafe(work)).map_err(panicked)?
 }
 

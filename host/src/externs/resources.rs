@@ -1,4 +1,7 @@
 //! Handles. The host keeps each resource, and the program only its number, which is checked at every use.
+//!
+//! For example, `open` returns `Owned(file)`, which is stored under 1. `close(1)` takes it out again, so a second
+//! `close(1)` finds nothing. Whatever is still stored when the run ends is dropped.
 
 use std::{
     any::Any,
@@ -12,7 +15,7 @@ use ephapax_runtime::bytecode::Linearity;
 use ephapax_session::HostType;
 use serde_json::value::RawValue;
 
-use super::{Signature, Value, guarded};
+use super::{Signature, Value, catch_panic};
 
 /// A Rust type that programs hold as an extern type.
 ///
@@ -66,7 +69,7 @@ pub struct Resources {
 
 /// A handle that the program holds.
 #[derive(Clone, Copy)]
-pub struct Held {
+pub struct Handle {
     pub number: u32,
     pub linearity: Linearity,
 }
@@ -85,12 +88,12 @@ impl Resources {
         self.held.is_empty()
     }
 
-    /// Drops the resources that `lost` picks, newest first.
-    pub(crate) fn take_back(&mut self, lost: impl Fn(Held) -> bool) {
-        let picked = self.held.extract_if(.., |&number, &mut (_, linearity)| lost(Held { number, linearity }));
+    /// Drops the resources that `lost` picks, newest first. Call it when the program can no longer reach them.
+    pub(crate) fn drop_where(&mut self, lost: impl Fn(Handle) -> bool) {
+        let picked = self.held.extract_if(.., |&number, &mut (_, linearity)| lost(Handle { number, linearity }));
         for resource in picked.collect::<Vec<_>>().into_iter().rev() {
             // One that panics as it closes must not keep the others open. The panic hook has reported it.
-            let _ = guarded(|| {
+            let _ = catch_panic(|| {
                 drop(resource);
                 Ok(())
             });
@@ -117,7 +120,7 @@ impl Resources {
 
 impl Drop for Resources {
     fn drop(&mut self) {
-        self.take_back(|_| true);
+        self.drop_where(|_| true);
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use ephapax_runtime::values::json::SOME_NULL;
 use ephapax_session::HostType;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use super::Resources;
+use crate::exact::{Boundary, from_json, write_json};
 
 /// A signature that is being written, and the handle types that signatures have named.
 pub struct Signature {
@@ -46,11 +48,13 @@ data! {
     bool: "Bool",
     i32: "I32",
     i64: "I64",
+    f32: "F32",
+    f64: "F64",
     String: "String",
     serde_json::Value: "Json",
 }
 
-/// What a host function takes or gives: [`Data`], a float, a handle ([`Owned`](crate::Owned), [`Borrowed`](crate::Borrowed)),
+/// What a host function takes or gives: [`Data`], a handle ([`Owned`](crate::Owned), [`Borrowed`](crate::Borrowed)),
 /// or a `Vec`, `Option`, `Result`, tuple or `BTreeMap` with string keys of these.
 pub trait Value: Sized + 'static {
     #[doc(hidden)]
@@ -67,34 +71,13 @@ impl<T: Data> Value for T {
     }
 
     fn read(json: &RawValue, _: &mut Resources) -> Result<Self> {
-        Ok(serde_json::from_str(json.get())?)
+        Ok(from_json(json.get(), Boundary::Extern)?)
     }
 
     fn write(self, json: &mut Vec<u8>, _: &mut Resources) -> Result<()> {
-        Ok(serde_json::to_writer(json, &self)?)
+        Ok(write_json(json, &self, Boundary::Extern)?)
     }
 }
-
-/// JSON has no numbers that are not finite, so those cross as the strings `"NaN"`, `"inf"` and `"-inf"`.
-macro_rules! floats {
-    ($($rust:ty: $name:literal),*) => {$(
-        impl Value for $rust {
-            fn describe(signature: &mut Signature) {
-                signature.text += $name;
-            }
-
-            fn read(json: &RawValue, _: &mut Resources) -> Result<Self> {
-                Ok(json.get().trim_matches('"').parse()?)
-            }
-
-            fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-                if self.is_finite() { Ok(serde_json::to_writer(json, &self)?) } else { self.to_string().write(json, resources) }
-            }
-        }
-    )*};
-}
-
-floats!(f32: "F32", f64: "F64");
 
 /// Describes `open`, the parts with commas between them, and `close`.
 fn describe_all(signature: &mut Signature, open: &str, parts: &[fn(&mut Signature)], close: &str) {
@@ -174,10 +157,11 @@ impl<T: Value> Value for Option<T> {
     }
 
     fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-        match self {
-            Some(value) => value.write(json, resources),
-            None => ().write(json, resources),
-        }
+        let Some(value) = self else { return ().write(json, resources) };
+        let start = json.len();
+        value.write(json, resources)?;
+        ensure!(json[start..] != *b"null", SOME_NULL);
+        Ok(())
     }
 }
 

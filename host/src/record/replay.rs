@@ -10,7 +10,7 @@ use ephapax_session::{Interrupt, Pause, Reply, Request, Response, Run};
 use super::{Ending, HostCall, HostReply, Record, Recorder, Recording, Script};
 use crate::{
     Backend, Result,
-    backend::{Connection, Surroundings, on_large_stack, unexpected},
+    backend::{Connection, HostIo, on_large_stack, unexpected},
 };
 
 const INPUT_CHUNK: usize = 1 << 16;
@@ -55,7 +55,7 @@ impl Script {
 struct Player<'script> {
     script: &'script Script,
     connection: Box<dyn Connection>,
-    surroundings: Surroundings,
+    io: HostIo,
     input: Chunks<'script, u8>,
     calls: Iter<'script, HostCall>,
 }
@@ -63,9 +63,9 @@ struct Player<'script> {
 impl<'script> Player<'script> {
     fn new(script: &'script Script, connection: Box<dyn Connection>, time: Option<Duration>) -> Self {
         let deadline = time.and_then(|time| Instant::now().checked_add(time));
-        let surroundings = Surroundings { deadline, compiler_memory: script.limits.memory, ..Surroundings::default() };
+        let io = HostIo { deadline, compiler_memory: script.limits.memory, ..HostIo::default() };
         let (input, calls) = (script.input.0.chunks(INPUT_CHUNK), script.host.calls.iter());
-        Player { script, connection, surroundings, input, calls }
+        Player { script, connection, io, input, calls }
     }
 
     /// Compiles the program, and runs it to its end or to that of its first slice.
@@ -79,7 +79,7 @@ impl<'script> Player<'script> {
 
     fn converse(&mut self, mut request: Request) -> Result<Response> {
         loop {
-            request = Request::Reply(match self.connection.exchange(request, &mut self.surroundings)? {
+            request = Request::Reply(match self.connection.exchange(request, &mut self.io)? {
                 Response::Paused(Pause::Modules(names)) => self.script.reply_to_imports(&names),
                 Response::Paused(Pause::Input | Pause::HostCall { .. }) if self.is_late() => {
                     Reply::Interrupt(Interrupt::TimeLimit)
@@ -95,7 +95,7 @@ impl<'script> Player<'script> {
     }
 
     fn is_late(&self) -> bool {
-        self.surroundings.reason_to_stop().is_some()
+        self.io.reason_to_stop().is_some()
     }
 
     fn answer(&mut self, function: u32, args: &str) -> Reply {

@@ -25,8 +25,14 @@ pub enum Delivery {
     Report,
     /// It is the outcome's `value`, cut short after about this many bytes.
     Shortened(u32),
-    /// It is not made.
+    /// It is not made: the caller wants the value itself, in its own language.
     Omit,
+}
+
+impl Delivery {
+    fn boundary(self) -> Boundary {
+        if self == Delivery::Omit { Boundary::TypedCall } else { Boundary::Call }
+    }
 }
 
 /// What kind of run gave a value.
@@ -37,7 +43,7 @@ pub enum Giver {
     Input,
 }
 
-pub fn arguments(cx: &mut Context, entry: &Entry, args: &[String]) -> Fallible<Vec<u64>> {
+pub fn arguments(cx: &mut Context, entry: &Entry, args: &[String], delivery: Delivery) -> Fallible<Vec<u64>> {
     // `f()` is `f(())`.
     let is_unit = entry.params.is_empty() && matches!(args, [only] if only.trim() == "null");
     if args.len() != entry.params.len() && !is_unit {
@@ -48,7 +54,9 @@ pub fn arguments(cx: &mut Context, entry: &Entry, args: &[String]) -> Fallible<V
         );
     }
     let numbered = (1..).zip(args).zip(&entry.params);
-    numbered.map(|((n, json), &shape)| from_json(cx, shape, json, Boundary::Call, &format!("argument {n}"))).collect()
+    numbered
+        .map(|((n, json), &shape)| from_json(cx, shape, json, delivery.boundary(), &format!("argument {n}")))
+        .collect()
 }
 
 /// Takes the value that a run gave, and makes of it what the host asked for.
@@ -67,7 +75,7 @@ pub fn deliver(cx: &mut Context, value: u64, shape: ShapeId, giver: Giver, deliv
         _ => None,
     };
     if giver == Giver::Call {
-        outcome.result = Some(to_json(cx, shape, value, Boundary::Call, "result")?);
+        outcome.result = Some(to_json(cx, shape, value, delivery.boundary(), "result")?);
     }
     match delivery {
         Delivery::Print if *cx.shape(ok_of.unwrap_or(shape)) == Shape::Unit => {}

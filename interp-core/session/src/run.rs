@@ -70,7 +70,7 @@ impl Session {
         machine.start_slice(run.slice);
         machine.input = Input::default();
         machine.input.args = run.argv;
-        match transfer::arguments(&mut machine.context(&self.program.image, io), entry, args) {
+        match transfer::arguments(&mut machine.context(&self.program.image, io), entry, args, delivery) {
             Ok(args) => {
                 machine.start(entry, &args);
                 self.advance(active, io)

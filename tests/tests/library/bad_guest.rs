@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use ephapax::{
     Delivery, Error, FailureKind, Task,
-    backend::{Connection, Surroundings, wasm::Guest},
+    backend::{Connection, HostIo, wasm::Guest},
 };
 use ephapax_session::{Limits, Request, Response, Run};
 
@@ -21,10 +21,10 @@ fn exchange(data: &[u8], reserve: &str, handle: &str) -> ephapax::Result<Respons
     );
     let limits = Limits { memory: 1 << 20, output: Some(1 << 20), ..Limits::default() };
     let run = Run { task: Task::Main, limits, argv: Vec::new(), delivery: Delivery::Print, slice: None };
-    let mut surroundings = Surroundings::default();
+    let mut io = HostIo::default();
     let mut guest = Guest::from_wasm(&wat::parse_str(text).unwrap())?;
-    surroundings.deadline = handle.contains("$forever").then(|| Instant::now() + Duration::from_millis(10));
-    guest.exchange(Request::Run(run), &mut surroundings)
+    io.deadline = handle.contains("$forever").then(|| Instant::now() + Duration::from_millis(10));
+    guest.exchange(Request::Run(run), &mut io)
 }
 
 fn answering(message: &[u8]) -> ephapax::Result<Response> {

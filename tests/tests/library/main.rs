@@ -9,6 +9,7 @@ mod limits;
 mod modules;
 mod session_memory;
 mod sessions;
+mod values;
 
 use std::time::Duration;
 

@@ -2,7 +2,7 @@
 
 use std::{
     collections::VecDeque,
-    sync::{Arc, Condvar, Mutex, PoisonError},
+    sync::{Arc, Condvar, Mutex, OnceLock, PoisonError},
     thread,
     time::Duration,
 };
@@ -10,40 +10,57 @@ use std::{
 use ephapax_session::Program;
 use wasmtime::{Engine, Module};
 
+use crate::{
+    backend::wasm::cranelift,
+    fork::{self, ForkSafe},
+};
+
 use ephapax_translator::{Budget, translate};
 
 /// Cranelift takes about half a second for this much code. The stack is a quarter of what the guest may use.
 const BUDGET: Budget = Budget { code: 400_000, function: 80_000, stack: 384 << 10 };
 const PROGRAMS_KEPT: usize = 32;
-const PATIENCE: Duration = Duration::from_millis(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// An error is a fault of the implementation.
-type Compiled = Result<Module, String>;
+type CompileResult = Result<Arc<ForkSafe<Module>>, String>;
 
-struct Entry {
+struct CachedModule {
     engine: Engine,
     code: Vec<u8>,
     region: u32,
-    compiled: Mutex<Option<Compiled>>,
+    /// Of the process whose thread compiles it.
+    generation: usize,
+    compiled: OnceLock<CompileResult>,
+    /// Only for waiting. A child of `fork` may inherit it locked, and reads a finished entry without it.
+    waiting: Mutex<()>,
     done: Condvar,
 }
 
+impl CachedModule {
+    /// Whether a `fork` left its thread behind.
+    fn is_abandoned(&self) -> bool {
+        self.generation != fork::generation() && self.compiled.get().is_none()
+    }
+}
+
 /// Most recently used first.
-static ENTRIES: Mutex<VecDeque<Arc<Entry>>> = Mutex::new(VecDeque::new());
+static ENTRIES: Mutex<VecDeque<Arc<CachedModule>>> = Mutex::new(VecDeque::new());
 
 /// The module for an exported program's `code`, or `None` if the caller should give up before it is ready.
 /// Guests that loaded the same code have their `region` at the same address.
-pub fn module(engine: &Engine, code: &[u8], region: u32, give_up: impl Fn() -> bool) -> Option<Compiled> {
-    let entry = find_or_start(engine, code, region)?;
-    let mut compiled = entry.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-    while compiled.is_none() && !give_up() {
-        compiled = entry.done.wait_timeout(compiled, PATIENCE).unwrap_or_else(PoisonError::into_inner).0;
+pub fn module(engine: &Engine, code: &[u8], region: u32, give_up: impl Fn() -> bool) -> Option<CompileResult> {
+    let entry = fork::critical_section(|| find_or_start(engine, code, region))?;
+    while entry.compiled.get().is_none() && !give_up() {
+        let waiting = entry.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        drop(entry.done.wait_timeout(waiting, POLL_INTERVAL));
     }
-    compiled.clone()
+    entry.compiled.get().cloned()
 }
 
-fn find_or_start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<Entry>> {
+fn find_or_start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>> {
     let mut entries = ENTRIES.lock().unwrap_or_else(PoisonError::into_inner);
+    entries.retain(|entry| !entry.is_abandoned());
     let known = entries
         .iter()
         .position(|entry| Engine::same(&entry.engine, engine) && entry.region == region && entry.code == code);
@@ -53,23 +70,31 @@ fn find_or_start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<Entry>
     Some(entry)
 }
 
-fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<Entry>> {
-    let entry =
-        Entry { engine: engine.clone(), code: code.into(), region, compiled: Mutex::default(), done: Condvar::new() };
+fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>> {
+    let entry = CachedModule {
+        engine: engine.clone(),
+        code: code.into(),
+        region,
+        generation: fork::generation(),
+        compiled: OnceLock::new(),
+        waiting: Mutex::default(),
+        done: Condvar::new(),
+    };
     let entry = Arc::new(entry);
     let shared = Arc::clone(&entry);
     let work = move || {
         let attempt = std::panic::AssertUnwindSafe(|| compile(&shared.engine, &shared.code, shared.region));
         let compiled = std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err("the compiler crashed".into()));
-        *shared.compiled.lock().unwrap_or_else(PoisonError::into_inner) = Some(compiled);
+        shared.compiled.get_or_init(|| compiled);
         shared.done.notify_all();
     };
-    thread::Builder::new().name("ephapax-compile".into()).spawn(work).ok().map(|_| entry)
+    thread::Builder::new().name("ephapax-compile".into()).spawn(fork::thread_body(work)).ok().map(|_| entry)
 }
 
-fn compile(engine: &Engine, code: &[u8], region: u32) -> Compiled {
+fn compile(engine: &Engine, code: &[u8], region: u32) -> CompileResult {
     let program = Program::import(code)?;
     let entries: Vec<_> = program.entries.iter().map(|entry| entry.callee).collect();
     let wasm = translate(&program.image, &entries, region, BUDGET).ok_or("the guest's bytecode is invalid")?;
-    Module::new(engine, wasm).map_err(|error| format!("{error:#}"))
+    let module = cranelift::compile(engine, &wasm).map_err(|error| format!("{error:#}"))?;
+    Ok(Arc::new(ForkSafe::new(module)))
 }

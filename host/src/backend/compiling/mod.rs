@@ -4,33 +4,33 @@ mod cache;
 
 use ephapax_session::{Request, Response, Run, Task};
 
-use super::{Connection, Surroundings, unexpected, wasm::Guest};
+use super::{Connection, HostIo, unexpected, wasm::Guest};
 use crate::{Error, Result};
 
-pub struct Compiling {
+pub struct CompilingGuest {
     guest: Guest,
-    program: Held,
+    program: PendingProgram,
 }
 
-/// What the session holds.
-enum Held {
-    /// A program that it compiled, and has yet to export.
-    Inside,
+/// Where the program is that has yet to be compiled to wasm.
+enum PendingProgram {
+    /// The guest made its bytecode, and has yet to export that.
+    InGuest,
     Exported(Vec<u8>),
     /// Nothing more to compile.
-    Settled,
+    None,
 }
 
-impl Compiling {
+impl CompilingGuest {
     pub fn new() -> Result<Self> {
-        Ok(Compiling { guest: Guest::new()?, program: Held::Settled })
+        Ok(CompilingGuest { guest: Guest::new()?, program: PendingProgram::None })
     }
 
-    fn attach(&mut self, memory: u64, surroundings: &mut Surroundings) -> Result<()> {
-        let code = match std::mem::replace(&mut self.program, Held::Settled) {
-            Held::Settled => return Ok(()),
-            Held::Exported(code) => code,
-            Held::Inside => match self.guest.exchange(Request::Export, surroundings)? {
+    fn attach(&mut self, memory: u64, io: &mut HostIo) -> Result<()> {
+        let code = match std::mem::replace(&mut self.program, PendingProgram::None) {
+            PendingProgram::None => return Ok(()),
+            PendingProgram::Exported(code) => code,
+            PendingProgram::InGuest => match self.guest.exchange(Request::Export, io)? {
                 Response::Exported(exported) => exported.code,
                 other => return Err(unexpected(other)),
             },
@@ -38,26 +38,25 @@ impl Compiling {
         // The run itself reports that there is no room.
         let Some(region) = self.guest.region(memory)? else { return Ok(()) };
         // If there is a reason to stop, the evaluator finds it at its first poll, and reports it as usual.
-        let Some(compiled) =
-            cache::module(self.guest.engine(), &code, region, || surroundings.reason_to_stop().is_some())
-        else {
-            self.program = Held::Exported(code);
+        let Some(compiled) = cache::module(self.guest.engine(), &code, region, || io.reason_to_stop().is_some()) else {
+            self.program = PendingProgram::Exported(code);
             return Ok(());
         };
-        self.guest.attach(&compiled.map_err(|reason| Error::Backend(format!("cannot compile to wasm: {reason}")))?)
+        let module = compiled.map_err(|reason| Error::Backend(format!("cannot compile to wasm: {reason}")))?;
+        self.guest.attach(&module)
     }
 }
 
-impl Connection for Compiling {
-    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response> {
+impl Connection for CompilingGuest {
+    fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response> {
         match &request {
-            Request::Compile(_) => self.program = Held::Inside,
-            Request::Load(code) => self.program = Held::Exported(code.clone()),
+            Request::Compile(_) => self.program = PendingProgram::InGuest,
+            Request::Load(code) => self.program = PendingProgram::Exported(code.clone()),
             Request::Run(Run { task: Task::Main | Task::Call { .. }, slice: None, limits, .. }) => {
-                self.attach(limits.memory, surroundings)?
+                self.attach(limits.memory, io)?
             }
             _ => {}
         }
-        self.guest.exchange(request, surroundings)
+        self.guest.exchange(request, io)
     }
 }

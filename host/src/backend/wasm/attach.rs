@@ -4,7 +4,7 @@ use ephapax_translator::{ENTER, HELPERS};
 use wasmtime::{Engine, Extern, Module, Ref, format_err};
 
 use super::Guest;
-use crate::{Error, Result};
+use crate::{Error, Result, fork};
 
 const TABLE: &str = "__indirect_function_table";
 
@@ -15,19 +15,20 @@ impl Guest {
 
     /// Has the guest reserve the region for runs with this memory limit, and gives its address if there is room.
     pub(crate) fn region(&mut self, memory: u64) -> Result<Option<u32>> {
-        self.store.data_mut().walls.admit_region(memory);
-        let region = self.instance.get_typed_func::<u64, u32>(&mut self.store, "region");
-        let address = region.and_then(|region| region.call(&mut self.store, memory)).map_err(cannot_attach)?;
+        self.store.data_mut().limiter.allow_memory(memory);
+        let store = &mut *self.store;
+        let call = || self.instance.get_typed_func::<u64, u32>(&mut *store, "region")?.call(store, memory);
+        let address = fork::critical_section(call).map_err(cannot_attach)?;
         Ok(Some(address).filter(|&address| address != 0))
     }
 
     /// Has the guest's runs use `module`, which must be the translation of the program that it holds.
     pub(crate) fn attach(&mut self, module: &Module) -> Result<()> {
-        self.try_attach(module).map_err(cannot_attach)
+        fork::critical_section(|| self.try_attach(module)).map_err(cannot_attach)
     }
 
     fn try_attach(&mut self, module: &Module) -> wasmtime::Result<()> {
-        let (guest, store) = (self.instance, &mut self.store);
+        let (guest, store) = (self.instance, &mut *self.store);
         let lacks = |name: &str| format_err!("there is no export `{name}`");
         let export = |name: &str| guest.get_export(&mut *store, name).ok_or_else(|| lacks(name));
         let imports: Vec<Extern> =

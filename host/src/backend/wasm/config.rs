@@ -1,26 +1,33 @@
 //! The engine settings that precompiled code depends on. The build script includes this file too.
 
-use wasmtime::Config;
+use wasmtime::{Config, WasmBacktraceDetails, WasmFeatures};
 
 /// How a guest's memory sits in the address space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
+pub enum MemoryLayout {
     /// Over 4 GiB are reserved, so that code needs no bounds checks.
     Wide,
     /// For a process whose address space is limited, as by `ulimit -v`.
     Narrow,
 }
 
-pub fn config(layout: Layout) -> Config {
+/// What the guest and compiled programs use.
+const FEATURES: WasmFeatures = WasmFeatures::WASM2.difference(WasmFeatures::GC_TYPES).union(WasmFeatures::TAIL_CALL);
+
+pub fn config(layout: MemoryLayout, for_windows: bool) -> Config {
     let mut config = Config::new();
+    // Wasmtime loads code only if these are as they were when it was compiled. Their defaults follow its Cargo
+    // features, to which an embedder may add, and the variable `WASMTIME_BACKTRACE_DETAILS`.
+    config.wasm_features(WasmFeatures::all(), false).wasm_features(FEATURES, true);
+    config.concurrency_support(false).wasm_backtrace_details(WasmBacktraceDetails::Disable);
     config.epoch_interruption(true);
     // Compiled programs mark their slow paths.
     config.wasm_branch_hinting(true);
     // Less than the 2 MiB of a Rust thread. Only compiling recurses, and that gets a thread of its own.
     config.max_wasm_stack(3 << 19);
-    // The guest writes its own traces, and these tables only cost time at start-up.
-    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(cfg!(windows));
-    if layout == Layout::Narrow {
+    // The guest writes its own traces, and these tables only cost time at start-up. Windows requires the second.
+    config.wasm_backtrace_max_frames(None).generate_address_map(false).native_unwind_info(for_windows);
+    if layout == MemoryLayout::Narrow {
         // Room for the default memory limit, since a memory that outgrows its reservation is copied.
         config.memory_reservation(0).memory_reservation_for_growth(640 << 20).memory_guard_size(1 << 16);
     }

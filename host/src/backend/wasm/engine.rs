@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use wasmtime::{Enabled, Engine, InstancePre, Module, PoolingAllocationConfig};
 
 use super::{
-    State,
-    config::{Layout, config},
-    imports,
+    StoreData,
+    config::{MemoryLayout, config},
+    cranelift, imports,
 };
 use crate::{Error, Result};
 
@@ -24,23 +24,26 @@ const POOL_SIZE: u32 = 256;
 const KEEP_RESIDENT: usize = 1 << 20;
 
 /// One way to make instances.
-struct Tier {
-    layout: Layout,
+struct Strategy {
+    layout: MemoryLayout,
     pooled: bool,
-    loaded: OnceLock<Result<InstancePre<State>, String>>,
+    loaded: OnceLock<Result<InstancePre<StoreData>, String>>,
 }
 
-/// Best first. The pool may be full, and a small address space has room only for the last.
-static TIERS: [Tier; 3] =
-    [Tier::new(Layout::Wide, true), Tier::new(Layout::Wide, false), Tier::new(Layout::Narrow, false)];
+/// Best first. The pool may be full, and a small address space or an old CPU can take only the last.
+static STRATEGIES: [Strategy; 3] = [
+    Strategy::new(MemoryLayout::Wide, true),
+    Strategy::new(MemoryLayout::Wide, false),
+    Strategy::new(MemoryLayout::Narrow, false),
+];
 
-impl Tier {
-    const fn new(layout: Layout, pooled: bool) -> Self {
-        Tier { layout, pooled, loaded: OnceLock::new() }
+impl Strategy {
+    const fn new(layout: MemoryLayout, pooled: bool) -> Self {
+        Strategy { layout, pooled, loaded: OnceLock::new() }
     }
 
-    fn load(&self) -> wasmtime::Result<InstancePre<State>> {
-        let mut config = config(self.layout);
+    fn load(&self) -> wasmtime::Result<InstancePre<StoreData>> {
+        let mut config = config(self.layout, cfg!(windows));
         if self.pooled {
             let mut pool = PoolingAllocationConfig::new();
             pool.total_memories(POOL_SIZE).total_tables(POOL_SIZE).total_core_instances(POOL_SIZE);
@@ -48,24 +51,26 @@ impl Tier {
             config.allocation_strategy(pool);
         }
         let engine = Engine::new(&config)?;
-        let code = if self.layout == Layout::Wide { WIDE } else { NARROW };
+        let code = if self.layout == MemoryLayout::Wide { WIDE } else { NARROW };
         // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of this binary.
-        let precompiled = unsafe { Module::deserialize(&engine, code) };
-        // That fails on a CPU that lacks a feature of the one that built it.
-        let module = precompiled.or_else(|_| Module::new(&engine, GUEST))?;
+        let module = match unsafe { Module::deserialize(&engine, code) } {
+            // This CPU is too old for the wide code. The narrow code runs on any.
+            Err(error) if self.layout == MemoryLayout::Wide && !code.is_empty() => return Err(error),
+            precompiled => precompiled.or_else(|_| cranelift::compile(&engine, GUEST))?,
+        };
         imports::linker(&engine)?.instantiate_pre(&module)
     }
 }
 
 /// Calls `make` with each way to instantiate the guest, best first, until it succeeds.
-pub fn with_guest<T>(make: impl Fn(&InstancePre<State>) -> wasmtime::Result<T>) -> Result<T> {
+pub fn with_guest<T>(make: impl Fn(&InstancePre<StoreData>) -> wasmtime::Result<T>) -> Result<T> {
     if GUEST.is_empty() {
         let reason = "this build has no sandbox, as EPHAPAX_SKIP_GUEST was set: use the native backend or build again";
         return Err(Error::Backend(reason.into()));
     }
     let mut reason = String::new();
-    for tier in &TIERS {
-        match tier.loaded.get_or_init(|| tier.load().map_err(|error| format!("{error:#}"))) {
+    for strategy in &STRATEGIES {
+        match strategy.loaded.get_or_init(|| strategy.load().map_err(|error| format!("{error:#}"))) {
             Ok(guest) => match make(guest) {
                 Ok(made) => return Ok(made),
                 Err(error) => reason = format!("{error:#}"),
@@ -79,14 +84,28 @@ pub fn with_guest<T>(make: impl Fn(&InstancePre<State>) -> wasmtime::Result<T>) 
 /// The engine of modules other than the embedded guest.
 static OTHERS: OnceLock<Engine> = OnceLock::new();
 
-pub fn load_other(wasm: &[u8]) -> wasmtime::Result<InstancePre<State>> {
-    let engine = Engine::new(&config(Layout::Wide))?;
+pub fn load_other(wasm: &[u8]) -> wasmtime::Result<InstancePre<StoreData>> {
+    let engine = Engine::new(&config(MemoryLayout::Wide, cfg!(windows)))?;
     let engine = OTHERS.get_or_init(|| engine);
-    imports::linker(engine)?.instantiate_pre(&Module::new(engine, wasm)?)
+    imports::linker(engine)?.instantiate_pre(&cranelift::compile(engine, wasm)?)
 }
 
 /// Makes every running guest call its store's epoch callback.
 pub fn advance_epochs() {
-    let guests = TIERS.iter().filter_map(|tier| tier.loaded.get()?.as_ref().ok());
+    let guests = STRATEGIES.iter().filter_map(|strategy| strategy.loaded.get()?.as_ref().ok());
     guests.map(|guest| guest.module().engine()).chain(OTHERS.get()).for_each(Engine::increment_epoch);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A mismatch would show only as a slow start.
+    #[test]
+    fn the_precompiled_guest_loads() {
+        assert_eq!(WIDE.is_empty(), GUEST.is_empty());
+        if !WIDE.is_empty() {
+            Strategy::new(MemoryLayout::Wide, false).load().unwrap();
+        }
+    }
 }

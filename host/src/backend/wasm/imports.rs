@@ -3,21 +3,21 @@
 use ephapax_session::{Io, Stream};
 use wasmtime::{Caller, Engine, Linker, format_err};
 
-use super::{State, message::guest_bytes};
+use super::{StoreData, message::guest_bytes};
 
 /// How much is kept of what a crashing guest says.
 const CRASH_TEXT_MAX: usize = 2000;
 
-pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<StoreData>> {
     let mut linker = Linker::new(engine);
     linker.func_wrap("ephapax", "write", write)?;
-    linker.func_wrap("ephapax", "interrupted", |mut caller: Caller<'_, State>| {
-        caller.data_mut().surroundings.interrupted().map_or(0, |reason| reason as u32)
+    linker.func_wrap("ephapax", "interrupted", |mut caller: Caller<'_, StoreData>| {
+        caller.data_mut().io.interrupted().map_or(0, |reason| reason as u32)
     })?;
     Ok(linker)
 }
 
-fn write(mut caller: Caller<'_, State>, stream: u32, address: u32, length: u32) -> wasmtime::Result<()> {
+fn write(mut caller: Caller<'_, StoreData>, stream: u32, address: u32, length: u32) -> wasmtime::Result<()> {
     let memory = caller.data().memory.ok_or_else(|| format_err!("the guest wrote before it was asked to run"))?;
     let (memory, state) = memory.data_and_store_mut(&mut caller);
     let bytes = guest_bytes(memory, address, length).map_err(wasmtime::Error::msg)?;
@@ -30,7 +30,7 @@ fn write(mut caller: Caller<'_, State>, stream: u32, address: u32, length: u32) 
         }
         _ => return Err(format_err!("the guest wrote to stream {stream}, which does not exist")),
     };
-    state.walls.charge_output(length)?;
-    state.surroundings.write(stream, bytes);
+    state.limiter.charge_output(length)?;
+    state.io.write(stream, bytes);
     Ok(())
 }

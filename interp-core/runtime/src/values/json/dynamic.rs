@@ -1,6 +1,12 @@
 //! Reading any JSON as the standard `Json` type.
 
-use super::lexer::{Fault, Lexer, Reading, Token};
+use alloc::format;
+
+use super::{
+    exact::holds_integer,
+    lexer::{Fault, Lexer, Reading, Token},
+    path::excerpt,
+};
 use crate::{
     bytecode::{
         Repr, ShapeId, VariantShape,
@@ -32,7 +38,7 @@ pub(crate) fn parse(cx: &mut Context, result: ShapeId, text: u64) -> Fallible<u6
     let json = variants(cx.shape(variants(cx.shape(result))[0].fields[0].shape));
     let memory = cx.memory();
     let mut lexer = Lexer::new(memory.str(&text));
-    let read = read_any(cx, &mut lexer, json).and_then(|value| {
+    let read = read_any(cx, &mut lexer, json, false).and_then(|value| {
         lexer.finish(cx).inspect_err(|fault| drop_unless_trap(cx, fault, value))?;
         Ok(value)
     });
@@ -52,9 +58,10 @@ fn drop_unless_trap(cx: &Context, fault: &Fault, value: u64) {
     }
 }
 
-/// Reads one value. `json` is the variants of `Json`, or none if the value will only be dropped.
-pub(super) fn read_any(cx: &mut Context, lexer: &mut Lexer, json: &[VariantShape]) -> Reading<u64> {
-    let mut reader = Reader { json, pending: cx.new_list(Storage::Counted, 30)?, models: [VACANT; MODELS] };
+/// Reads one value. `json` is the variants of `Json`, or none if the value will only be dropped. If `exact`, an
+/// integer that fits neither an `I64` nor an `F64` is refused.
+pub(super) fn read_any(cx: &mut Context, lexer: &mut Lexer, json: &[VariantShape], exact: bool) -> Reading<u64> {
+    let mut reader = Reader { json, exact, pending: cx.new_list(Storage::Counted, 30)?, models: [VACANT; MODELS] };
     let value = reader.read(cx, lexer);
     for scratch in reader.models.into_iter().chain([reader.pending]) {
         match &value {
@@ -69,6 +76,7 @@ const MODELS: usize = 16;
 
 struct Reader<'a> {
     json: &'a [VariantShape],
+    exact: bool,
     /// The members of the open arrays and objects. Before those of each is an immediate that holds, for the one
     /// around it, where its members start and whether it is an object.
     pending: u64,
@@ -135,7 +143,11 @@ impl Reader<'_> {
         }
         cx.charge(20)?;
         let float = text.parse().ok().filter(|float: &f64| float.is_finite());
-        Ok(self.wrap(cx, Kind::Float, float.ok_or(Fault::Syntax("a number is too large"))?.to_bits())?)
+        let float = float.ok_or(Fault::Syntax("a number is too large"))?;
+        if self.exact && whole && !holds_integer(float, text) {
+            return Err(Fault::Mismatch(format!("neither an I64 nor an F64 holds {}", excerpt(text))));
+        }
+        Ok(self.wrap(cx, Kind::Float, float.to_bits())?)
     }
 
     /// Moves every `stride`-th pending member from `start` on into a list.

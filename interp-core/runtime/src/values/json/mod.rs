@@ -4,21 +4,39 @@
 //! `{"Name": fields}`. A map's keys are strings, or integers in quotes.
 
 mod dynamic;
+mod exact;
 mod lexer;
 mod path;
 mod read;
 mod write;
 
 pub(crate) use dynamic::parse;
+pub use exact::to_f32;
 pub use read::from_json;
 pub(crate) use write::stringify;
 pub use write::to_json;
 
+/// How the floats that JSON lacks cross to and from a host function.
+pub const NON_FINITE: [&str; 3] = ["NaN", "inf", "-inf"];
+
+/// Why `Some(None)`, `Some(())` and `Some(Json.Null)` are refused where values must arrive exactly.
+pub const SOME_NULL: &str = "`Some` of a value that is null in JSON cannot pass, as it would arrive as `None`";
+
 /// Who is on the other side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Boundary {
-    /// The caller of a function. Handles, and floats that are not finite, cannot pass.
+    /// A caller that deals in JSON text, as the command does. A number is rounded to the nearest float, and
+    /// `Some(None)` is `null`. Handles, and floats that are not finite, cannot pass.
     Call,
-    /// A host function. A handle is its number, and such floats are the strings `"NaN"`, `"inf"` and `"-inf"`.
+    /// A caller that deals in values of its own language, which JSON only carries. As `Call`, but what would be
+    /// rounded or would lose its `Some` cannot pass either.
+    TypedCall,
+    /// A host function. As `TypedCall`, but a handle is its number, and a float may be one of [`NON_FINITE`].
     Extern,
+}
+
+impl Boundary {
+    fn is_exact(self) -> bool {
+        self != Boundary::Call
+    }
 }

@@ -3,8 +3,9 @@
 use alloc::{format, string::String};
 
 use super::{
-    Boundary,
+    Boundary, NON_FINITE,
     dynamic::read_any,
+    exact::{holds_integer, to_f32},
     lexer::{Fault, Lexer, Reading, Token},
     path::{Path, excerpt},
 };
@@ -134,8 +135,13 @@ fn integer(shape: &Shape, text: &str) -> Option<u64> {
     fits.then_some(number as u64)
 }
 
-fn float(shape: &Shape, text: &str) -> Option<f64> {
+fn nearest_float(shape: &Shape, text: &str) -> Option<f64> {
     if *shape == Shape::F32 { text.parse::<f32>().ok().map(f64::from) } else { text.parse().ok() }
+}
+
+fn exact_float(shape: &Shape, text: &str, whole: bool) -> Option<f64> {
+    let wide = text.parse().ok().filter(|&wide| !whole || holds_integer(wide, text))?;
+    if *shape == Shape::F32 { to_f32(wide).map(f64::from) } else { Some(wide) }
 }
 
 impl Reader<'_> {
@@ -163,14 +169,14 @@ impl Reader<'_> {
     }
 
     fn begin(&mut self, cx: &mut Context, id: ShapeId) -> Reading<Progress> {
-        let (memory, shape) = (cx.memory(), cx.shape(id));
+        let (memory, shape, exact) = (cx.memory(), cx.shape(id), self.boundary.is_exact());
         let open = |variant, parts| Ok(Progress::Open(Open { shape: id, variant, parts, part: 0, members: 0 }));
         let open_data = |cx: &mut Context, variants: &[VariantShape], index: usize| {
             open(index as u32, cx.repeat_item(Storage::Whole, 0, 2 * variants[index].fields.len() as u32)?)
         };
         match shape {
             Shape::Data { style: Style::Json, variants, .. } => {
-                return read_any(cx, &mut self.lexer, variants).map(Progress::Done);
+                return read_any(cx, &mut self.lexer, variants, exact).map(Progress::Done);
             }
             Shape::Data { style: Style::Option, variants, .. } if self.lexer.peek(cx)? != Some(b'n') => {
                 return open_data(cx, variants, 1);
@@ -184,12 +190,13 @@ impl Reader<'_> {
             (Shape::Bool, Token::Bool(truth)) => Some(truth.into()),
             (Shape::I32 | Shape::I64, Token::Number(text, true)) => integer(shape, text),
             (Shape::Handle { .. }, Token::Number(text, true)) if is_extern => integer(shape, text),
-            (Shape::F32 | Shape::F64, Token::Number(text, _)) => {
-                float(shape, text).filter(|float| float.is_finite()).map(f64::to_bits)
+            (Shape::F32 | Shape::F64, Token::Number(text, whole)) => {
+                let float = if exact { exact_float(shape, text, whole) } else { nearest_float(shape, text) };
+                float.filter(|float| float.is_finite()).map(f64::to_bits)
             }
             (Shape::F32 | Shape::F64, Token::Text(name)) if is_extern => Some(memory.str(&name))
-                .filter(|name| ["NaN", "inf", "-inf"].contains(name))
-                .and_then(|name| float(shape, name))
+                .filter(|name| NON_FINITE.contains(name))
+                .and_then(|name| nearest_float(shape, name))
                 .map(f64::to_bits),
             (Shape::String, Token::Text(string)) => Some(string),
             (&Shape::List { storage, .. }, Token::Array) => return open(0, cx.new_list(storage, 0)?),
@@ -235,6 +242,13 @@ impl Reader<'_> {
             Shape::Bool => "true or false",
             Shape::I32 => "an I32",
             Shape::I64 => "an I64",
+            Shape::F32 | Shape::F64 if exact && matches!(token, Token::Number(..)) => {
+                if *shape == Shape::F32 {
+                    "a number that an F32 holds"
+                } else {
+                    "a number that an F64 holds"
+                }
+            }
             Shape::F32 => "an F32",
             Shape::F64 => "an F64",
             Shape::String => "a string",
@@ -259,11 +273,15 @@ impl Reader<'_> {
                 open.part = match cx.shape(key_shape) {
                     Shape::String => key,
                     shape @ (Shape::I32 | Shape::I64) => match integer(shape, memory.str(&key)) {
-                        Some(number) => {
+                        // Or else "1" and "01" would be one key.
+                        Some(number)
+                            if !self.boundary.is_exact()
+                                || itoa::Buffer::new().format(number as i64) == memory.str(&key) =>
+                        {
                             memory.drop(key);
                             number
                         }
-                        None => return unexpected(cx, "an integer as a key", Token::Text(key)),
+                        _ => return unexpected(cx, "an integer as a key", Token::Text(key)),
                     },
                     _ => return mismatch("only a map whose keys are strings or integers can pass as JSON".into()),
                 };
@@ -304,7 +322,7 @@ impl Reader<'_> {
             cx.charge((fields.len() - indices.count()) as u32)?;
             memory.drop(key);
             match found {
-                None => memory.drop(read_any(cx, &mut self.lexer, &[])?),
+                None => memory.drop(read_any(cx, &mut self.lexer, &[], false)?),
                 Some(index) if open.field(cx, index).is_some() => {
                     return mismatch(format!("the field `{}` is given twice", fields[index].name));
                 }

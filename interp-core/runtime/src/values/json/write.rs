@@ -3,7 +3,7 @@
 use alloc::string::String;
 use core::fmt::Write;
 
-use super::{Boundary, path::Path};
+use super::{Boundary, SOME_NULL, path::Path};
 use crate::{
     bytecode::{Shape, ShapeId, Style},
     execution::{Context, Fallible},
@@ -61,24 +61,25 @@ impl<'a> Writer<'a> {
     fn begin(&mut self, cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fallible<()> {
         let memory = cx.memory();
         cx.charge(16)?;
-        while let Shape::Data { style: Style::Option | Style::Json, variants, .. } = cx.shape(shape) {
+        let (mut in_some, mut in_json) = (false, false);
+        while let Shape::Data { style: style @ (Style::Option | Style::Json), variants, .. } = cx.shape(shape) {
             let variant = variant_of(variants, value);
-            let Some(field) = variant.fields.first() else {
-                self.pen.put("null");
-                return Ok(());
-            };
+            let Some(field) = variant.fields.first() else { return self.null(cx, in_some) };
+            in_json = *style == Style::Json;
+            in_some |= !in_json;
             (shape, value) = (field.shape, field_of(memory, variant, field, value));
         }
         let float = f64::from_bits(value);
         match cx.shape(shape) {
-            Shape::Unit => self.pen.put("null"),
+            Shape::Unit => self.null(cx, in_some)?,
             Shape::Bool => self.pen.put(if value == 0 { "false" } else { "true" }),
             Shape::I32 | Shape::I64 => self.pen.put_integer(value),
             Shape::F32 | Shape::F64 if !float.is_finite() => match self.boundary {
                 None => self.pen.put("null"),
-                Some(Boundary::Extern) => self.pen.put_formatted(cx, format_args!("\"{float}\""))?,
-                Some(Boundary::Call) if float.is_nan() => return self.refuse(cx, "NaN cannot pass as JSON"),
-                Some(Boundary::Call) => return self.refuse(cx, "an infinity cannot pass as JSON"),
+                // Within a `Json`, the name could not be told from a string.
+                Some(Boundary::Extern) if !in_json => self.pen.put_formatted(cx, format_args!("\"{float}\""))?,
+                Some(_) if float.is_nan() => return self.refuse(cx, "NaN cannot pass as JSON"),
+                Some(_) => return self.refuse(cx, "an infinity cannot pass as JSON"),
             },
             // This notation keeps a point or an exponent, so the number reads back as a float.
             Shape::F32 => self.pen.put_formatted(cx, format_args!("{:?}", float as f32))?,
@@ -94,6 +95,14 @@ impl<'a> Writer<'a> {
                 self.stack.push(cx, [value, join(shape.0, 0)])?;
             }
         }
+        Ok(())
+    }
+
+    fn null(&mut self, cx: &Context, in_some: bool) -> Fallible<()> {
+        if in_some && self.boundary.is_some_and(Boundary::is_exact) {
+            return self.refuse(cx, SOME_NULL);
+        }
+        self.pen.put("null");
         Ok(())
     }
 

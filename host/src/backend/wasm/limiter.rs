@@ -1,4 +1,7 @@
 //! The second wall. The evaluator keeps the limits itself; these hold even if it does not.
+//!
+//! For example, a run with an output limit of 100 bytes ends itself as it prints the 101st. If a bug let it go on, the
+//! guest's `write` would trap here instead, and the host would report the same limit and discard the guest.
 
 use ephapax_session::{Failure, FailureKind, Goal, Interrupt, Request};
 use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
@@ -13,8 +16,9 @@ const GRACE: u32 = 3;
 /// Longer for an interactive session, whose bindings are lost with the guest.
 const INTERACTIVE_GRACE: u32 = 500;
 
+/// What one guest may use, as wasmtime and the imports enforce it. Allowances of memory only grow, as wasm memory does.
 #[derive(Default)]
-pub struct Walls {
+pub struct GuestLimiter {
     program_memory: u64,
     compiler_memory: u64,
     message_memory: u64,
@@ -26,9 +30,9 @@ pub struct Walls {
     pub hit: Option<Failure>,
 }
 
-impl Walls {
-    /// Makes room for what a request, which is `length` bytes long, entitles the guest to.
-    pub fn admit(&mut self, request: &Request, length: usize, compiler_memory: u64) {
+impl GuestLimiter {
+    /// Call this before the guest gets a request of `length` bytes. It raises the allowances to what the request needs.
+    pub fn allow_request(&mut self, request: &Request, length: usize, compiler_memory: u64) {
         self.ticks_overdue = 0;
         self.hit = None;
         self.compiling = request.compiles();
@@ -40,15 +44,15 @@ impl Walls {
         match request {
             Request::Compile(compile) => self.interactive = compile.goal == Goal::Interactive,
             Request::Run(run) => {
-                self.admit_region(run.limits.memory);
+                self.allow_memory(run.limits.memory);
                 self.output_left = run.limits.output.unwrap_or(u64::MAX);
             }
             _ => {}
         }
     }
 
-    /// Makes room for runs with this memory limit.
-    pub fn admit_region(&mut self, memory: u64) {
+    /// Call this before the guest reserves the region for runs with this memory limit.
+    pub fn allow_memory(&mut self, memory: u64) {
         // The value's text and JSON are copied out of the program's memory, and then into the response.
         self.program_memory = self.program_memory.max(memory.saturating_mul(5));
     }
@@ -80,7 +84,7 @@ impl Walls {
     }
 }
 
-impl ResourceLimiter for Walls {
+impl ResourceLimiter for GuestLimiter {
     fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         let ceiling =
             self.program_memory.saturating_add(OVERHEAD + self.message_memory).saturating_add(self.compiler_memory);

@@ -1,4 +1,7 @@
 //! What a session can reach while it handles a request: two output streams, and the reasons to stop.
+//!
+//! For example, `println(1)` calls `write`, which buffers the line. About a millisecond later the evaluator polls
+//! `interrupted`, which passes the buffer to the embedder's writer, and looks at the canceller and the deadline.
 
 use std::{
     io::{self, Write},
@@ -15,7 +18,7 @@ const BUFFER: usize = 1 << 16;
 
 /// The host's side of a session's [`Io`]. By default it captures the output and never interrupts.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct HostIo {
     pub(crate) stdout: Sink,
     pub(crate) stderr: Sink,
     /// When the time limit is hit.
@@ -47,7 +50,7 @@ impl Sink {
     }
 }
 
-impl Surroundings {
+impl HostIo {
     /// Takes what was captured of a stream.
     pub fn take(&mut self, stream: Stream) -> String {
         let sink = if stream == Stream::Stdout { &mut self.stdout } else { &mut self.stderr };
@@ -56,11 +59,13 @@ impl Surroundings {
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
+    /// Passes on what is buffered. Call it before anything that may take long, so that the output does not wait too.
     pub(crate) fn flush(&mut self) {
         self.stdout.flush(&mut self.write_error);
         self.stderr.flush(&mut self.write_error);
     }
 
+    /// If not, a run needs no clock, and may block on its input.
     pub(crate) fn can_interrupt(&self) -> bool {
         self.deadline.is_some() || self.canceller.is_some()
     }
@@ -73,7 +78,7 @@ impl Surroundings {
     }
 }
 
-impl Io for Surroundings {
+impl Io for HostIo {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
         if let Some(copy) = &mut self.copy {
             copy[usize::from(stream == Stream::Stderr)].extend_from_slice(bytes);
