@@ -36,6 +36,8 @@ codes! {
     Unsupported = 103: "A feature is refused by name.",
     Imperative = 104: "A loop or an assignment.",
     PastLimit = 105: "The source is too large, or nests too deeply.",
+    MisleadingLayout = 106: "The layout shows one reading, and the grammar would take another.",
+    CommentTouchesOperand = 107: "`--` touches an operand, but starts a comment.",
 
     // Names and modules.
     UnknownName = 200: "A name, a type, a constructor or a region is not in scope.",
@@ -70,8 +72,6 @@ codes! {
     ExternMismatch = 502: "The host declares an `extern` function or type differently.",
 
     // Warnings.
-    CommentTouchesOperand = 900: "`--` touches an operand, but starts a comment.",
-    ElseTakesSemicolon = 901: "A one-line `else` branch takes what follows a `;`.",
     UnreachableArm = 902: "No value reaches an arm.",
     DiscardedValue = 903: "A `;` throws a value away.",
 }

@@ -13,8 +13,11 @@ use crate::{
     pace::Pace,
 };
 
-/// A tab indents to the next multiple of this.
-const TAB_WIDTH: u16 = 4;
+/// The column after a character that starts at `column`. A tab moves to the next multiple of four.
+pub fn next_column(column: u16, character: char) -> u16 {
+    const TAB_WIDTH: u16 = 4;
+    if character == '\t' { (column - column % TAB_WIDTH).saturating_add(TAB_WIDTH) } else { column.saturating_add(1) }
+}
 
 pub struct Lexer<'a> {
     text: &'a str,
@@ -102,8 +105,7 @@ impl<'a> Lexer<'a> {
         self.at = at;
         loop {
             match self.byte(0) {
-                b' ' => self.indent = self.indent.saturating_add(1),
-                b'\t' => self.indent = (self.indent - self.indent % TAB_WIDTH).saturating_add(TAB_WIDTH),
+                blank @ (b' ' | b'\t') => self.indent = next_column(self.indent, blank.into()),
                 b'#' => return self.skip_line(),
                 _ => return,
             }
@@ -142,11 +144,11 @@ impl<'a> Lexer<'a> {
         let touches_left = || !self.text.as_bytes()[start - 1].is_ascii_whitespace();
         let touches_right = is_word_byte(self.byte(0)) || self.byte(0) == b'(';
         if after_operand && (touches_left() || touches_right) {
-            let warning =
+            let error =
                 Diagnostic::new(Code::CommentTouchesOperand, self.span_from(start), "`--` starts a comment here")
-                    .label("the rest of the line is ignored")
+                    .label("the rest of the line would be ignored")
                     .hint("to subtract a negative write `a - -b`; for a comment, put spaces around `--`");
-            self.diagnostics.push(warning);
+            self.diagnostics.push(error);
         }
         self.skip_line();
     }

@@ -19,7 +19,7 @@ use ephapax_runtime::source::{SourceFile, SourceMap};
 pub(crate) use names::{Names, Symbol};
 
 use self::{lexer::Lexer, parser::Parser, token::Kind};
-use crate::diagnostic::Diagnostics;
+use crate::diagnostic::{Code, Diagnostics};
 
 /// Parses a module.
 pub(crate) fn parse(
@@ -53,7 +53,11 @@ pub fn is_incomplete(text: &str) -> bool {
     let mut never = || false;
     let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics, &mut never);
     parser.input();
-    parser.cut_short && diagnostics.error_count() == 1
+    let cut_short = parser.cut_short;
+    // These errors leave the extent of the input clear. If it ended at one, its other lines would run on their own.
+    let is_about_layout = |code| matches!(code, Code::MisleadingLayout | Code::CommentTouchesOperand);
+    let about_layout = diagnostics.sorted().iter().filter(|error| is_about_layout(error.code)).count();
+    cut_short && diagnostics.error_count() == about_layout + 1
 }
 
 /// The name on the `module` line of a file, with `/` between its segments. The rest of the file is not parsed.

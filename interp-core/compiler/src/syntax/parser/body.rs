@@ -20,25 +20,27 @@ pub enum Step {
 }
 
 /// A body so far. The bodies after its `in`s join it, so that a run of `let … in` stays flat.
-#[derive(Default)]
 struct Run {
     statements: Vec<Statement>,
     result: Option<ExprId>,
     open: Vec<OpenIn>,
+    /// The position of the token that sets the column: the latest statement that starts a line, or else the first.
+    column_at: usize,
 }
 
 /// A `let … in` whose body has not ended.
 struct OpenIn {
     outer: Layout,
+    outer_column_at: usize,
     /// The position of the `let` among the statements, and in the source.
     index: usize,
     start: u32,
 }
 
 impl Parser<'_> {
-    /// A body without braces, after its keyword.
-    pub(super) fn body(&mut self, role: Role) -> Parsed<ExprId> {
-        let outer = self.open_body(role);
+    /// A body without braces, after its keyword. See [`Self::open_body`].
+    pub(super) fn body(&mut self, role: Role, owner_indent: u16) -> Parsed<ExprId> {
+        let outer = self.open_body(role, owner_indent);
         let body = self.statements()?;
         self.layout = outer;
         Ok(body)
@@ -71,11 +73,11 @@ impl Parser<'_> {
 
     /// The statements that the current layout takes. A lone expression needs no block around it.
     pub(super) fn statements(&mut self) -> Parsed<ExprId> {
-        let start = self.start();
+        let first_at = self.at;
         let first = self.step_or_skip()?;
         match first {
             Step::Expr(only) if self.layout.shape == Shape::Inline && !self.near_semicolon() => Ok(only),
-            _ => self.statements_after(first, start),
+            _ => self.statements_after(first, first_at),
         }
     }
 
@@ -83,10 +85,11 @@ impl Parser<'_> {
         self.is(Kind::Semicolon) || self.previous().kind == Kind::Semicolon
     }
 
-    /// The rest of a body whose first statement began at `start`.
+    /// The rest of a body whose first statement began at the token `first_at`.
     #[inline(never)]
-    pub(super) fn statements_after(&mut self, first: Step, start: u32) -> Parsed<ExprId> {
-        let mut run = Run::default();
+    pub(super) fn statements_after(&mut self, first: Step, first_at: usize) -> Parsed<ExprId> {
+        let mut run = Run { statements: Vec::new(), result: None, open: Vec::new(), column_at: first_at };
+        let start = self.tokens[first_at].span.start;
         let (mut step, mut step_start) = (first, start);
         while self.join(&mut run, step, step_start)? {
             step_start = self.start();
@@ -106,13 +109,16 @@ impl Parser<'_> {
             Step::Let(binding) => {
                 run.statements.push(binding);
                 if self.eat(Kind::In) {
-                    let outer = self.open_body(Role::In);
-                    run.open.push(OpenIn { outer, index: run.statements.len() - 1, start });
+                    let outer = self.open_body(Role::In, self.previous().indent);
+                    let outer_column_at = core::mem::replace(&mut run.column_at, self.at);
+                    run.open.push(OpenIn { outer, outer_column_at, index: run.statements.len() - 1, start });
                     return Ok(true);
                 }
-                // A `let` lacks the expression after it, so the body goes on wherever that stands.
+                // A `let` lacks the expression after it, so the body goes on.
                 while self.eat(Kind::Semicolon) {}
                 if self.is_separated() && self.at_statement() {
+                    self.check_line_after_let(start);
+                    self.check_statement_column(&mut run.column_at);
                     return Ok(true);
                 }
                 None
@@ -122,9 +128,13 @@ impl Parser<'_> {
         let separator = loop {
             let separator = self.separator();
             let Some(open) = run.open.pop_if(|_| !separator.goes_on) else { break separator };
-            self.layout = open.outer;
+            (self.layout, run.column_at) = (open.outer, open.outer_column_at);
             ended = Some(open);
         };
+        if separator.goes_on {
+            self.check_line_after_expression();
+            self.check_statement_column(&mut run.column_at);
+        }
         if let (Some(open), true) = (ended, separator.goes_on) {
             // The names of a `let … in` are not in scope in the statements after it.
             let statements = run.statements.split_off(open.index);
@@ -173,13 +183,14 @@ impl Parser<'_> {
     #[inline(never)]
     fn binding(&mut self) -> Parsed<Statement> {
         self.descend()?;
+        let indent = self.peek().indent;
         self.advance();
         let exactly_once = self.eat(Kind::Bang);
         self.refuse_mutable()?;
         let pattern = self.pattern()?;
         let ty = self.annotation()?;
         self.expect(Kind::Equals, "`=`")?;
-        let value = self.body(Role::LetValue)?;
+        let value = self.body(Role::LetValue, indent)?;
         self.depth -= 1;
         Ok(Statement::Let { exactly_once, pattern, ty, value })
     }

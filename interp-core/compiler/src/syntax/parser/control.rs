@@ -18,9 +18,9 @@ use crate::syntax::{
 /// An `else` whose body began with `if` on a line of its own. That `if` joins the chain, unless more follows it.
 struct OpenElse {
     outer: Layout,
-    /// The position of the `if` among the arms, and in the source.
+    /// The position of the `if` among the arms, and among the tokens.
     index: usize,
-    start: u32,
+    at: usize,
 }
 
 impl Parser<'_> {
@@ -38,6 +38,7 @@ impl Parser<'_> {
         let mut arms = Vec::new();
         let mut open = Vec::new();
         let otherwise = loop {
+            let indent = self.peek().indent;
             let keyword = self.advance();
             if self.is(Kind::Let) {
                 self.refuse_if_let()?;
@@ -46,7 +47,7 @@ impl Parser<'_> {
             let has_then = self.eat(Kind::Then);
             let has_braces = self.is(Kind::OpenBrace);
             let branch = match (has_then, has_braces) {
-                (true, _) => self.body(Role::Then)?,
+                (true, _) => self.body(Role::Then, indent)?,
                 (false, true) => self.block()?,
                 (false, false) => return Err(self.unexpected("`then` or `{`")),
             };
@@ -56,15 +57,16 @@ impl Parser<'_> {
                 break None;
             }
             if !self.eat(Kind::Else) {
-                return Err(self.missing_else(keyword));
+                return Err(self.missing_else(keyword, indent));
             }
+            let role = Role::Else { after_early_exit: self.is_early_exit(branch) };
             match self.kind() {
                 Kind::If if self.peek().starts_line => {
-                    open.push(OpenElse { index: arms.len(), start: self.start(), outer: self.open_body(Role::Else) });
+                    open.push(OpenElse { index: arms.len(), at: self.at, outer: self.open_body(role, indent) });
                 }
                 Kind::If => {}
                 Kind::OpenBrace if !has_then => break Some(self.block()?),
-                _ => break Some(self.body(Role::Else)?),
+                _ => break Some(self.body(role, indent)?),
             }
         };
         self.close_conditional(arms, otherwise, open, start)
@@ -78,12 +80,13 @@ impl Parser<'_> {
         mut open: Vec<OpenElse>,
         start: u32,
     ) -> Parsed<ExprId> {
-        while let Some(OpenElse { outer, index, start }) = open.pop() {
+        while let Some(OpenElse { outer, index, at }) = open.pop() {
             if self.binary_operator().is_some() || self.separator().goes_on {
+                let start = self.tokens[at].span.start;
                 let inner = self.add(ExprKind::If { arms: arms.split_off(index), otherwise }, start)?;
                 self.descend()?;
                 let first = self.operators_after(inner, start)?;
-                otherwise = Some(self.statements_after(Step::Expr(first), start)?);
+                otherwise = Some(self.statements_after(Step::Expr(first), at)?);
                 self.depth -= 1;
             }
             self.layout = outer;
@@ -115,7 +118,7 @@ impl Parser<'_> {
         let open = self.advance();
         let mut arms = Vec::new();
         while !self.eat(Kind::CloseBrace) {
-            arms.push(self.arm(Role::Plain)?);
+            arms.push(self.arm(Role::BracedArm)?);
             let separated = self.eat(Kind::Comma) || self.eat(Kind::Semicolon) || self.is_separated();
             if self.is(Kind::EndOfFile) || self.at_declaration() || !separated && !self.is(Kind::CloseBrace) {
                 return Err(self.unclosed(open, Kind::CloseBrace));
@@ -139,17 +142,23 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self, role: Role) -> Parsed<Arm> {
+        let indent = self.peek().indent;
         self.eat(Kind::Bar);
         let pattern = self.pattern()?;
         let guard = if self.eat(Kind::If) { Some(self.head()?) } else { None };
         if !self.eat(Kind::Arrow) {
             self.expect(Kind::FatArrow, "`=>`")?;
         }
-        Ok(Arm { pattern, guard, body: self.body(role)? })
+        let body = self.body(role, indent)?;
+        if self.at_line_under(indent) {
+            return Err(self.stop(self.line_under_body()));
+        }
+        Ok(Arm { pattern, guard, body })
     }
 
     #[inline(never)]
     pub(super) fn lambda(&mut self) -> Parsed<ExprId> {
+        let indent = self.peek().indent;
         let start = self.advance().start;
         if !self.is(Kind::OpenParen) {
             return Err(self.named_lambda());
@@ -161,7 +170,7 @@ impl Parser<'_> {
             Kind::OpenBrace => self.block()?,
             Kind::Arrow | Kind::FatArrow | Kind::Equals => {
                 self.advance();
-                self.body(Role::Plain)?
+                self.body(Role::Closure, indent)?
             }
             _ => return Err(self.unexpected("`=>`, `->` or `{`")),
         };

@@ -57,8 +57,19 @@ impl Parser<'_> {
                 return Ok(whole);
             }
             start = self.start();
-            operand = self.prefixed()?;
+            let is_open_ended = self.previous().starts_line && matches!(self.kind(), Kind::Let | Kind::Region);
+            operand = if is_open_ended { self.operand_on_its_line()? } else { self.prefixed()? };
         }
+    }
+
+    /// A `let` or a `region` after an operator that leads a line. Like an `if`, it ends at the next such operator.
+    #[inline(never)]
+    fn operand_on_its_line(&mut self) -> Parsed<ExprId> {
+        let margin = self.previous().indent.saturating_add(1);
+        let outer = core::mem::replace(&mut self.layout.operator_margin, margin);
+        let operand = self.prefixed()?;
+        self.layout.operator_margin = outer;
+        Ok(operand)
     }
 
     /// Takes the operator after an operand, and closes the chains that bind tighter. Without an operator, it returns
@@ -67,6 +78,9 @@ impl Parser<'_> {
     fn link(&mut self, chains: &mut Vec<OpenChain>, operand: ExprId, mut start: u32) -> Parsed<Option<ExprId>> {
         let mut operand = if self.at_cast() { self.casts(operand, start)? } else { operand };
         let next = self.binary_operator();
+        if next.is_some() {
+            self.check_continuation();
+        }
         let tightness = next.map_or(0, precedence);
         while let Some(mut chain) = chains.pop_if(|chain| precedence(chain.operator) >= tightness) {
             chain.links.push(Link { operator: chain.operator, span: chain.span, operand });
@@ -118,6 +132,7 @@ impl Parser<'_> {
     fn casts(&mut self, mut value: ExprId, start: u32) -> Parsed<ExprId> {
         let mut run = Suffixes::default();
         while self.at_cast() {
+            self.check_continuation();
             self.advance();
             let target = self.type_name()?;
             value = self.add_suffix(&mut run, ExprKind::Cast(value, target), start)?;
@@ -173,6 +188,7 @@ impl Parser<'_> {
     fn suffixes(&mut self, mut value: ExprId, start: u32) -> Parsed<ExprId> {
         let mut run = Suffixes::default();
         while self.at_suffix() {
+            self.check_continuation();
             let kind = match self.kind() {
                 Kind::OpenParen => ExprKind::Call(value, self.arguments()?),
                 Kind::OpenBracket => ExprKind::Index { list: value, index: self.enclosed(Kind::CloseBracket)? },
@@ -188,6 +204,9 @@ impl Parser<'_> {
     fn arguments(&mut self) -> Parsed<Vec<ExprId>> {
         let mut all = Vec::new();
         while self.is(Kind::OpenParen) && !self.after_line_break() {
+            if !all.is_empty() {
+                self.check_continuation();
+            }
             let start = self.start();
             let mut group = self.delimited(Kind::CloseParen, Self::statements)?;
             if group.is_empty() {

@@ -18,14 +18,22 @@ use crate::{
 
 impl Parser<'_> {
     pub fn module(&mut self) {
-        self.top_level(|parser| {
+        self.top_level(Self::at_constant_after_open_body, |parser| {
             parser.bound_words = 0;
             parser.declaration()
         });
     }
 
+    /// Whether a constant starts here that could pass for a `let` of the function before it.
+    fn at_constant_after_open_body(&self) -> bool {
+        let last = self.file.items.last().map(|item| &item.kind);
+        self.is(Kind::Let)
+            && self.previous().kind != Kind::CloseBrace
+            && matches!(last, Some(ItemKind::Function(Function { body: Some(_), .. })))
+    }
+
     pub fn input(&mut self) {
-        self.top_level(|parser| {
+        self.top_level(Self::at_statement, |parser| {
             if let Some(expr) = parser.file.result.take() {
                 parser.file.statements.push(Statement::Expr { expr, semicolon: false });
             }
@@ -33,8 +41,10 @@ impl Parser<'_> {
         });
     }
 
-    /// Parses `part`s until the end. After an error it resumes at a line that starts a declaration.
-    fn top_level(&mut self, part: fn(&mut Self) -> Parsed<()>) {
+    /// Parses `part`s until the end. After an error it resumes at a line that starts a declaration. The column
+    /// of a part matters only if it `is_statement`.
+    fn top_level(&mut self, is_statement: fn(&Self) -> bool, part: fn(&mut Self) -> Parsed<()>) {
+        let mut column_at = 0;
         loop {
             while self.eat(Kind::Semicolon) {}
             if self.is(Kind::EndOfFile) || self.given_up {
@@ -42,6 +52,11 @@ impl Parser<'_> {
             }
             let (first, indent) = (self.at, self.peek().indent);
             (self.layout, self.depth) = (Layout::BRACES, 0);
+            if is_statement(self) {
+                self.check_statement_column(&mut column_at);
+            } else if self.peek().starts_line {
+                column_at = first;
+            }
             if self.at_declaration() {
                 self.foreign_word = None;
             }
@@ -65,13 +80,13 @@ impl Parser<'_> {
     }
 
     fn input_statement(&mut self) -> Parsed<()> {
-        let start = self.start();
+        let first_at = self.at;
         let expr = match self.step()? {
             Step::Expr(expr) => expr,
             // The name of a `let … in` is not a binding of the session.
             first if self.is(Kind::In) => {
                 self.layout = Layout { shape: Shape::Inline, semicolon_ends: false, ..Layout::BRACES };
-                self.statements_after(first, start)?
+                self.statements_after(first, first_at)?
             }
             Step::Let(binding) => {
                 self.file.statements.push(binding);
@@ -164,8 +179,8 @@ impl Parser<'_> {
         let bodiless = is_builtin || namespace.is_some();
         self.layout = Layout { semicolon_ends: false, margin: indent.saturating_add(1), ..Layout::BRACES };
         let (name, kind) = match self.kind() {
-            Kind::Fn => self.function(bodiless)?,
-            Kind::Let if !bodiless => self.constant_declaration()?,
+            Kind::Fn => self.function(bodiless, indent)?,
+            Kind::Let if !bodiless => self.constant_declaration(indent)?,
             Kind::Type | Kind::Data | Kind::Word if self.at_declaration() => {
                 let (name, declaration) = self.type_declaration(bodiless)?;
                 (name, ItemKind::Type(declaration))
@@ -187,7 +202,7 @@ impl Parser<'_> {
         Ok(attributes)
     }
 
-    fn function(&mut self, bodiless: bool) -> Parsed<(Name, ItemKind)> {
+    fn function(&mut self, bodiless: bool, indent: u16) -> Parsed<(Name, ItemKind)> {
         self.advance();
         let name = self.name("the name of the function")?;
         let type_params = self.type_params()?;
@@ -208,13 +223,13 @@ impl Parser<'_> {
             }
             _ if bodiless => None,
             Kind::OpenBrace => Some(self.block()?),
-            _ if self.eat(Kind::Equals) => Some(self.body(Role::Plain)?),
+            _ if self.eat(Kind::Equals) => Some(self.body(Role::Function, indent)?),
             _ => return Err(self.unexpected("`=` or `{` and the body of the function")),
         };
         Ok((name, ItemKind::Function(Function { type_params, params, result, body })))
     }
 
-    fn constant_declaration(&mut self) -> Parsed<(Name, ItemKind)> {
+    fn constant_declaration(&mut self, indent: u16) -> Parsed<(Name, ItemKind)> {
         let start = self.advance().start;
         if self.eat(Kind::Bang) {
             let error = Diagnostic::new(Code::Ownership, self.since(start), "a constant cannot be bound by `let!`");
@@ -224,6 +239,6 @@ impl Parser<'_> {
         let name = self.name("the name of the constant")?;
         let ty = self.annotation()?;
         self.expect(Kind::Equals, "`=`")?;
-        Ok((name, ItemKind::Constant { ty, value: self.body(Role::LetValue)? }))
+        Ok((name, ItemKind::Constant { ty, value: self.body(Role::LetValue, indent)? }))
     }
 }

@@ -20,13 +20,19 @@ pub enum Shape {
 /// What a body without braces belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// A function, a closure, or an arm of a `match` in braces.
-    Plain,
+    Function,
+    Closure,
     LetValue,
     In,
     Then,
-    Else,
+    Else {
+        /// Whether the branch before it only gives a value or returns, as in `if n < 0 then None else`. Such an `else`
+        /// may take the rest of its block without indenting it.
+        after_early_exit: bool,
+    },
     Region,
+    /// An arm of a `match` in braces.
+    BracedArm,
     /// An arm between `of` and `end`.
     Arm,
 }
@@ -39,7 +45,7 @@ pub struct Layout {
     pub lines_matter: bool,
     /// Directly inside braces and in the right side of a `let`, a `;` ends a body without braces.
     pub semicolon_ends: bool,
-    /// In a one-line `else` branch, until it has been warned about.
+    /// In a one-line `else` branch, until a `;` in it has been refused.
     pub semicolon_surprises: bool,
     /// In a condition or the subject of a `match`, where a `{` starts what follows.
     pub in_head: bool,
@@ -49,6 +55,13 @@ pub struct Layout {
     pub margin: u16,
     /// An operator that leads a line further left applies to the whole `if` or `region` around it.
     pub operator_margin: u16,
+    /// An operator that leads a line further left is not clearly inside the `else` branch that would take it.
+    pub clear_operator_margin: u16,
+    /// A line further left is outside the body, so a `let` of the body may not take it.
+    pub let_margin: u16,
+    /// In a body that no keyword or bracket will close: the column of the line that its `if`, `fn` or `let` is on.
+    /// A statement that starts there looks like the next one of the block around.
+    pub outer_column: Option<u16>,
     /// An `else` that leads a line further left belongs to an outer `if`.
     pub else_margin: u16,
 }
@@ -63,6 +76,9 @@ impl Layout {
         open_match: None,
         margin: 0,
         operator_margin: 0,
+        clear_operator_margin: 0,
+        let_margin: 0,
+        outer_column: None,
         else_margin: 0,
     };
     pub const BRACKETS: Self =
@@ -79,8 +95,10 @@ pub struct Separator {
 }
 
 impl Parser<'_> {
-    /// Starts a body without braces at the current token, and returns the layout to restore after it.
-    pub(super) fn open_body(&mut self, role: Role) -> Layout {
+    /// Starts a body without braces at the current token, and returns the layout to restore after it. `owner_indent`
+    /// is that of the line on which its `if`, `fn`, `let`, `region` or pattern begins.
+    #[inline(never)]
+    pub(super) fn open_body(&mut self, role: Role, owner_indent: u16) -> Layout {
         let outer = self.layout;
         let first = *self.peek();
         let has_braces = first.kind == Kind::OpenBrace;
@@ -88,21 +106,45 @@ impl Parser<'_> {
         let layout = &mut self.layout;
         layout.semicolon_ends = match role {
             Role::LetValue => true,
-            Role::Then | Role::Else if has_braces => true,
+            Role::Then | Role::Else { .. } if has_braces => true,
             // An `else` or an `end` must follow, so a `;` could not end the statement anyway.
             Role::Then | Role::Arm => false,
             _ => outer.semicolon_ends,
         };
-        layout.semicolon_surprises =
-            !first.starts_line && (role == Role::Else || role == Role::In && outer.semicolon_surprises);
+        layout.semicolon_surprises = match role {
+            Role::Else { .. } => !first.starts_line,
+            Role::In | Role::Region => !first.starts_line && outer.semicolon_surprises,
+            _ => false,
+        };
+        let past_owner = owner_indent.saturating_add(1);
+        layout.let_margin = match (role, first.starts_line) {
+            (Role::In, false) => outer.let_margin,
+            (Role::In, true) => first.indent.min(outer.let_margin),
+            (Role::Function, true) => first.indent.min(past_owner),
+            (_, true) => first.indent,
+            (_, false) => past_owner,
+        };
+        layout.outer_column = match role {
+            Role::In => outer.outer_column,
+            Role::Else { after_early_exit: false } | Role::Closure | Role::LetValue => {
+                outer.lines_matter.then_some(owner_indent)
+            }
+            _ => None,
+        };
+        if let Role::Else { .. } = role {
+            let has_own_column = first.starts_line && first.indent != owner_indent;
+            layout.operator_margin = if has_own_column { first.indent } else { past_owner.max(outer.operator_margin) };
+            layout.clear_operator_margin = keyword_indent.saturating_add(1);
+        }
         layout.shape = Shape::Inline;
         if first.starts_line {
             let set_off = first.indent > keyword_indent || role == Role::In && outer.shape != Shape::Inline;
             layout.shape = Shape::Lines { set_off };
             layout.lines_matter = true;
             layout.margin = first.indent;
+            layout.clear_operator_margin = 0;
             match role {
-                Role::Else | Role::Region if set_off => layout.operator_margin = first.indent,
+                Role::Region if set_off => layout.operator_margin = first.indent,
                 Role::Then if set_off => layout.else_margin = first.indent,
                 _ => {}
             }
@@ -118,18 +160,21 @@ impl Parser<'_> {
     /// Whether the current token, an operator or a dot, belongs to the expression before it.
     pub(super) fn operator_continues(&self) -> bool {
         let token = self.peek();
-        let is_sign = || token.kind == Kind::Minus && token.touches(self.ahead(1));
-        !self.after_line_break() || token.indent >= self.layout.operator_margin && !is_sign()
+        !token.starts_line
+            || token.indent >= self.layout.operator_margin && !(self.layout.lines_matter && self.at_sign())
+    }
+
+    /// Whether the current token is the `-` of `-x`, rather than that of `- x`.
+    pub(super) fn at_sign(&self) -> bool {
+        self.is(Kind::Minus) && self.peek().touches(self.ahead(1))
     }
 
     /// Takes the `;` after a statement, if that belongs to the current body.
     pub(super) fn separator(&mut self) -> Separator {
-        if self.is(Kind::Semicolon) {
+        let own_semicolon = self.is(Kind::Semicolon).then(|| self.peek().span);
+        if own_semicolon.is_some() {
             if !self.takes_semicolon() {
                 return Separator { semicolon: false, goes_on: false };
-            }
-            if core::mem::take(&mut self.layout.semicolon_surprises) {
-                self.warn_of_semicolon();
             }
             while self.eat(Kind::Semicolon) {}
         }
@@ -142,7 +187,11 @@ impl Parser<'_> {
             Shape::Lines { .. } if next.starts_line => within_margin,
             Shape::Lines { .. } | Shape::Inline => semicolon && (!next.starts_line || within_margin),
         };
-        Separator { semicolon, goes_on: reaches && self.at_statement() }
+        let goes_on = reaches && self.at_statement();
+        if let Some(span) = own_semicolon.filter(|_| goes_on) {
+            self.check_semicolon(span);
+        }
+        Separator { semicolon, goes_on }
     }
 
     /// Whether something sets the current token apart from the statement before it.

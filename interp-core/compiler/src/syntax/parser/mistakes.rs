@@ -11,6 +11,9 @@ use crate::{
 };
 
 const REBIND: &str = "values never change: bind a new one, as in `let x = x + 1`, or pass it to a recursive call";
+const SLICE: &str =
+    "a part of a string is `String.slice(s, from, to)`, and a part of a list `List.slice(xs, from, to)`";
+const MAP: &str = "a map is `Map.from_entries([(\"a\", 1)])`; the fields of a record have bare names, as in `{ a: 1 }`";
 
 pub fn unreadable(source: &SourceFile, flaw: Flaw) -> Diagnostic {
     match flaw {
@@ -96,6 +99,8 @@ impl Parser<'_> {
                 "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
             }
             (":", ":") => "a module's names follow a dot, as in `List.len`",
+            (_, ":") if after.kind != Kind::Colon && self.is_in_index() => SLICE,
+            (_, ":" | "=>") if self.is_after_map_key() => MAP,
             (_, ":")
                 if self.at >= 2 && self.tokens[self.at - 2].kind == Kind::OpenBrace && after.kind != Kind::Colon =>
             {
@@ -110,9 +115,7 @@ impl Parser<'_> {
             (_, "&" | "|") if !token.starts_line => {
                 "write `&&` or `||` for truth values, and `I32.and` or `I32.or` for bits"
             }
-            (_, "..") => {
-                "a range of numbers is `List.range(from, to)`, and a part of a list is `List.slice(xs, from, to)`"
-            }
+            (_, "..") => self.hint_for_dots(),
             (_, "!") if before.touches(token) => "there are no macros; write `println(\"n = \" ++ to_string(n))`",
             (_, "and" | "or") | ("not", _) => "the logical operators are `&&`, `||` and `!`",
             ("==" | "!=", "=") => "equality is `==`, and its opposite `!=`",
@@ -135,6 +138,48 @@ impl Parser<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// What `..` or `...` stands for in other languages depends on the bracket around it.
+    fn hint_for_dots(&self) -> &'static str {
+        let starts_item = matches!(self.previous().kind, Kind::Comma) || self.open_bracket() == self.at.checked_sub(1);
+        let before_arrow = (2..4).any(|count| matches!(self.ahead(count).kind, Kind::FatArrow | Kind::Arrow));
+        match self.open_bracket().map(|at| self.tokens[at].kind) {
+            _ if self.is_in_index() => SLICE,
+            Some(Kind::OpenBrace) if starts_item => "a copy of a record with other fields is `{ s with x = 1 }`",
+            Some(Kind::OpenBracket) if starts_item => "join lists with `++`, as in `xs ++ [x]`",
+            Some(Kind::OpenParen) if starts_item => "a function takes a fixed number of arguments; pass a list",
+            _ if before_arrow => "match a range with a guard, as in `n if n >= 1 && n <= 9`",
+            _ => "a range of numbers is `List.range(from, to)`",
+        }
+    }
+
+    /// The position of the innermost bracket that is open at the current token.
+    fn open_bracket(&self) -> Option<usize> {
+        let mut depth = 0;
+        self.tokens[..self.at].iter().rposition(|token| {
+            match token.kind {
+                Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => depth += 1,
+                Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => depth -= 1,
+                _ => {}
+            }
+            depth < 0
+        })
+    }
+
+    /// Whether the current token is directly inside the brackets of `xs[…]`.
+    fn is_in_index(&self) -> bool {
+        let Some(at @ 1..) = self.open_bracket() else { return false };
+        let (before, bracket) = (&self.tokens[at - 1], &self.tokens[at]);
+        bracket.kind == Kind::OpenBracket
+            && !bracket.starts_line
+            && matches!(before.kind, Kind::Word | Kind::String | Kind::CloseParen | Kind::CloseBracket | Kind::Question)
+    }
+
+    /// Whether `{ "key"` or `{ 1` stands before the current token.
+    fn is_after_map_key(&self) -> bool {
+        matches!(self.previous().kind, Kind::String | Kind::Number)
+            && self.at.checked_sub(2).is_some_and(|at| self.tokens[at].kind == Kind::OpenBrace)
     }
 
     #[cold]
@@ -197,7 +242,10 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn missing_else(&mut self, keyword: Span) -> Stop {
+    pub(super) fn missing_else(&mut self, keyword: Span, indent: u16) -> Stop {
+        if self.at_line_under(indent) {
+            return self.stop(self.line_under_body());
+        }
         let hint = "only with braces may `else` be left out: `if c { … }`";
         self.unexpected_with("`else`", Some((keyword, "for this `if`")), Some(hint))
     }
@@ -216,9 +264,12 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn something_after_rest(&mut self) -> Stop {
+    pub(super) fn something_after_rest(&mut self, close: Kind) -> Stop {
         let error = Diagnostic::new(Code::Syntax, self.peek().span, "`..` must come last, and takes no name");
-        self.stop(error.hint("the rest of a list is `List.slice(xs, 1, List.len(xs))`"))
+        self.stop(error.hint(match close {
+            Kind::CloseBrace => "leave out the fields that do not matter, and read them from the record itself",
+            _ => "the rest of a list is `List.slice(xs, 1, List.len(xs))`",
+        }))
     }
 
     #[cold]
@@ -246,6 +297,7 @@ impl Parser<'_> {
         }
         let hint = match (self.tokens[self.at.saturating_sub(2)].kind, self.previous().kind) {
             (_, Kind::CloseBracket) => "values never change: write `let xs = List.set(xs, i, value)`",
+            _ if self.is_after_map_key() => MAP,
             (Kind::Dot, _) => "values never change: write `let p = { p with field = value }`",
             _ => REBIND,
         };
@@ -291,14 +343,5 @@ impl Parser<'_> {
             format!("the limit is {MAX_NESTING} levels; name the inner parts with `let`, or make them functions");
         self.diagnostics.push(Diagnostic::new(Code::PastLimit, span, "this is nested too deeply").hint(hint));
         Stop
-    }
-
-    #[cold]
-    pub(super) fn warn_of_semicolon(&mut self) {
-        let warning =
-            Diagnostic::new(Code::ElseTakesSemicolon, self.peek().span, "this `;` belongs to the `else` branch")
-                .label("what follows it runs only when the condition is false")
-                .hint("put the branch in parentheses if that is meant, and otherwise the whole `if`");
-        self.diagnostics.push(warning);
     }
 }

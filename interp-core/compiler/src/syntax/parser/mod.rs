@@ -6,6 +6,7 @@ mod data;
 mod expr;
 mod item;
 mod layout;
+mod misleading;
 mod mistakes;
 mod pattern;
 mod primary;

@@ -76,7 +76,7 @@ impl Parser<'_> {
             return Ok(false);
         }
         self.eat(Kind::Comma);
-        if self.is(close) { Ok(true) } else { Err(self.something_after_rest()) }
+        if self.is(close) { Ok(true) } else { Err(self.something_after_rest(close)) }
     }
 
     fn list_pattern(&mut self) -> Parsed<PatternKind> {

@@ -157,11 +157,12 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn region(&mut self) -> Parsed<ExprId> {
+        let indent = self.peek().indent;
         let start = self.advance().start;
         let name = self.name("the name of the region")?;
         let body = match self.kind() {
             Kind::OpenBrace => self.block()?,
-            _ if self.eat(Kind::Colon) => self.body(Role::Region)?,
+            _ if self.eat(Kind::Colon) => self.body(Role::Region, indent)?,
             _ => return Err(self.unexpected("`{` or `:`")),
         };
         self.add(ExprKind::Region(name, body), start)

@@ -1,3 +1,4 @@
+mod layout;
 mod print;
 
 extern crate std;
@@ -43,8 +44,8 @@ fn line_breaks_end_statements_unless_something_continues() {
     reads(&[
         ("{ a\n- b\n-c\n(d)\n[e]\n&f\n.g\n&& h }", "{(a - b), (-c), d, [e], ((&f.g) && h)}"),
         ("{ a +\nb }", "(a + b)"),
-        ("(a\n-b\n(c))", "(a - b(c))"),
-        ("{ x = a\n-b }", "<|(a - b)>"),
+        ("(a\n- b)", "(a - b)"),
+        ("{ x = a\n- b }", "<|(a - b)>"),
         ("f(fn(x) =>\n  g\n  (x), 1)", "f((fn {g, x}), 1)"),
         ("f({ g\n(x) })", "f({g, x})"),
         ("{ return\nx }", "{(return ()), x}"),
@@ -78,7 +79,7 @@ fn semicolons_belong_to_the_innermost_body_except_in_braces_and_lets() {
         ("fn f() = a; b", "{a; b}"),
         ("fn f() = a;\n  b", "{a; b}"),
         ("fn f() = a;\nfn g() = b", "{a; } ## b"),
-        ("fn f() = if a then b; c else d; e", "(if a then {b; c} else {d; e}) W901"),
+        ("fn f() = if a then b; c else d; e", "(if a then {b; c} else {d; e}) E106"),
         ("fn f() = if a { b } else { c }; d", "{(if a then b else c); d}"),
         ("fn f() =\n  if a then b else\n    c;\n  d", "{(if a then b else {c; }); d}"),
         ("{ if a then b else c; d }", "{(if a then b else c); d}"),
