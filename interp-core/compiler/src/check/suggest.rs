@@ -63,10 +63,17 @@ pub fn shorten(word: &str) -> &str {
     &word[..word.floor_char_boundary(80)]
 }
 
+pub const JSON_NULL: &str = "the null of JSON is `Json.Null`";
+
+/// Whether other languages write their null value so.
+pub fn means_null(word: &str) -> bool {
+    matches!(word, "null" | "nil" | "Null" | "NULL" | "undefined" | "Nothing")
+}
+
 pub fn for_foreign_value(word: &str) -> Option<&'static str> {
     Some(match word {
-        "null" | "nil" | "Null" | "NULL" | "undefined" | "Nothing" => {
-            "there is no null: a value that may be missing is an `Option`, `None` or `Some(x)`"
+        _ if means_null(word) => {
+            "a value that may be missing is an `Option`, `None` or `Some(x)`; the null of JSON is `Json.Null`"
         }
         "Just" => "write `Some`",
         "True" | "False" => "write `true` or `false`",

@@ -3,7 +3,7 @@
 mod search;
 mod witness;
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
@@ -35,6 +35,11 @@ pub fn check(program: &Program, body: &Body, diagnostics: &mut Diagnostics) {
             _ => {}
         }
     }
+}
+
+/// The hint for `let None = …` and its like.
+pub fn for_constructor_as_name(word: &str) -> String {
+    format!("`{word}` is a constructor, so here it is a pattern and binds nothing; choose another name")
 }
 
 struct Coverage<'a> {
@@ -69,11 +74,17 @@ impl Coverage<'_> {
         }
         match self.search.run(&[pattern], Goal::MissingValue) {
             Outcome::Covered => {}
-            Outcome::Missing(choices) => self.diagnostics.push(
-                Diagnostic::new(Code::RefutablePattern, span, format!("the pattern of {owner} must match every value"))
-                    .label(format!("it misses `{}`", witness::show(self.program, &choices)))
-                    .hint("use `match`, with an arm for the other values"),
-            ),
+            Outcome::Missing(choices) => {
+                let hint = match self.body.patterns[pattern].kind {
+                    PatternKind::Variant(data, variant, ref fields) if fields.is_empty() => {
+                        for_constructor_as_name(&self.program.data[data].variants[variant as usize].name)
+                    }
+                    _ => "use `match`, with an arm for the other values".into(),
+                };
+                let title = format!("the pattern of {owner} must match every value");
+                let label = format!("it misses `{}`", witness::show(self.program, &choices));
+                self.diagnostics.push(Diagnostic::new(Code::RefutablePattern, span, title).label(label).hint(hint));
+            }
             Outcome::TooComplex => self.too_complex(span),
         }
     }

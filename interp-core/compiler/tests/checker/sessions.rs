@@ -1,5 +1,5 @@
 use ephapax_compiler::{
-    check::{Checker, Kind},
+    check::{Checker, Failure, Kind},
     diagnostic::Code,
 };
 
@@ -134,4 +134,16 @@ fn names_are_completed() {
     assert_eq!(checker.completions("print_m"), ["print_me"]);
     assert_eq!(checker.completions("List.fol"), ["List.fold"]);
     assert_eq!(checker.completions("Lis"), ["List"]);
+}
+
+#[test]
+fn a_type_that_was_defined_again_is_told_from_the_earlier_one() {
+    let mut checker = Checker::default();
+    for text in ["data T<X> = A(X)\nlet old = A(1)", "data T<X> = A(X)\nfn take(t: T<I32>) {}"] {
+        enter(&mut checker, text).unwrap();
+    }
+    let Err(Failure::Refused(errors)) = checker.check("input", "take(old)", Kind::Input) else { panic!("accepted") };
+    let error = errors.sorted()[0];
+    assert_eq!(error.title, "expected `T<I32>`, found `T<I32> (earlier definition)`");
+    assert!(error.hint.as_ref().unwrap().contains("define them again"));
 }

@@ -156,8 +156,11 @@ impl Inference<'_, '_> {
     fn argument(&mut self, callee: ExprId, index: usize, argument: ast::ExprId, param: Ty) -> ExprId {
         let Some(id) = self.named_function(callee) else { return self.expr(argument, Why::Unstated.of(param)) };
         let function = &self.pass.functions[id];
-        let declared = self.pass.env.signatures[id.index()].param_spans.get(index).filter(|_| !function.standard);
-        let why = declared.map_or(Why::Unstated, |&span| Why::Parameter(span));
+        let why = match self.pass.env.signatures[id.index()].param_spans.get(index) {
+            Some(_) if function.standard => Why::LibraryParameter(id, index as u8),
+            Some(&span) => Why::Parameter(span),
+            None => Why::Unstated,
+        };
         if !function.contract.borrows {
             return self.expr(argument, why.of(param));
         }

@@ -236,7 +236,8 @@ impl Inference<'_, '_> {
         };
         let mut parts = self.pass.solver.parts(operand);
         if !self.fits(parts[0], value, span) {
-            let title = format!("expected `{}`, found `{}`", self.show(value), self.show(parts[0]));
+            let [wanted, got] = self.contrast([value, parts[0]]).texts;
+            let title = format!("expected `{wanted}`, found `{got}`");
             self.report(Diagnostic::new(Code::Mismatch, span, title));
         }
         parts[0] = self.owned();

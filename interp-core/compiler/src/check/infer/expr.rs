@@ -4,7 +4,7 @@ use alloc::{format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Node, Why, deferred::Key};
+use super::{Expected, Inference, Node, Why, deferred::Key, mismatch::EMPTY_MAP};
 use crate::{
     check::{
         environment::SUM,
@@ -25,7 +25,7 @@ impl Inference<'_, '_> {
             _ if !self.pass.step(span) => self.broken(span),
             Written::Literal(literal) => self.literal_expr(literal, expected, span),
             Written::NoArgument => self.literal_expr(&ast::Literal::Unit, expected, span),
-            Written::Name(symbol) => self.name(ast::Name { symbol: *symbol, span }),
+            Written::Name(symbol) => self.name(ast::Name { symbol: *symbol, span }, expected),
             Written::Inject { right, other, value } => self.inject(*right, *other, *value, expected, span),
             Written::Call(callee, arguments) => self.call(*callee, arguments, expected, span),
             Written::Lambda { params, result, body } => self.lambda(params, *result, *body, expected, span),
@@ -189,6 +189,7 @@ impl Inference<'_, '_> {
                 Some("use `String.byte_at(s, i)`, `String.slice(s, from, to)` or `String.chars(s)`".into())
             }
             Shape::Known(Head::Map) => Some("`Map.get(m, key)` gives an `Option`".into()),
+            Shape::Known(Head::Unit) if self.is_empty_braces(list) => Some(EMPTY_MAP.into()),
             Shape::Known(Head::Tuple) => Some("the items of a tuple are `t.0`, `t.1` and so on".into()),
             _ => None,
         };

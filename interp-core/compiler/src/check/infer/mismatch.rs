@@ -7,11 +7,13 @@ use ephapax_runtime::source::Span;
 use super::{Expected, Inference, Why};
 use crate::{
     check::{
+        environment::{Meaning, Space},
+        show::{Contrast, EARLIER, shown_head},
         solver::{Class, Shape, Ty},
-        suggest::counted,
+        suggest::{JSON_NULL, counted, shorten},
     },
     diagnostic::{Code, Diagnostic},
-    typed::{DataKind, ExprId, ExprKind, Head, Literal, Statement},
+    typed::{DataId, DataKind, ExprId, ExprKind, Head, Literal, Statement},
 };
 
 impl Why {
@@ -23,15 +25,37 @@ impl Why {
             Self::FirstBranch(span) => report.also(span, "expected because of this branch"),
             Self::FirstItem(span) => report.also(span, "expected because of this item"),
             Self::LeftOperand(span) => report.also(span, "expected because of this operand"),
-            Self::Unstated | Self::Condition | Self::Index | Self::NoElse => report,
+            Self::Unstated | Self::LibraryParameter(..) | Self::Condition | Self::Index | Self::NoElse => report,
         }
     }
 }
 
+pub(super) const EMPTY_MAP: &str = "an empty map is `Map.new()`; `{}` is an empty block, which gives `()`";
+
 impl Inference<'_, '_> {
+    pub(super) fn contrast(&self, types: [Ty; 2]) -> Contrast {
+        self.pass.contrast(types, &self.pass.functions[self.function].type_params)
+    }
+
+    fn point_at_namesakes(&self, mut report: Diagnostic, namesakes: &[DataId]) -> Diagnostic {
+        for data in namesakes.iter().take(2).map(|&id| &self.pass.data[id]) {
+            if self.pass.sources.file_of(data.span).is_some_and(|file| !file.name.starts_with("std/")) {
+                report = report.also(data.span, format!("one `{}` is declared here", shorten(&data.name)));
+            }
+        }
+        let is_redefined = report.title.contains(EARLIER);
+        report.hint(match is_redefined {
+            true => {
+                "a new definition is a new type: values and functions from before it keep the earlier one, so define \
+                 them again"
+            }
+            false => "types with the same name are still different types; convert one to the other, or use only one",
+        })
+    }
+
     #[cold]
     pub(super) fn mismatch(&mut self, expr: ExprId, found: Ty, expected: Expected) {
-        let (wanted, got) = (self.show(expected.ty), self.show(found));
+        let Contrast { texts: [wanted, got], namesakes } = self.contrast([expected.ty, found]);
         let (found, ty) = (self.pass.solver.peel(found).1, self.pass.solver.peel(expected.ty).1);
         let mut report =
             Diagnostic::new(Code::Mismatch, self.value_span(expr), format!("expected `{wanted}`, found `{got}`"))
@@ -49,8 +73,13 @@ impl Inference<'_, '_> {
             };
             report.labels[0].span = self.span(value);
             report = report.label(format!("{label}, so it gives `()`")).hint(hint);
+        } else if !namesakes.is_empty() {
+            report = self.point_at_namesakes(report, &namesakes);
         } else if wanted == got {
-            report = report.hint("these look alike but differ: one is from another module, region or definition");
+            report = report.hint(match wanted.contains('…') {
+                true => "they differ in a part that is too long to show",
+                false => "each `region` block has a region of its own, even if another has the same name",
+            });
         } else {
             report.hint = self.mismatch_hint(expr, found, Expected { ty, ..expected });
         }
@@ -65,16 +94,33 @@ impl Inference<'_, '_> {
         if let Some(hint) = self.arguments_hint(expr).filter(|_| got != wanted) {
             return Some(hint);
         }
+        if let Some(hint) = self.sibling_hint(found, why).or_else(|| self.hidden_value_hint(expr)) {
+            return Some(hint);
+        }
         Some(match (why, &self.body.exprs[expr].kind) {
             (Why::NoResult(_), _) => format!("state the result after the parameters: `-> {}`", self.show(found)),
             (Why::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
             (_, ExprKind::Literal(Literal::Int(value))) if is_float(wanted) => format!("write `{value}.0`"),
-            (Why::Unstated, ExprKind::Lambda { .. }) if wanted == Shape::Known(Head::List) => {
+            _ if self.is_empty_braces(expr) && self.empty_braces_hint(ty).is_some() => {
+                self.empty_braces_hint(ty)?.into()
+            }
+            (_, ExprKind::Record { .. } | ExprKind::List(_)) if self.braces_hint(ty).is_some() => {
+                self.braces_hint(ty)?.into()
+            }
+            _ if self.is_json(ty) => self.json_hint(expr, found)?.into(),
+            (Why::Unstated | Why::LibraryParameter(..), ExprKind::Lambda { .. })
+                if wanted == Shape::Known(Head::List) =>
+            {
                 "the list comes first and the function last, as in `List.map(xs, f)` and `List.fold(xs, start, f)`"
                     .into()
             }
             _ if is_number(got) && is_number(wanted) => {
-                format!("no conversion is implicit: write `… as {}`", self.show(ty))
+                let loss = match (shown_head(got), shown_head(wanted)) {
+                    (Some(Head::I64), Some(Head::I32)) => ", which wraps a value that does not fit",
+                    _ if is_float(got) && is_integer(wanted) => ", which drops the fraction",
+                    _ => "",
+                };
+                format!("no conversion is implicit: write `… as {}`{loss}", self.show(ty))
             }
             (Why::Parameter(_), ExprKind::Literal(Literal::Unit)) => "this function needs an argument".into(),
             _ if got == wanted => return None,
@@ -103,6 +149,86 @@ impl Inference<'_, '_> {
         })
     }
 
+    /// For `List.sum([1i64])`: the function of the library that does the same for the argument's type of number.
+    fn sibling_hint(&mut self, found: Ty, why: Why) -> Option<String> {
+        let Why::LibraryParameter(function, index) = why else { return None };
+        let number = self.number_in(found)?;
+        let home = self.pass.env.modules[self.pass.env.signatures[function.index()].module].path.clone();
+        let name = String::from(self.pass.functions[function].name.rsplit('.').next()?);
+        let stem = ["_i32", "_i64", "_f32", "_f64"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(&name);
+        let suffixed = format!("{stem}_{}", number.to_lowercase());
+        [(&*home, &*suffixed), (&*home, stem), (&*number, &*name)].into_iter().find_map(|(path, name)| {
+            let module = if path == home { None } else { self.pass.standard_module(path) };
+            let module = module.unwrap_or(self.pass.env.signatures[function.index()].module);
+            let meaning = self.pass.member(self.module, module, Space::Value, self.pass.names.find(name)?)?;
+            let Meaning::Function(sibling) = meaning else { return None };
+            let param = Ty::from(*self.pass.functions[sibling].params.get(usize::from(index))?);
+            let sibling = &self.pass.functions[sibling].name;
+            (self.number_in(param)? == number).then(|| format!("for `{}`, use `{sibling}`", self.show(param)))
+        })
+    }
+
+    /// The name of the type of a number, or of the numbers in a list.
+    fn number_in(&self, ty: Ty) -> Option<String> {
+        let solver = &self.pass.solver;
+        let item = if solver.view(ty) == Shape::Known(Head::List) { solver.part(ty, 0) } else { ty };
+        matches!(shown_head(solver.view(item))?, Head::I32 | Head::I64 | Head::F32 | Head::F64).then(|| self.show(item))
+    }
+
+    /// For a constant or a function that has the name of a constructor, and so cannot be reached.
+    fn hidden_value_hint(&self, expr: ExprId) -> Option<String> {
+        let ExprKind::Constructor(..) = self.body.exprs[expr].kind else { return None };
+        let word = self.pass.sources.text(self.span(expr));
+        self.pass.env.entry(self.module, Space::Value, self.pass.names.find(word)?)?;
+        Some(format!("the constructor `{word}` hides the value of that name; rename one of them"))
+    }
+
+    /// Whether a `()` was likely written `{}`: here, or in the `let` of this name.
+    pub(super) fn is_empty_braces(&self, expr: ExprId) -> bool {
+        match &self.body.exprs[expr].kind {
+            ExprKind::Block { statements, result: None } => statements.is_empty(),
+            ExprKind::Local(_) | ExprKind::Global(_) => {
+                self.pass.solver.view(self.ty(expr)) == Shape::Known(Head::Unit)
+            }
+            _ => false,
+        }
+    }
+
+    fn empty_braces_hint(&self, wanted: Ty) -> Option<&'static str> {
+        match self.pass.solver.view(wanted) {
+            Shape::Known(Head::Map) => Some(EMPTY_MAP),
+            _ if self.is_json(wanted) => Some("`{}` is an empty block; an empty JSON object is `Json.object([])`"),
+            _ => self.record_of(wanted).map(|_| "`{}` is an empty block; a record is built with all its fields"),
+        }
+    }
+
+    /// For a record or a list that is written where a map or a JSON value is wanted.
+    pub(super) fn braces_hint(&self, wanted: Ty) -> Option<&'static str> {
+        match self.pass.solver.view(wanted) {
+            Shape::Known(Head::Map) => Some("a map is `Map.new()`, or `Map.from_entries([(\"a\", 1)])`"),
+            _ if self.is_json(wanted) => Some("write `Json.object([(\"a\", Json.Int(1))])` or `Json.Array([…])`"),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_json(&self, ty: Ty) -> bool {
+        self.kind_of(ty) == Some(DataKind::Json)
+    }
+
+    /// For a plain value where a `Json` is wanted.
+    fn json_hint(&self, expr: ExprId, found: Ty) -> Option<&'static str> {
+        Some(match shown_head(self.pass.solver.view(found))? {
+            Head::Named(_) if self.pass.sources.text(self.span(expr)) == "None" => JSON_NULL,
+            Head::Bool => "wrap it: `Json.Bool(…)`",
+            Head::I32 | Head::I64 => "wrap it: `Json.Int(…)`, which holds an `I64`",
+            Head::F32 | Head::F64 => "wrap it: `Json.Float(…)`, which holds an `F64`",
+            Head::String => "wrap it: `Json.Text(…)`; or read JSON text with `Json.parse`",
+            Head::List => "wrap it: `Json.Array(…)`",
+            Head::Map => "wrap it: `Json.Object(…)`",
+            _ => return self.unwrapping_hint(found),
+        })
+    }
+
     fn kind_of(&self, ty: Ty) -> Option<DataKind> {
         let Shape::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
         Some(self.pass.data[data].kind)
@@ -127,8 +253,15 @@ impl Inference<'_, '_> {
 
     #[cold]
     pub(super) fn pattern_mismatch(&mut self, pattern: Ty, subject: Ty, span: Span) {
-        let title = format!("this pattern matches `{}`, but the value is `{}`", self.show(pattern), self.show(subject));
-        self.report(Diagnostic::new(Code::Mismatch, span, title));
+        let Contrast { texts: [matches, value], namesakes } = self.contrast([pattern, subject]);
+        let title = format!("this pattern matches `{matches}`, but the value is `{value}`");
+        let mut report = Diagnostic::new(Code::Mismatch, span, title);
+        if !namesakes.is_empty() {
+            report = self.point_at_namesakes(report, &namesakes);
+        } else if self.is_json(subject) && self.pass.sources.text(span) == "None" {
+            report = report.hint(JSON_NULL);
+        }
+        self.report(report);
     }
 
     #[cold]
@@ -140,7 +273,8 @@ impl Inference<'_, '_> {
 
     #[cold]
     pub(super) fn try_mismatch(&mut self, failure: Ty, result: Expected, span: Span) {
-        let title = format!("`?` returns `{}`, but the function gives `{}`", self.show(failure), self.show(result.ty));
+        let [returns, gives] = self.contrast([failure, result.ty]).texts;
+        let title = format!("`?` returns `{returns}`, but the function gives `{gives}`");
         let hint = match (self.kind_of(failure), self.kind_of(result.ty)) {
             (Some(DataKind::Option), Some(DataKind::Result)) => "say what the error is: `Option.ok_or(x, error)?`",
             (Some(DataKind::Result), Some(DataKind::Result)) => "convert the error: `Result.map_err(x, f)?`",

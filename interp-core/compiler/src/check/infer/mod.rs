@@ -46,6 +46,8 @@ enum Why {
     Unstated,
     Annotation(Span),
     Parameter(Span),
+    /// It is the parameter of this index of a library function, whose source a message does not show.
+    LibraryParameter(FunctionId, u8),
     /// The function with this name states no result.
     NoResult(Span),
     FirstBranch(Span),

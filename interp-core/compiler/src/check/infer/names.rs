@@ -4,12 +4,13 @@ use alloc::{boxed::Box, format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Inference, deferred::Key};
+use super::{Expected, Inference, deferred::Key};
 use crate::{
     check::{
         environment::{Meaning, Space, Special},
         lookup::Qualifier,
         solver::{Class, Shape, Ty, Tys},
+        suggest,
     },
     diagnostic::{Code, Diagnostic},
     syntax::{Symbol, ast},
@@ -49,19 +50,23 @@ impl Inference<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn name(&mut self, name: ast::Name) -> ExprId {
+    pub(super) fn name(&mut self, name: ast::Name, expected: Option<Expected>) -> ExprId {
         if let Some(local) = self.local(name.symbol) {
             return self.add(ExprKind::Local(local), self.body.local_types[local.index()], name.span);
         }
         if self.is_primitive(name.symbol) {
             return self.primitive_as_function(name);
         }
-        let meaning = self.pass.lookup(self.module, &SPACES, name.symbol).unwrap_or_else(|| self.unknown_name(name));
+        let meaning = self.pass.lookup(self.module, &SPACES, name.symbol);
+        let meaning = meaning.unwrap_or_else(|| self.unknown_name(name, expected));
         self.mention(meaning, name.span)
     }
 
     #[cold]
-    fn unknown_name(&mut self, name: ast::Name) -> Meaning {
+    fn unknown_name(&mut self, name: ast::Name, expected: Option<Expected>) -> Meaning {
+        if expected.is_some_and(|expected| self.reports_null_for_json(name, expected.ty)) {
+            return Meaning::Broken;
+        }
         if !self.body.closures.contains(&name.symbol) {
             let locals: Vec<Symbol> = self.body.bound.iter().map(|&(symbol, _)| symbol).collect();
             return self.pass.unknown(self.module, &SPACES, name, &locals);
@@ -72,6 +77,19 @@ impl Inference<'_, '_> {
             .hint(format!("to recurse, declare it at the top level: `fn {word}(…)`"));
         self.report(report);
         Meaning::Broken
+    }
+
+    /// Reports an unknown name such as `null` if a `Json` is wanted in its place, and tells whether it did.
+    #[cold]
+    pub(super) fn reports_null_for_json(&mut self, name: ast::Name, wanted: Ty) -> bool {
+        let wanted = self.pass.solver.peel(wanted).1;
+        let word = self.pass.word(name.symbol);
+        let fits = suggest::means_null(word) && self.is_json(wanted);
+        if fits {
+            let report = Diagnostic::new(Code::UnknownName, name.span, format!("unknown name `{word}`"));
+            self.report(report.label("not in scope").hint(suggest::JSON_NULL));
+        }
+        fits
     }
 
     fn mention(&mut self, meaning: Meaning, span: Span) -> ExprId {

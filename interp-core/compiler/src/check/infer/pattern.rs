@@ -15,6 +15,7 @@ use crate::{
         solver::{Class, Ty, Tys},
         suggest::counted,
     },
+    coverage::for_constructor_as_name,
     diagnostic::{Code, Diagnostic},
     syntax::{
         Symbol,
@@ -141,10 +142,13 @@ impl Inference<'_, '_> {
         if let Some(meaning) = self.pass.lookup(self.module, &[Space::Constructor], name.symbol)
             && !matches!(name.symbol, Symbol::INL | Symbol::INR)
         {
+            if binding.binder != Binder::Arm && self.reports_constructor_as_name(name, meaning, subject.ty) {
+                return PatternKind::Wildcard;
+            }
             return self.constructor_pattern(meaning, &[], subject, binding);
         }
         if binding.binder == Binder::Arm && self.pass.names.is_capitalised(name.symbol) {
-            self.not_a_constructor(name);
+            self.not_a_constructor(name, subject.ty);
             return PatternKind::Wildcard;
         }
         if let Some(first) = self.local(name.symbol).filter(|local| local.index() >= binding.first_local) {
@@ -156,9 +160,9 @@ impl Inference<'_, '_> {
                 let earlier = self.body.local_types[local.index()];
                 if !self.pass.solver.unify(ty, earlier) {
                     let title = format!("`{}` has different types in these alternatives", self.pass.word(name.symbol));
-                    let report =
-                        Diagnostic::new(Code::Mismatch, name.span, title).label(format!("`{}` here", self.show(ty)));
-                    self.report(report.also(self.body.locals[local].span, format!("`{}` here", self.show(earlier))));
+                    let [ty, earlier] = self.contrast([ty, earlier]).texts;
+                    let report = Diagnostic::new(Code::Mismatch, name.span, title).label(format!("`{ty}` here"));
+                    self.report(report.also(self.body.locals[local].span, format!("`{earlier}` here")));
                 }
                 local
             }
@@ -168,8 +172,28 @@ impl Inference<'_, '_> {
         PatternKind::Bind(local)
     }
 
+    /// Reports a lone constructor in a `let` or a parameter that cannot match a `ty`, and tells whether it did. It was
+    /// most likely meant as a new name.
     #[cold]
-    fn not_a_constructor(&mut self, name: ast::Name) {
+    fn reports_constructor_as_name(&mut self, name: ast::Name, meaning: Meaning, ty: Ty) -> bool {
+        let Meaning::Constructor(data, variant) = meaning else { return false };
+        let instance = self.instance_of(data);
+        let code = match self.pass.solver.unify(instance, ty) {
+            false => Code::Mismatch,
+            true if self.pass.data[data].variants[variant as usize].fields.is_empty() => return false,
+            true => Code::ArgumentCount,
+        };
+        let word = self.pass.word(name.symbol);
+        let title = format!("`{word}` is a constructor of `{}`, and cannot name a value", self.pass.data[data].name);
+        self.report(Diagnostic::new(code, name.span, title).hint(for_constructor_as_name(word)));
+        true
+    }
+
+    #[cold]
+    fn not_a_constructor(&mut self, name: ast::Name, subject: Ty) {
+        if self.reports_null_for_json(name, subject) {
+            return;
+        }
         if !self.is_declared(name.symbol) {
             self.pass.unknown(self.module, &[Space::Constructor], name, &[]);
             return;

@@ -185,7 +185,8 @@ impl Inference<'_, '_> {
         let Fields { usage, ty, ref names, ref types, span } = *fields;
         let Some(data) = self.record_of(ty) else {
             let title = format!("expected `{}`, found a record", self.show(ty));
-            return self.report(Diagnostic::new(Code::Mismatch, span, title));
+            let hint = self.braces_hint(ty).map(String::from);
+            return self.report(Diagnostic { hint, ..Diagnostic::new(Code::Mismatch, span, title) });
         };
         let (mut indices, mut seen) = (Vec::with_capacity(names.len()), HashMap::default());
         for (&name, &checked_at) in names.iter().zip(types) {
@@ -197,7 +198,8 @@ impl Inference<'_, '_> {
             }
             let declared = self.field_type(data, 0, index as usize, ty);
             if !self.fits(checked_at, declared, name.span) {
-                let (word, declared, found) = (self.pass.word(name.symbol), self.show(declared), self.show(checked_at));
+                let (word, [declared, found]) =
+                    (self.pass.word(name.symbol), self.contrast([declared, checked_at]).texts);
                 let title = format!("the field `{word}` has type `{declared}`, not `{found}`");
                 self.report(Diagnostic::new(Code::Mismatch, name.span, title));
             }

@@ -1,6 +1,10 @@
 //! Matches the externs that a program reaches with what its host offers.
 
-use alloc::{format, vec::Vec};
+mod notation;
+#[cfg(test)]
+mod tests;
+
+use alloc::{format, string::String, vec::Vec};
 
 use ephapax_compiler::diagnostic::{Code, Diagnostic};
 use ephapax_runtime::bytecode::{Entry, Extern, FieldShape, Linearity, Shape, ShapeId, Style, VariantShape};
@@ -42,18 +46,37 @@ fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Resul
             .label("the program can reach this")
             .hint("whoever embeds Ephapax registers `extern` functions"));
     };
-    let mut matcher = Matcher { rest: signature, shapes, types: &environment.types, linearity_fault: None };
+    let mut matcher = Matcher { rest: signature, shapes, types: &environment.types, innermost_fault: None };
     if matcher.function(declared) {
         return Ok(linked);
     }
-    let hint = match matcher.linearity_fault {
-        Some(HostType { name, linearity }) => {
-            let keyword = ["", "affine ", "linear "][*linearity as usize];
-            format!("the host has `{keyword}type {name}`")
+    let cause =
+        matcher.innermost_fault.and_then(|(shape, word)| cause(&shapes[shape.index()], word, &environment.types));
+    let fault = Diagnostic::new(Code::ExternMismatch, *span, format!("the host declares `{name}` differently"))
+        .label(format!("in a host's notation, this is `{}`", notation::function(declared, shapes)));
+    Err(fault.hint(format!("the host has `{signature}`{}", cause.map(|it| format!("; {it}")).unwrap_or_default())))
+}
+
+/// Why a type of the program is not what the host's signature starts with `word`, where their texts may not show it.
+fn cause(shape: &Shape, word: &str, types: &[HostType]) -> Option<String> {
+    let keyword = |linearity: Linearity| ["", "affine ", "linear "][linearity as usize];
+    let offered = types.iter().find(|offered| offered.name == word);
+    Some(match (shape, offered) {
+        (Shape::Function, _) => "a function cannot be passed to or from a host".into(),
+        (Shape::Handle { name, linearity }, Some(offered)) if notation::bare(name) == word => {
+            let (theirs, ours) = (keyword(offered.linearity), keyword(*linearity));
+            format!("it declares `{theirs}type {word}`, and the program `{ours}type {word}`")
         }
-        None => format!("the host has `{signature}`"),
-    };
-    Err(Diagnostic::new(Code::ExternMismatch, *span, format!("the host declares `{name}` differently")).hint(hint))
+        (Shape::Handle { name, .. }, None) if notation::bare(name) == word => {
+            format!("it registers no type `{word}`, which the program declares as `extern`")
+        }
+        (Shape::Handle { .. }, _) => return None,
+        (_, Some(_)) => format!("its `{word}` is a handle, so declare `type {word}` in the `extern` block"),
+        (Shape::Data { name, style: Style::Record | Style::Sum, .. }, None) if notation::bare(name) == word => {
+            format!("a host spells out the fields or constructors of the program's `{word}`, and not its name")
+        }
+        _ => return None,
+    })
 }
 
 /// Reads the host's signature along the program's shapes. Each step uses up some text, which bounds the recursion.
@@ -61,7 +84,8 @@ struct Matcher<'a> {
     rest: &'a str,
     shapes: &'a [Shape],
     types: &'a [HostType],
-    linearity_fault: Option<&'a HostType>,
+    /// The smallest type of the program that did not match, and the word that the host has there.
+    innermost_fault: Option<(ShapeId, &'a str)>,
 }
 
 impl<'a> Matcher<'a> {
@@ -111,6 +135,16 @@ impl<'a> Matcher<'a> {
     }
 
     fn shape(&mut self, id: ShapeId) -> bool {
+        let start = self.rest;
+        let matches = self.outer_layer(id);
+        if !matches && self.innermost_fault.is_none() {
+            self.rest = start;
+            self.innermost_fault = Some((id, self.word()));
+        }
+        matches
+    }
+
+    fn outer_layer(&mut self, id: ShapeId) -> bool {
         match &self.shapes[id.index()] {
             Shape::Unit => self.fields(&[]),
             Shape::Bool => self.word() == "Bool",
@@ -129,10 +163,8 @@ impl<'a> Matcher<'a> {
 
     fn handle(&mut self, qualified: &str, linearity: Linearity) -> bool {
         let name = self.word();
-        let Some(offered) = self.types.iter().find(|offered| offered.name == name) else { return false };
-        let is_named = qualified.rsplit('.').next() == Some(name);
-        self.linearity_fault = (is_named && offered.linearity != linearity).then_some(offered);
-        is_named && offered.linearity == linearity
+        let offered = self.types.iter().find(|offered| offered.name == name);
+        notation::bare(qualified) == name && offered.is_some_and(|offered| offered.linearity == linearity)
     }
 
     /// Fields and constructors cross by name, so their order is free.

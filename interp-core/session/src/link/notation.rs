@@ -1,0 +1,90 @@
+//! Writes an extern's signature as a host would: aliases resolved, and records and sums by their parts.
+//!
+//! With `type Point = { x: I32 }`, `fn far(p: Point): Bool` is `fn({ x: I32 }) -> Bool`.
+
+use alloc::string::String;
+
+use ephapax_runtime::bytecode::{Extern, FieldShape, Shape, ShapeId, Style, VariantShape};
+
+/// Past about this many bytes the rest is `…`. That also ends a type that contains itself.
+const LONGEST: usize = 300;
+
+pub fn function(declared: &Extern, shapes: &[Shape]) -> String {
+    let mut writer = Writer { text: String::new(), shapes };
+    writer.list(["fn(", ", ", ") -> "], &declared.params, |writer, param| {
+        writer.text += if param.borrowed { "&" } else { "" };
+        writer.shape(param.shape);
+    });
+    writer.shape(declared.result);
+    writer.text
+}
+
+/// The `File` of `files.File`.
+pub fn bare(qualified: &str) -> &str {
+    qualified.rsplit('.').next().unwrap_or_default()
+}
+
+struct Writer<'a> {
+    text: String,
+    shapes: &'a [Shape],
+}
+
+impl Writer<'_> {
+    fn list<T>(&mut self, [open, between, close]: [&str; 3], items: &[T], write: impl Fn(&mut Self, &T)) {
+        self.text += open;
+        for (index, item) in items.iter().enumerate() {
+            self.text += if index == 0 { "" } else { between };
+            if self.text.len() > LONGEST {
+                self.text.push('…');
+                break;
+            }
+            write(self, item);
+        }
+        self.text += close;
+    }
+
+    fn shapes(&mut self, open: &str, shapes: &[ShapeId], close: &str) {
+        self.list([open, ", ", close], shapes, |writer, &shape| writer.shape(shape));
+    }
+
+    fn fields(&mut self, fields: &[FieldShape]) {
+        self.list(["(", ", ", ")"], fields, |writer, field| writer.shape(field.shape));
+    }
+
+    fn shape(&mut self, id: ShapeId) {
+        self.text += match &self.shapes[id.index()] {
+            Shape::Unit => "()",
+            Shape::Bool => "Bool",
+            Shape::I32 => "I32",
+            Shape::I64 => "I64",
+            Shape::F32 => "F32",
+            Shape::F64 => "F64",
+            Shape::String => "String",
+            Shape::Function => "fn",
+            Shape::Handle { name, .. } => bare(name),
+            Shape::List { item, .. } => return self.shapes("[", &[*item], "]"),
+            Shape::Map { key, value, .. } => return self.shapes("Map<", &[*key, *value], ">"),
+            Shape::Data { style, variants, .. } => return self.data(*style, variants),
+        };
+    }
+
+    fn data(&mut self, style: Style, variants: &[VariantShape]) {
+        let only_field = |variant: usize| variants[variant].fields[0].shape;
+        match style {
+            Style::Json => self.text += "Json",
+            Style::Option => self.shapes("Option<", &[only_field(1)], ">"),
+            Style::Result => self.shapes("Result<", &[only_field(0), only_field(1)], ">"),
+            Style::Tuple => self.fields(&variants[0].fields),
+            Style::Record => self.list(["{ ", ", ", " }"], &variants[0].fields, |writer, field| {
+                writer.text.extend([&field.name, ": "]);
+                writer.shape(field.shape);
+            }),
+            Style::Sum => self.list(["<", " | ", ">"], variants, |writer, variant| {
+                writer.text += &variant.name;
+                if !variant.fields.is_empty() {
+                    writer.fields(&variant.fields);
+                }
+            }),
+        }
+    }
+}
