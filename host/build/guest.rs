@@ -30,12 +30,14 @@ pub fn modules(package: &Path, out: &Path, release: bool) -> Result<[PathBuf; 2]
     if is_checkout {
         ["interp-core", "guest", "Cargo.toml", "Cargo.lock"].iter().for_each(|input| watch(&around.join(input)));
     }
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Only a checkout's own builds share a folder: to the nested cargo,
+    // two revisions of a dependency look the same, and it would keep a stale guest.
+    let own_target = out.ancestors().nth(4).filter(|target| is_checkout && target.starts_with(around));
     let cargo = NestedCargo {
         program: env::var("CARGO")?,
         rustc: guest_rustc(around)?,
         rustflags: flags.lines().filter(|line| line.starts_with('-')).collect::<Vec<_>>().join("\x1f"),
-        // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out.
-        target_dir: out.ancestors().nth(4).unwrap_or(out).join("guest"),
+        target_dir: own_target.unwrap_or(out).join("guest"),
     };
     cargo.build(&cargo.choose_workspace(package, is_checkout.then_some(around), out)?, release)
 }
