@@ -97,7 +97,7 @@ fn coverage_agrees_with_trying_every_value() {
 #[test]
 fn a_session_consumes_a_linear_binding_once() {
     let mut checker = Checker::default();
-    let inputs: [(&str, &[Code]); 13] = [
+    let inputs: [(&str, &[Code]); 15] = [
         ("extern \"host\" { linear type File; fn open(): File; fn size(f: &File): I64; fn close(f: File): () }", &[]),
         ("let a = open(); let b = open(); let! n = 1", &[]),
         ("size(&a) + size(&a)", &[]),
@@ -107,7 +107,9 @@ fn a_session_consumes_a_linear_binding_once() {
         ("if true { close(a) }", &[Code::BranchesDisagree]),
         ("close(a)", &[]),
         ("close(a)", &[Code::UsedAfterConsumed]),
-        ("if true { close(b); return }", &[]),
+        ("if true { close(b); return }", &[Code::BranchesDisagree]),
+        ("let b = open()", &[Code::NotConsumed]),
+        ("if true { close(b); return } else { close(b) }", &[]),
         ("size(&b)", &[Code::UsedAfterConsumed]),
         ("n + 1", &[]),
         ("n", &[Code::UsedAfterConsumed]),

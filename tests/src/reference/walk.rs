@@ -1,7 +1,7 @@
 //! The walk over expressions and patterns.
 
 use ephapax_compiler::typed::{
-    DataKind, Definition, ExprId, ExprKind, Link, Operator, PatternId, PatternKind, Statement, Type, TypeId,
+    ChainStep, DataKind, Definition, ExprId, ExprKind, Operator, PatternId, PatternKind, Statement, Type, TypeId,
 };
 
 use super::{
@@ -183,7 +183,7 @@ impl<'p> Evaluator<'p> {
         })
     }
 
-    fn chain(&mut self, activation: &mut Activation<'p>, first: ExprId, links: &[Link], tail: bool) -> Flow<'p> {
+    fn chain(&mut self, activation: &mut Activation<'p>, first: ExprId, links: &[ChainStep], tail: bool) -> Flow<'p> {
         let mut left = self.value(activation, first)?;
         for (index, link) in links.iter().enumerate() {
             left = match link.operator {

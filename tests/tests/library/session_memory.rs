@@ -1,6 +1,6 @@
 //! A session frees a value once nothing can read it, and not before.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use ephapax::{Host, Limits, Linearity, Owned, Resource, Session};
 
@@ -139,6 +139,53 @@ fn a_hidden_affine_handle_goes_back_to_the_host() {
         eval(&mut session, "extern \"host\" {\n  affine type Lease\n  fn lease(): Lease\n}");
         for (input, open) in [("let a = lease()", 1), ("let a = [lease(), lease()]", 2), ("let a = 0", 0)] {
             assert_eq!((&*eval(&mut session, input).0, Arc::strong_count(&leases) - 1), ("", open), "{input}");
+        }
+    }
+}
+
+/// What a name means in [`random_definitions_keep_exactly_what_they_can_reach`].
+#[derive(Clone)]
+struct Definition {
+    is_list: bool,
+    /// Its first item, or its result at 0.
+    value: i32,
+    /// The lists that it can reach, each by the step that made it.
+    lists: BTreeSet<i32>,
+}
+
+#[test]
+fn random_definitions_keep_exactly_what_they_can_reach() {
+    const NAMES: usize = 5;
+    for sandbox in sandboxes() {
+        let (mut session, mut random) = (sandbox.session().unwrap(), fastrand::Rng::with_seed(1));
+        eval(&mut session, "fn wrap(fs: [I32 -> I32]): I32 -> I32 = fn(i) => fs[0](i)");
+        let mut names = vec![Definition { is_list: true, value: 0, lists: BTreeSet::new() }; NAMES];
+        (0..NAMES).for_each(|name| _ = eval(&mut session, &format!("let n{name} = [0]")));
+        let read =
+            |names: &[Definition], n: usize| if names[n].is_list { format!("n{n}[i]") } else { format!("n{n}(i)") };
+        for step in 0..200 {
+            let name = random.usize(..NAMES);
+            let [a, b] = [(); 2].map(|()| (name + random.usize(1..NAMES)) % NAMES);
+            let sum = format!("({} + {}) % 1000", read(&names, a), read(&names, b));
+            let value = (names[a].value + names[b].value) % 1000;
+            let function = Definition { is_list: false, value, lists: &names[a].lists | &names[b].lists };
+            let (input, definition) = match random.u8(..8) {
+                0 => (format!("let n{name} = fn(i: I32) => {sum}"), function),
+                1 => (format!("fn n{name}(i: I32): I32 = {sum}"), function),
+                2 => (format!("let n{name} = wrap([fn(i) => {sum}])"), function),
+                3 => (format!("let n{name} = (fn(_: I32, i: I32) => {sum})({step})"), function),
+                4 => (format!("let n{name} = n{a}"), names[a].clone()),
+                5 => (format!("let n{name} = fn(i: I32) => {sum}; 1 / 0"), names[name].clone()),
+                _ => {
+                    let list = Definition { is_list: true, value: step, lists: [step].into() };
+                    (format!("let n{name} = List.range({step}, {step} + 100000)"), list)
+                }
+            };
+            names[name] = definition;
+            let reachable: BTreeSet<_> = names.iter().flat_map(|name| &name.lists).collect();
+            assert_eq!(eval(&mut session, &input).1 / BIG, reachable.len() as u64, "step {step}: {input}");
+            let check = format!("(fn(i: I32) => {})(0)", read(&names, a));
+            assert_eq!(eval(&mut session, &check).0, names[a].value.to_string(), "step {step}: {check}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The type at a place.
+//! The type at a place. In `let n = List.len(xs)`, that is `n: I32` on the name, and the list's type on `xs`.
 
 use alloc::{format, string::String, vec::Vec};
 
@@ -12,7 +12,7 @@ use crate::{
 
 /// Something in a body that has a type.
 #[derive(Clone, Copy)]
-struct Typed<'a> {
+struct TypedNode<'a> {
     span: Span,
     name: Option<&'a str>,
     ty: TypeId,
@@ -26,18 +26,18 @@ pub fn type_at(checker: &Checker, file: &SourceFile, offset: u32) -> Option<(Spa
         match innermost(&checker.program, body, offset)
             .filter(|typed| typed.name.is_some() || typed.span != function.span)
         {
-            Some(Typed { ty: TypeId::ERROR, .. }) => None,
-            Some(Typed { span, name: Some(name), ty }) => Some((span, format!("{name}: {}", show(ty)))),
-            Some(Typed { span, name: None, ty }) => Some((span, show(ty))),
+            Some(TypedNode { ty: TypeId::ERROR, .. }) => None,
+            Some(TypedNode { span, name: Some(name), ty }) => Some((span, format!("{name}: {}", show(ty)))),
+            Some(TypedNode { span, name: None, ty }) => Some((span, show(ty))),
             None => covers(function.span, offset).then(|| (function.span, signature(function, &show))),
         }
     })
 }
 
-fn innermost<'a>(program: &'a Program, body: &'a Body, offset: u32) -> Option<Typed<'a>> {
-    let locals = body.locals.iter().map(|local| Typed { span: local.span, name: Some(&local.name), ty: local.ty });
+fn innermost<'a>(program: &'a Program, body: &'a Body, offset: u32) -> Option<TypedNode<'a>> {
+    let locals = body.locals.iter().map(|local| TypedNode { span: local.span, name: Some(&local.name), ty: local.ty });
     let patterns = body.patterns.iter().filter(|pattern| !matches!(pattern.kind, PatternKind::Bind(_)));
-    let patterns = patterns.map(|pattern| Typed { span: pattern.span, name: None, ty: pattern.ty });
+    let patterns = patterns.map(|pattern| TypedNode { span: pattern.span, name: None, ty: pattern.ty });
     let exprs = body.exprs.iter().map(|expr| {
         let name = match expr.kind {
             ExprKind::Local(local) => Some(&*body.locals[local].name),
@@ -45,7 +45,7 @@ fn innermost<'a>(program: &'a Program, body: &'a Body, offset: u32) -> Option<Ty
             ExprKind::Function(function, _) => Some(&*program.functions[function].name),
             _ => None,
         };
-        Typed { span: expr.span, name, ty: expr.ty }
+        TypedNode { span: expr.span, name, ty: expr.ty }
     });
     let around = locals.chain(exprs).chain(patterns).filter(|typed| covers(typed.span, offset));
     around.min_by_key(|typed| typed.span.end - typed.span.start)

@@ -1,4 +1,6 @@
 //! Where each name that may be used at most once is bound, borrowed and consumed.
+//!
+//! In `let c = Coin; peek(&c); spend(c)`, the three mentions of `c` have those three roles in turn.
 
 use alloc::{vec, vec::Vec};
 
@@ -15,7 +17,7 @@ use crate::{
 };
 
 /// More would only slow an editor down.
-const MOST_MARKS: usize = 5000;
+const MAX_MARKS: usize = 5000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
@@ -29,7 +31,7 @@ pub type Owner<'a> = (&'a Local, Vec<(Role, Span)>);
 
 pub fn owners<'a>(program: &'a Program, file: &SourceFile) -> Vec<Owner<'a>> {
     let is_restricted = ownership::restriction(program);
-    let mut room = MOST_MARKS;
+    let mut room = MAX_MARKS;
     let mut owners = Vec::new();
     for (_, body) in bodies(program, file) {
         let mut marks: Vec<Vec<(Role, Span)>> = vec![Vec::new(); body.locals.len()];

@@ -182,6 +182,7 @@ impl Walk<'_, '_, '_> {
         }
     }
 
+    /// Reports that the borrow at `span` has this `fault`, because of what happened to its owner at `other`.
     #[cold]
     fn misused(&mut self, owner: usize, span: Span, fault: &str, other: Span, label: &str) {
         self.require_unrestricted(self.bindings[owner].holds.all(), Violation::BorrowMisused, span);

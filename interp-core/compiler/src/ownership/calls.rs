@@ -8,7 +8,7 @@ use alloc::{format, vec::Vec};
 use super::{borrows::Loans, walk::Walk};
 use crate::{
     requirements::{Violation, unborrowed},
-    typed::{Binder, Contents, ExprId, ExprKind, FunctionId, Link, Operator, Program, Type, TypeId},
+    typed::{Binder, ChainStep, Contents, ExprId, ExprKind, FunctionId, Operator, Program, Type, TypeId},
 };
 
 /// How much of a signature [`Walk::is_saturated`] looks at before it gives up.
@@ -194,7 +194,7 @@ impl Walk<'_, '_, '_> {
     }
 
     #[inline(never)]
-    pub fn chain(&mut self, first: ExprId, links: &[Link]) {
+    pub fn chain(&mut self, first: ExprId, links: &[ChainStep]) {
         let pending = self.function.pending;
         let mut left = Some((first, self.operand(first)));
         for link in links {

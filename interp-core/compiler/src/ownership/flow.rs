@@ -13,7 +13,7 @@ use super::{bindings::BindingState, borrows::Loans, walk::Walk};
 use crate::{
     diagnostic::{Code, Diagnostic},
     requirements::Violation,
-    typed::{Arm, Contents, DataKind, ExprId, Link, PatternId, Type},
+    typed::{Arm, ChainStep, Contents, DataKind, ExprId, PatternId, Type},
 };
 
 /// The state of one function or closure.
@@ -98,6 +98,7 @@ impl Walk<'_, '_, '_> {
         self.close_scope(self.function.scope, None);
     }
 
+    /// A closure has obligations and exits of its own, and may use no restricted name from outside.
     #[inline(never)]
     pub fn lambda(&mut self, params: &[PatternId], body: ExprId) {
         let inner = FunctionState { scope: self.scope.len(), regions: self.regions.len(), ..FunctionState::default() };
@@ -106,6 +107,7 @@ impl Walk<'_, '_, '_> {
         self.function = self.enclosing.pop().unwrap_or_default();
     }
 
+    /// An `if`, with its `else if`s.
     #[inline(never)]
     pub fn conditional(&mut self, arms: &[(ExprId, ExprId)], otherwise: Option<ExprId>, span: Span) -> Loans {
         let mut choice = Branches::default();
@@ -134,7 +136,7 @@ impl Walk<'_, '_, '_> {
 
     /// The right side of `&&` or `||`.
     #[inline(never)]
-    pub fn short_circuit(&mut self, link: &Link) {
+    pub fn short_circuit(&mut self, link: &ChainStep) {
         let mut choice = Branches::default();
         self.branch(&mut choice, Some(link.operand), link.span);
         self.branch(&mut choice, None, link.span);

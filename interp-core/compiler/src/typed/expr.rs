@@ -31,6 +31,7 @@ pub struct Local {
     pub binder: Binder,
 }
 
+/// How a name is bound. With its type, that decides how often it must be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binder {
     Let,
@@ -97,7 +98,7 @@ pub enum ExprKind {
     /// `first op₁ e₁ op₂ e₂ …`, grouped to the left. Both sides of an operator have the type of its right operand.
     Chain {
         first: ExprId,
-        links: Vec<Link>,
+        links: Vec<ChainStep>,
     },
     /// To the number type of this expression.
     Cast(ExprId),
@@ -132,8 +133,9 @@ pub enum ExprKind {
     Error,
 }
 
+/// An operator and its right operand: the `+ b` or the `- c` of `a + b - c`.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct ChainStep {
     pub operator: Operator,
     /// Of the operator itself.
     pub span: Span,

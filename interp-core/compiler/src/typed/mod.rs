@@ -23,6 +23,7 @@ index_type!(FunctionId => Function);
 index_type!(GlobalId => Global);
 index_type!(DataId => Data);
 
+/// All that has been checked: the user's modules, and the parts of the standard library that they name.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub types: Types,
@@ -31,6 +32,7 @@ pub struct Program {
     pub globals: Vec<Global>,
 }
 
+/// A top-level function, the initializer of a constant, or the statements of an input.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The name that traces show: `main`, `plane.area`, `List.map`.
@@ -121,6 +123,7 @@ pub enum DataKind {
     Handle,
 }
 
+/// A constructor of a sum, or the fields of a record.
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub name: String,

@@ -1,4 +1,6 @@
 //! Types after inference. They are interned, so equal types have equal ids.
+//!
+//! `Map<String, [I32]>` is the [`Head`] `Map` with two parts, `String` and `[I32]`, each of which has an id of its own.
 
 use alloc::{boxed::Box, vec::Vec};
 use core::hash::BuildHasher;
@@ -99,6 +101,7 @@ pub struct TypeFacts {
     part_count: u32,
 }
 
+/// The table of interned types. Index it by a [`TypeId`] to match on a type, or use [`Types::parts`] to walk any type.
 #[derive(Clone, Debug)]
 pub struct Types {
     list: Vec<Type>,

@@ -12,7 +12,7 @@ use crate::{
     },
     diagnostic::{Code, Diagnostic},
     syntax::ast,
-    typed::{ExprId, ExprKind, Head, Link, Operator},
+    typed::{ChainStep, ExprId, ExprKind, Head, Operator},
 };
 
 impl Inference<'_, '_> {
@@ -26,7 +26,7 @@ impl Inference<'_, '_> {
             let operand = self.expr(link.operand, needs);
             ty = gives.unwrap_or_else(|| self.join_to_region_string(ty, operand));
             left = left.to(self.span(operand));
-            links.push(Link { operator: link.operator, span: link.span, operand });
+            links.push(ChainStep { operator: link.operator, span: link.span, operand });
         }
         self.add(ExprKind::Chain { first, links }, ty, span)
     }

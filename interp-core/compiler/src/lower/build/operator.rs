@@ -12,7 +12,7 @@ use crate::{
         ir::{Atom, FloatOp, IntOp, Op, Test, UnaryOp, Width},
         mono::{Mono, MonoId},
     },
-    typed::{ExprId, Link, Operator},
+    typed::{ChainStep, ExprId, Operator},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +22,7 @@ pub(super) enum Number {
     F64,
 }
 
-fn is_logical(link: &Link) -> bool {
+fn is_logical(link: &ChainStep) -> bool {
     matches!(link.operator, Operator::And | Operator::Or)
 }
 
@@ -39,7 +39,7 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn chain(&mut self, first: ExprId, links: &[Link]) -> Atom {
+    pub(super) fn chain(&mut self, first: ExprId, links: &[ChainStep]) -> Atom {
         let logical = links.iter().rposition(is_logical).map_or(0, |last| last + 1);
         let mut value = if logical == 0 {
             self.value(first)
@@ -57,7 +57,7 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn chain_to(&mut self, first: ExprId, links: &[Link], dest: Dest) {
+    pub(super) fn chain_to(&mut self, first: ExprId, links: &[ChainStep], dest: Dest) {
         // Operators get looser along a chain, so `&&` and `||` are its last.
         let (strict, logical) = links.split_at(links.iter().rposition(|link| !is_logical(link)).map_or(0, |at| at + 1));
         if logical.is_empty() {
@@ -86,7 +86,7 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    fn binary(&mut self, left: Atom, right: Atom, link: &Link) -> Atom {
+    fn binary(&mut self, left: Atom, right: Atom, link: &ChainStep) -> Atom {
         let (ty, span, overflow) = (self.mono_of(link.operand), link.span, self.overflow);
         let mut arithmetic = |int, float| self.arithmetic(int, float, [left, right], ty, span);
         match link.operator {
