@@ -50,7 +50,7 @@ impl Obligations {
         for (number, member) in obligation.members() {
             self.counts[number] -= 1;
             if self.counts[number] == 0 {
-                self.contents = self.contents - member;
+                self.contents -= member;
             }
         }
     }
