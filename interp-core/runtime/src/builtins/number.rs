@@ -21,9 +21,9 @@ pub(super) fn abs(cx: &Context, shape: ShapeId, x: u64) -> Fallible<u64> {
     }
 }
 
-/// Pays for a transcendental function.
+/// Charges for the `result` of a function such as `sin`.
 #[inline(always)]
-pub(super) fn paid(cx: &mut Context, result: f64) -> Fallible<f64> {
+pub(super) fn transcendental(cx: &mut Context, result: f64) -> Fallible<f64> {
     cx.charge(20).map(|()| result)
 }
 
@@ -41,11 +41,17 @@ pub(super) fn fixed(cx: &mut Context, x: f64, digits: i32) -> Fallible<u64> {
 }
 
 #[inline(always)]
-pub(super) fn parse(cx: &mut Context, option: ShapeId, text: u64, read: impl Fn(&str) -> Option<u64>) -> Fallible<u64> {
+pub(super) fn parse(
+    cx: &mut Context,
+    option: ShapeId,
+    text: u64,
+    read: impl Fn(&mut Context, &str) -> Fallible<Option<u64>>,
+) -> Fallible<u64> {
     let text = cx.memory().str(&text);
     if text.len() > LONGEST_NUMBER {
         return new_option(cx, option, None);
     }
     cx.charge(8 + text.len() as u32)?;
-    new_option(cx, option, read(text))
+    let number = read(cx, text)?;
+    new_option(cx, option, number)
 }

@@ -1,4 +1,8 @@
-//! Searching text in linear time, and a stretch at a time, so that it can be interrupted.
+//! Searching text in linear time, and a chunk at a time, so that it can be interrupted.
+//!
+//! `memchr` does the searching, but cannot pay on the way. So it is given 64 KiB at a time, with as much more as the
+//! needle is long: looking for `"needle"`, the chunks are bytes 0 to 65,542, then 65,536 to 131,078, and a match
+//! across a border lies whole in the first of the two. A needle longer than a chunk is found by Rabin-Karp.
 
 use memchr::memmem::Finder;
 
@@ -8,7 +12,7 @@ use crate::{
 };
 
 /// In text of at most this many bytes, trying each place is quicker than preparing the needle.
-const BRIEF: usize = 96;
+const SHORT_TEXT: usize = 96;
 
 pub(super) struct Needle<'a> {
     bytes: &'a [u8],
@@ -26,10 +30,10 @@ impl<'a> Needle<'a> {
     pub(super) fn find(&mut self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
         match *self.bytes {
             [] => Ok(Some(0)),
-            [byte] => find_in_stretches(cx, text, 0, |stretch| memchr::memchr(byte, stretch)),
-            [first, .., last] if text.len() <= BRIEF => find_in_stretches(cx, text, 0, |text| {
+            [byte] => find_in_chunks(cx, text, 0, |chunk| memchr::memchr(byte, chunk)),
+            [first, .., last] if text.len() <= SHORT_TEXT => find_in_chunks(cx, text, self.bytes.len(), |text| {
                 let is_match =
-                    |place: &[u8]| place[0] == first && place[place.len() - 1] == last && place == self.bytes;
+                    |window: &[u8]| window[0] == first && window[window.len() - 1] == last && window == self.bytes;
                 text.windows(self.bytes.len()).position(is_match)
             }),
             // This one is too long to prepare, or to try at one place, without a payment on the way.
@@ -37,14 +41,15 @@ impl<'a> Needle<'a> {
             _ => {
                 cx.charge(if self.finder.is_none() { 32 + 4 * self.bytes.len() as u32 } else { 0 })?;
                 let finder = self.finder.get_or_insert_with(|| Finder::new(self.bytes));
-                find_in_stretches(cx, text, self.bytes.len(), |stretch| finder.find(stretch))
+                find_in_chunks(cx, text, self.bytes.len(), |chunk| finder.find(chunk))
             }
         }
     }
 }
 
+/// `overlap` is the needle's length. A single byte needs none.
 #[inline(always)]
-fn find_in_stretches(
+fn find_in_chunks(
     cx: &mut Context,
     text: &[u8],
     overlap: usize,
@@ -52,16 +57,19 @@ fn find_in_stretches(
 ) -> Fallible<Option<usize>> {
     let mut start = 0;
     loop {
-        let stretch = &text[start..text.len().min(start + CHUNK as usize + overlap)];
-        let found = find(stretch);
-        cx.charge(8 + found.unwrap_or(stretch.len()) as u32 / 2)?;
-        if found.is_some() || start + stretch.len() == text.len() {
+        let chunk = &text[start..text.len().min(start + CHUNK as usize + overlap)];
+        let found = find(chunk);
+        // A match was compared to its end.
+        cx.charge(8 + found.map_or(chunk.len(), |at| at + overlap) as u32 / 2)?;
+        if found.is_some() || start + chunk.len() == text.len() {
             return Ok(found.map(|at| start + at));
         }
         start += CHUNK as usize;
     }
 }
 
+/// Rabin-Karp: the hash of the last `needle.len()` bytes follows from the one before in constant time, and bytes are
+/// compared only where it is the needle's.
 fn find_by_rolling_hash(cx: &mut Context, text: &[u8], needle: &[u8]) -> Fallible<Option<usize>> {
     const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
     let roll = |hash: u64, byte: u8| hash.wrapping_mul(BASE).wrapping_add(byte.into());

@@ -1,4 +1,13 @@
 //! A stable merge sort that can be interrupted, and whose buffer is on the heap.
+//!
+//! It works bottom-up, so it needs no recursion. Runs of four items are sorted by insertion, and then each pass merges
+//! neighbouring runs from the list into a buffer or back:
+//!
+//! ```text
+//! 5 2 7 1 | 4 8 3 6 | 0 9   →   1 2 5 7 | 3 4 6 8 | 0 9   →   1 2 3 4 5 6 7 8 | 0 9   →   0 1 2 3 4 5 6 7 8 9
+//! ```
+//!
+//! Two runs that are already in order are only copied, so a sorted list takes about one comparison for each item.
 
 use core::cmp::Ordering;
 
@@ -7,7 +16,7 @@ use crate::{
     bytecode::{Shape, ShapeId, value::Storage},
     execution::{Context, Fallible},
     heap::{Integer, layout::item_shift},
-    values::{Relation, compare, compare_strings},
+    values::{Relation, compare, compare_strings, cost::cache_misses},
 };
 
 /// Runs of this many items are sorted by insertion.
@@ -22,6 +31,12 @@ fn precedes(cx: &mut Context, shape: ShapeId, a: u64, b: u64) -> Fallible<bool> 
     Ok(compare(cx, shape, a, b, Relation::Total)? == Some(Ordering::Less))
 }
 
+/// The fuel for one step of merging by these keys. Those that are cells may lie anywhere in the heap.
+fn step_fuel(cx: &Context, keys: u64) -> u32 {
+    let memory = cx.memory();
+    2 + if memory.storage(keys) == Storage::Counted { cache_misses(memory.length(keys)) / 4 } else { 0 }
+}
+
 /// Takes a list of this shape.
 pub(super) fn sort(cx: &mut Context, shape: ShapeId, list: u64) -> Fallible<u64> {
     let (memory, item) = (cx.memory(), item_shape(cx, shape));
@@ -31,17 +46,18 @@ pub(super) fn sort(cx: &mut Context, shape: ShapeId, list: u64) -> Fallible<u64>
         return Ok(sorted);
     }
     let list = cx.unshare(list)?;
+    let fuel = step_fuel(cx, list);
     match cx.shape(item) {
-        Shape::I32 => merge_sort(cx, list, |_, a: i32, b| Ok(a < b)),
-        Shape::I64 => sort_integers(cx, list),
-        Shape::String => merge_sort(cx, list, |cx, a, b| Ok(compare_strings(cx, a, b)?.is_lt())),
-        _ => merge_sort(cx, list, |cx, a, b| precedes(cx, item, a, b)),
+        Shape::I32 => merge_sort(cx, list, fuel, |_, a: i32, b| Ok(a < b)),
+        Shape::I64 => sort_integers(cx, list, fuel),
+        Shape::String => merge_sort(cx, list, fuel, |cx, a, b| Ok(compare_strings(cx, a, b)?.is_lt())),
+        _ => merge_sort(cx, list, fuel, |cx, a, b| precedes(cx, item, a, b)),
     }?;
     Ok(list)
 }
 
-fn sort_integers(cx: &mut Context, list: u64) -> Fallible<()> {
-    merge_sort(cx, list, |_, a: u64, b| Ok((a as i64) < b as i64))
+fn sort_integers(cx: &mut Context, list: u64, fuel: u32) -> Fallible<()> {
+    merge_sort(cx, list, fuel, |_, a: u64, b| Ok((a as i64) < b as i64))
 }
 
 /// The items of `list` in the order of their `keys`, a list of this shape and the same length.
@@ -59,11 +75,12 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
         }
     })?;
     memory.set_length(order, slots * count);
+    let fuel = step_fuel(cx, keys);
     let key_of = |pair: u128| (pair >> 64) as u64;
     match cx.shape(key) {
-        _ if slots == 1 => sort_integers(cx, order),
-        Shape::String => merge_sort(cx, order, |cx, a, b| Ok(compare_strings(cx, key_of(a), key_of(b))?.is_lt())),
-        _ => merge_sort(cx, order, |cx, a, b| precedes(cx, key, key_of(a), key_of(b))),
+        _ if slots == 1 => sort_integers(cx, order, fuel),
+        Shape::String => merge_sort(cx, order, fuel, |cx, a, b| Ok(compare_strings(cx, key_of(a), key_of(b))?.is_lt())),
+        _ => merge_sort(cx, order, fuel, |cx, a, b| precedes(cx, key, key_of(a), key_of(b))),
     }?;
     let sorted = cx.new_list(storage, count.into())?;
     for_each_index(cx, count, |index| {
@@ -79,6 +96,7 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
 fn merge_sort<T: Integer>(
     cx: &mut Context,
     list: u64,
+    step_fuel: u32,
     less: impl Fn(&mut Context, T, T) -> Fallible<bool>,
 ) -> Fallible<()> {
     let memory = cx.memory();
@@ -104,7 +122,7 @@ fn merge_sort<T: Integer>(
         for start in (0..bytes).step_by(2 * width as usize) {
             let middle = start + width.min(bytes - start);
             let end = middle + width.min(bytes - middle);
-            merge(cx, [start, middle, end].map(|at| source + at), target + start, &less)?;
+            merge(cx, [start, middle, end].map(|at| source + at), target + start, step_fuel, &less)?;
         }
         (source, target, width) = (target, source, 2 * width);
     }
@@ -121,13 +139,14 @@ fn merge<T: Integer>(
     cx: &mut Context,
     [mut left, middle, end]: [u32; 3],
     mut out: u32,
+    step_fuel: u32,
     less: &impl Fn(&mut Context, T, T) -> Fallible<bool>,
 ) -> Fallible<()> {
     let (memory, size, mut right) = (cx.memory(), size_of::<T>() as u32, middle);
     let in_order = right == end || !less(cx, memory.load(right), memory.load(right - size))?;
     while !in_order && left < middle && right < end {
         let stop = out + (STRIDE * size).min(middle - left + end - right);
-        cx.charge(2 * (stop - out) / size)?;
+        cx.charge(step_fuel * (stop - out) / size)?;
         while (out < stop) & (left < middle) & (right < end) {
             let (a, b): (T, T) = (memory.load(left), memory.load(right));
             // Which side comes next cannot be predicted, so nothing here branches on it.

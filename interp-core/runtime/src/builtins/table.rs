@@ -2,6 +2,9 @@
 //!
 //! A line gives a built-in, its parameters and its body, which has `cx` and `shape`. A parameter is a slot, unless it
 //! names a number's type. The body must consume exactly the arguments that the signature says it takes.
+//!
+//! Each call costs one unit of fuel, which covers a few dozen instructions or one small allocation. A body that may do
+//! more charges for it, and `host/benches/fuel/cases.rs` has the input on which it does the most.
 
 use core::cmp::Ordering;
 
@@ -12,7 +15,9 @@ use crate::{
     values::{
         self, Manner,
         Relation::*,
-        compare, compare_strings, json,
+        compare, compare_strings,
+        cost::parse_float,
+        json,
         map::{Column, Map},
     },
 };
@@ -63,6 +68,10 @@ macro_rules! builtins {
                 #[inline(always)]
                 #[allow(unused_variables, unreachable_code, clippy::diverging_sub_expression)]
                 fn body($cx: &mut Context, $shape: ShapeId, slots: (u64, u64, u64)) -> Result<u64, Stop> {
+                    // One that waits for input starts afresh each time, so it pays only once it has read.
+                    if const { !Builtin::$builtin.signature().reads_input } {
+                        $cx.charge(1)?;
+                    }
                     let ($($arg,)* ..) = slots;
                     $(let $arg = argument!($arg $(: $ty)?);)*
                     Ok(IntoSlot::into_slot($body))
@@ -145,9 +154,9 @@ builtins! {
     StringRepeat(s, count: i32) => text::repeat(cx, s, count)?;
     StringToUpper(s) => text::change_case(cx, s, <[u8]>::make_ascii_uppercase, str::to_uppercase)?;
     StringToLower(s) => text::change_case(cx, s, <[u8]>::make_ascii_lowercase, str::to_lowercase)?;
-    StringParseI32(s) => number::parse(cx, shape, s, |it| Some(it.parse::<i32>().ok()?.into_slot()))?;
-    StringParseI64(s) => number::parse(cx, shape, s, |it| Some(it.parse::<i64>().ok()? as u64))?;
-    StringParseF64(s) => number::parse(cx, shape, s, |it| it.parse().ok().map(f64::to_bits))?;
+    StringParseI32(s) => number::parse(cx, shape, s, |_, it| Ok(it.parse::<i32>().ok().map(i32::into_slot)))?;
+    StringParseI64(s) => number::parse(cx, shape, s, |_, it| Ok(it.parse::<i64>().ok().map(i64::cast_unsigned)))?;
+    StringParseF64(s) => number::parse(cx, shape, s, |cx, it| Ok(parse_float(cx, it)?.map(f64::to_bits)))?;
 
     ListWithCapacity(count: i32) => cx.new_list(list::storage(cx, shape), count.max(0) as u64)?;
     ListRepeat(x, count: i32) => cx.repeat_item(list::storage(cx, shape), x, count.max(0) as u32)?;
@@ -182,18 +191,18 @@ builtins! {
     F64Ceil(x: f64) => libm::ceil(x);
     F64Round(x: f64) => libm::round(x);
     F64Trunc(x: f64) => libm::trunc(x);
-    F64Pow(x: f64, y: f64) => number::paid(cx, libm::pow(x, y))?;
-    F64Exp(x: f64) => number::paid(cx, libm::exp(x))?;
-    F64Ln(x: f64) => number::paid(cx, libm::log(x))?;
-    F64Log2(x: f64) => number::paid(cx, libm::log2(x))?;
-    F64Log10(x: f64) => number::paid(cx, libm::log10(x))?;
-    F64Sin(x: f64) => number::paid(cx, libm::sin(x))?;
-    F64Cos(x: f64) => number::paid(cx, libm::cos(x))?;
-    F64Tan(x: f64) => number::paid(cx, libm::tan(x))?;
-    F64Asin(x: f64) => number::paid(cx, libm::asin(x))?;
-    F64Acos(x: f64) => number::paid(cx, libm::acos(x))?;
-    F64Atan(x: f64) => number::paid(cx, libm::atan(x))?;
-    F64Atan2(y: f64, x: f64) => number::paid(cx, libm::atan2(y, x))?;
+    F64Pow(x: f64, y: f64) => number::transcendental(cx, libm::pow(x, y))?;
+    F64Exp(x: f64) => number::transcendental(cx, libm::exp(x))?;
+    F64Ln(x: f64) => number::transcendental(cx, libm::log(x))?;
+    F64Log2(x: f64) => number::transcendental(cx, libm::log2(x))?;
+    F64Log10(x: f64) => number::transcendental(cx, libm::log10(x))?;
+    F64Sin(x: f64) => number::transcendental(cx, libm::sin(x))?;
+    F64Cos(x: f64) => number::transcendental(cx, libm::cos(x))?;
+    F64Tan(x: f64) => number::transcendental(cx, libm::tan(x))?;
+    F64Asin(x: f64) => number::transcendental(cx, libm::asin(x))?;
+    F64Acos(x: f64) => number::transcendental(cx, libm::acos(x))?;
+    F64Atan(x: f64) => number::transcendental(cx, libm::atan(x))?;
+    F64Atan2(y: f64, x: f64) => number::transcendental(cx, libm::atan2(y, x))?;
     F64Fixed(x: f64, digits: i32) => number::fixed(cx, x, digits)?;
     I32CountOnes(x: u32) => x.count_ones();
     I64CountOnes(x) => x.count_ones();

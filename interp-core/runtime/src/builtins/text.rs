@@ -97,16 +97,17 @@ pub(super) fn character(cx: &mut Context, code: u32) -> Fallible<u64> {
 pub(super) fn from_bytes(cx: &mut Context, option: ShapeId, bytes: u64) -> Fallible<u64> {
     let memory = cx.memory();
     let (count, mut done) = (memory.length(bytes), 0);
+    cx.charge(2)?;
     let mut builder = TextBuilder::new(cx, count.into())?;
     while done < count {
         // A number that is no byte becomes one that is never in UTF-8.
         let mut buffer = [0; 256];
-        let stretch = &mut buffer[..256.min(count - done) as usize];
-        for (byte, index) in stretch.iter_mut().zip(done..) {
+        let chunk = &mut buffer[..256.min(count - done) as usize];
+        for (byte, index) in chunk.iter_mut().zip(done..) {
             *byte = memory.item(bytes, Storage::Half, index).min(0xff) as u8;
         }
-        cx.charge(2 * stretch.len() as u32)?;
-        let valid = stretch.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        cx.charge(2 * chunk.len() as u32)?;
+        let valid = chunk.utf8_chunks().next().map_or("", |start| start.valid());
         if valid.is_empty() {
             memory.drop(builder.finish(cx));
             return new_option(cx, option, None);
@@ -202,12 +203,14 @@ pub(super) fn replace(cx: &mut Context, string: u64, old: u64, new: u64) -> Fall
     let memory = cx.memory();
     let (mut rest, old, new) = (memory.str(&string), memory.text(&old), memory.str(&new));
     let mut needle = Needle::new(old);
+    cx.charge(2)?;
     let mut found = needle.find(cx, rest.as_bytes())?;
     if found.is_none() {
         return Ok(memory.dup(string));
     }
     let mut builder = TextBuilder::new(cx, (rest.len() - old.len()) as u64 + new.len() as u64)?;
     while let Some(at) = found {
+        cx.charge(1)?;
         builder.push(cx, &rest[..at])?;
         builder.push(cx, new)?;
         rest = &rest[at + old.len()..];
@@ -227,6 +230,7 @@ pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64>
     let memory = cx.memory();
     let length = memory.text(&string).len() as u64 * count.max(0) as u64;
     if length <= INLINE_STRING_MAX as u64 {
+        cx.charge(length as u32 / 2)?;
         return (0..count.min(length as i32)).try_fold(EMPTY_STRING, |start, _| cx.concat_strings(start, string));
     }
     let mut builder = TextBuilder::new(cx, length)?;

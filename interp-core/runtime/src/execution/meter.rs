@@ -5,10 +5,12 @@ use alloc::string::String;
 use super::{Fallible, Stop, Trap};
 use crate::heap::append_text;
 
-/// The fuel between two polls: under a millisecond of work.
+/// The fuel between two polls: under a millisecond of ordinary work, and about 8 at worst.
 const POLL_INTERVAL: u64 = 200_000;
 /// Output is handed over in pieces of about this many bytes, and at each poll.
 const OUTPUT_BUFFER: usize = 1 << 15;
+/// The fuel for a change of stream. To keep the order, what was buffered goes out at once, however little it is.
+const SYSTEM_CALL: u32 = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -135,7 +137,9 @@ impl Meter {
     pub(super) fn write(&mut self, stream: Stream, text: &str, io: &mut dyn Io) -> Fallible<()> {
         if stream != self.stream || self.buffer.len() >= OUTPUT_BUFFER {
             self.flush(io);
-            self.stream = stream;
+            if core::mem::replace(&mut self.stream, stream) != stream {
+                self.charge(SYSTEM_CALL, io)?;
+            }
         }
         if text.len() as u64 > self.output_left {
             let fits = text.floor_char_boundary(core::mem::take(&mut self.output_left) as usize);

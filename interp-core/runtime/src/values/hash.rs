@@ -1,9 +1,16 @@
 //! The hashes of map keys. They are the same everywhere, and equal for keys that the total order finds equal.
+//!
+//! A key that is only a slot, such as a number or a short string, is mixed once. A long string is mixed a word at a
+//! time. Any other key is walked, and each leaf adds a term for its value and the path to it: `[(1, "a")]` has one for
+//! `1` at item 0, field 0, and one for `"a"` at item 0, field 1. A sum does not depend on the order of its terms, so
+//! maps with the same entries have the same hash.
+//!
+//! There is no secret seed, since runs must repeat. A program can therefore make keys collide, and pays for each probe.
 
 use super::{
     map::Map,
     parts::{field_of, variant_of},
-    stack::{Stack, join, split},
+    stack::{WorkStack, join, split},
 };
 use crate::{
     bytecode::{
@@ -81,13 +88,12 @@ pub(super) fn hash_string(cx: &mut Context, string: u64) -> Fallible<u32> {
     Ok(hash_bits(if is_immediate(string) { string } else { digest_text(cx, string)? }))
 }
 
-/// Each part adds a term that depends on the path to it. A map's values are reached by the hashes of their keys,
-/// so the order of its entries changes nothing.
+/// The hash of any value. In a path, a map's values are reached by the hashes of their keys.
 pub(super) fn hash(cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fallible<u32> {
     if let Some(digest) = digest(cx, cx.shape(shape), value)? {
         return Ok(hash_bits(digest));
     }
-    let (memory, mut stack) = (cx.memory(), Stack::new());
+    let (memory, mut stack) = (cx.memory(), WorkStack::new());
     let (mut sum, mut path, mut next) = (0u64, 0u64, 0);
     loop {
         cx.charge(4)?;
@@ -111,8 +117,8 @@ pub(super) fn hash(cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fall
         };
         let Some((part_shape, part, step)) = part else {
             sum = sum.wrapping_add(path);
-            let Some([outer, place, outer_path]) = stack.pop(memory) else { break };
-            (value, (shape.0, next), path) = (outer, split(place), outer_path);
+            let Some([outer, position, outer_path]) = stack.pop(memory) else { break };
+            (value, (shape.0, next), path) = (outer, split(position), outer_path);
             continue;
         };
         next += 1;

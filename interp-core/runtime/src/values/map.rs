@@ -7,11 +7,26 @@
 //! A map of more than a few entries has a table, which is probed linearly and is at most half full. Its size is a
 //! power of two. In a bucket, the bits below that size are the entry plus one, and the rest are those of its hash.
 //! An empty bucket is zero; one whose entry was removed has only its high bits set.
+//!
+//! After inserting `"a"`, `"b"` and `"c"` and removing `"b"`, a map is as follows. The table is shown with 8 buckets.
+//!
+//! ```text
+//! length  2
+//! keys    "a"   hole  "c"
+//! values  10    hole  30
+//! hashes  0x5a  0     0x93
+//! table   0     0     0x59  0xf8  0x93  0  0  0
+//! ```
+//!
+//! To find `"c"`, start at bucket `0x93 & 7`, which is 3. That was `"b"`'s, so go on. Bucket 4 has the high bits `0x90`
+//! of the hash, and low bits that name entry 2, and only now is a key compared. Showing or listing the map walks the
+//! entries and never the table, which is why the order is that of insertion.
 
 use core::cmp::Ordering;
 
 use super::{
     Relation, compare, compare_strings,
+    cost::cache_misses,
     hash::{hash, hash_bits, hash_flat, hash_string, is_plain},
     stack::{join, split},
 };
@@ -27,7 +42,7 @@ use crate::{
 const LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
 const LENGTH: u32 = 0;
 /// Up to this many entries and holes are searched without a table.
-const FEW: u32 = 8;
+const LINEAR_SEARCH_MAX: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Column {
@@ -45,9 +60,9 @@ pub(crate) struct Map {
 
 /// A key's hash, and its entry plus one or else zero. As one word, it comes back from a call in a register.
 #[derive(Clone, Copy)]
-struct Found(u64);
+struct Lookup(u64);
 
-impl Found {
+impl Lookup {
     #[inline(always)]
     fn parts(self) -> (u32, Option<u32>) {
         let (hash, entry) = split(self.0);
@@ -62,6 +77,7 @@ impl Map {
     }
 
     pub(crate) fn new(cx: &mut Context, keys: Storage, values: Storage, capacity: u32) -> Fallible<Self> {
+        cx.charge(2)?;
         let mut list = |storage| cx.new_list(storage, capacity.into());
         let columns = [list(keys)?, list(values)?, list(Storage::Half)?, VACANT];
         Map::from_columns(cx, 0, columns)
@@ -88,7 +104,7 @@ impl Map {
 
     /// The number of entries and holes.
     #[inline(always)]
-    fn extent(self) -> u32 {
+    fn used_entries(self) -> u32 {
         self.memory.length(self.column(Column::Hashes))
     }
 
@@ -130,14 +146,23 @@ impl Map {
     }
 
     pub(super) fn entries(self) -> impl Iterator<Item = u32> {
-        (0..self.extent()).filter(move |&entry| self.hash(entry) != 0)
+        (0..self.used_entries()).filter(move |&entry| self.hash(entry) != 0)
     }
 
     /// The first entry at or after `from`.
     pub(super) fn next_entry(self, cx: &mut Context, from: u32) -> Fallible<Option<u32>> {
-        let entry = (from..self.extent()).find(|&entry| self.hash(entry) != 0);
-        cx.charge(entry.unwrap_or(self.extent()) - from)?;
+        let entry = (from..self.used_entries()).find(|&entry| self.hash(entry) != 0);
+        cx.charge(entry.unwrap_or(self.used_entries()) - from)?;
         Ok(entry)
+    }
+
+    /// Pays for the cache misses of one lookup. Call it before the first [`next_candidate`](Self::next_candidate).
+    #[inline(always)]
+    pub(super) fn charge_lookup(self, cx: &mut Context) -> Fallible<()> {
+        match cache_misses(self.len()) {
+            0 => Ok(()),
+            fuel => cx.charge(fuel),
+        }
     }
 
     /// The next entry that may have this hash. `probes` starts at zero; each costs fuel, so collisions are paid for.
@@ -145,7 +170,7 @@ impl Map {
     pub(super) fn next_candidate(self, cx: &mut Context, hash: u32, probes: &mut u32) -> Fallible<Option<u32>> {
         let (memory, table) = (self.memory, self.column(Column::Table));
         if is_immediate(table) {
-            let entry = (*probes..self.extent()).find(|&entry| self.hash(entry) == hash);
+            let entry = (*probes..self.used_entries()).find(|&entry| self.hash(entry) == hash);
             return Ok(entry.inspect(|entry| *probes = entry + 1));
         }
         let mask = memory.length(table) - 1;
@@ -174,13 +199,13 @@ impl Map {
     }
 
     #[inline(never)]
-    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Found> {
+    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Lookup> {
         let hash = hash_string(cx, key)?;
         self.search(cx, hash, |cx, other| Ok(compare_strings(cx, other, key)?.is_eq()))
     }
 
     #[inline(never)]
-    fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Found> {
+    fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Lookup> {
         if let Some((hash, slots)) = hash_flat(cx, shape, key) {
             let memory = self.memory;
             let same_slots = |other| (0..slots).all(|slot| memory.field(other, slot) == memory.field(key, slot));
@@ -198,15 +223,16 @@ impl Map {
         cx: &mut Context,
         hash: u32,
         is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
-    ) -> Fallible<Found> {
+    ) -> Fallible<Lookup> {
         let mut probes = 0;
+        self.charge_lookup(cx)?;
         while let Some(entry) = self.next_candidate(cx, hash, &mut probes)? {
             if is_key(cx, self.key(entry))? {
-                return Ok(Found(join(hash, entry + 1)));
+                return Ok(Lookup(join(hash, entry + 1)));
             }
             cx.charge(2)?;
         }
-        Ok(Found(join(hash, 0)))
+        Ok(Lookup(join(hash, 0)))
     }
 
     /// Takes the map, and gives one whose record has one owner. Its lists may still be shared.
@@ -221,7 +247,7 @@ impl Map {
 
     /// One of the lists of an unshared map, made ready for writing.
     #[inline(always)]
-    fn own(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+    fn unshare_column(self, cx: &mut Context, column: Column) -> Fallible<u64> {
         let list = cx.unshare(self.column(column))?;
         self.set_column(column, list);
         Ok(list)
@@ -229,7 +255,7 @@ impl Map {
 
     #[inline(always)]
     fn replace(self, cx: &mut Context, column: Column, entry: u32, item: u64) -> Fallible<()> {
-        let list = self.own(cx, column)?;
+        let list = self.unshare_column(cx, column)?;
         self.memory.replace_item(list, entry, item);
         Ok(())
     }
@@ -271,7 +297,7 @@ impl Map {
     fn append(self, cx: &mut Context, hash: u32, key: u64, value: u64) -> Fallible<Self> {
         cx.charge(8)?;
         let (map, memory) = (self.unshare(cx)?, self.memory);
-        let entry = map.extent();
+        let entry = map.used_entries();
         memory.dup_item(memory.storage(map.column(Column::Keys)), key);
         for (column, item) in [(Column::Keys, key), (Column::Values, value), (Column::Hashes, hash.into())] {
             let list = map.column(column);
@@ -280,9 +306,9 @@ impl Map {
         memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() + 1));
         let table = map.column(Column::Table);
         if !is_immediate(table) && entry < memory.length(table) / 2 {
-            let table = map.own(cx, Column::Table)?;
-            enter(cx, table, hash, entry)?;
-        } else if entry >= FEW {
+            let table = map.unshare_column(cx, Column::Table)?;
+            add_to_table(cx, table, hash, entry)?;
+        } else if entry >= LINEAR_SEARCH_MAX {
             map.rebuild_table(cx)?;
         }
         Ok(map)
@@ -297,7 +323,7 @@ impl Map {
             map.replace(cx, column, entry, item)?;
         }
         memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() - 1));
-        if map.extent() > 2 * map.len() {
+        if map.used_entries() > 2 * map.len() {
             // The hashes go last, since they say where the holes are.
             for column in [Column::Keys, Column::Values, Column::Hashes] {
                 let list = map.list(cx, column)?;
@@ -306,7 +332,7 @@ impl Map {
             }
             map.rebuild_table(cx)?;
         } else if !is_immediate(map.column(Column::Table)) {
-            let table = map.own(cx, Column::Table)?;
+            let table = map.unshare_column(cx, Column::Table)?;
             let mask = memory.length(table) - 1;
             let mut at = hash & mask;
             while memory.item(table, Storage::Half, at) as u32 & mask != entry + 1 {
@@ -320,12 +346,12 @@ impl Map {
     /// A column without its holes. If it has none, this takes constant time.
     pub(crate) fn list(self, cx: &mut Context, column: Column) -> Fallible<u64> {
         let (memory, source) = (self.memory, self.column(column));
-        if self.len() == self.extent() {
+        if self.len() == self.used_entries() {
             return Ok(memory.dup(source));
         }
         let storage = memory.storage(source);
         let mut list = cx.new_list(storage, self.len().into())?;
-        for entry in 0..self.extent() {
+        for entry in 0..self.used_entries() {
             cx.charge(2)?;
             if self.hash(entry) != 0 {
                 list = cx.push(list, storage, memory.dup_item(storage, memory.item(source, storage, entry)))?;
@@ -337,11 +363,11 @@ impl Map {
     fn rebuild_table(self, cx: &mut Context) -> Fallible<()> {
         self.memory.drop(self.column(Column::Table));
         self.set_column(Column::Table, VACANT);
-        if self.extent() > FEW {
-            let table = cx.repeat_item(Storage::Half, 0, (2 * self.extent() + 1).next_power_of_two())?;
+        if self.used_entries() > LINEAR_SEARCH_MAX {
+            let table = cx.repeat_item(Storage::Half, 0, (2 * self.used_entries() + 1).next_power_of_two())?;
             self.set_column(Column::Table, table);
             for entry in self.entries() {
-                enter(cx, table, self.hash(entry), entry)?;
+                add_to_table(cx, table, self.hash(entry), entry)?;
             }
         }
         Ok(())
@@ -350,7 +376,7 @@ impl Map {
 
 /// Puts an entry in the first bucket that has none.
 #[inline(always)]
-fn enter(cx: &mut Context, table: u64, hash: u32, entry: u32) -> Fallible<()> {
+fn add_to_table(cx: &mut Context, table: u64, hash: u32, entry: u32) -> Fallible<()> {
     let memory = cx.memory();
     let mask = memory.length(table) - 1;
     let mut at = hash & mask;

@@ -3,16 +3,18 @@
 //! Every walk is a loop whose stack is on the heap, and pays fuel as it goes. It only reads the values it is given.
 
 mod compare;
+pub(crate) mod cost;
 mod handles;
 mod hash;
 pub mod json;
 pub(crate) mod map;
 pub(crate) mod parts;
-mod pen;
+mod scan;
 mod show;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod text_writer;
 
 pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
 pub use handles::collect_handles;

@@ -1,4 +1,7 @@
 //! Taking data apart and putting it together, whatever its representation.
+//!
+//! The compiler picks a [`Repr`] for each variant: `Some(7)` is an immediate, `Some([7])` is the list's own cell under
+//! another tag, and `Some(7.5)` has a cell. Code that knows only a shape reads and makes all of them through this module.
 
 use crate::{
     bytecode::{

@@ -1,4 +1,8 @@
-//! How values show.
+//! The text of a value, as `show` and `print` give it.
+//!
+//! A cursor writes the punctuation of one list, map or constructor and yields its parts in turn. While a part with parts
+//! of its own is written, the cursor waits on a stack. One that has only a `)` left to write is just counted, so in the
+//! middle of `Cons(1, Cons(2, Cons(3, Nil)))` the stack has a single frame, which says how many are owed.
 
 use alloc::string::String;
 use core::fmt::Write;
@@ -6,8 +10,8 @@ use core::fmt::Write;
 use super::{
     map::Map,
     parts::{field_of, variant_of},
-    pen::{Destination, Pen},
-    stack::{Stack, join, split},
+    stack::{WorkStack, join, split},
+    text_writer::{Destination, TextWriter},
 };
 use crate::{
     bytecode::{Shape, ShapeId, Style},
@@ -43,7 +47,7 @@ pub fn print_shown(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64)
 }
 
 pub(crate) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, manner: Manner) -> Fallible<()> {
-    write(cx, Destination::Output(stream), shape, value, manner)?.pass_on(cx)
+    write(cx, Destination::Output(stream), shape, value, manner)?.flush(cx)
 }
 
 pub(crate) fn to_string(cx: &mut Context, shape: ShapeId, value: u64, manner: Manner) -> Fallible<u64> {
@@ -53,77 +57,81 @@ pub(crate) fn to_string(cx: &mut Context, shape: ShapeId, value: u64, manner: Ma
 /// Stands for the shape in a frame that only counts the `)` to come, so that a long chain needs no deep stack.
 const CLOSING: u32 = u32::MAX;
 
-fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: Manner) -> Fallible<Pen> {
-    let (memory, mut stack, mut pen) = (cx.memory(), Stack::new(), Pen::new(to));
-    let mut current = Open { shape, value, next: 0 };
-    if write_leaf(cx, &mut pen, shape, value, manner)? {
-        return Ok(pen);
+fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: Manner) -> Fallible<TextWriter> {
+    let (memory, mut stack, mut out) = (cx.memory(), WorkStack::new(), TextWriter::new(to));
+    let mut current = ShowCursor { shape, value, next: 0 };
+    cx.charge(4)?;
+    if write_leaf(cx, &mut out, shape, value, manner)? {
+        return Ok(out);
     }
-    while pen.wants_more(cx)? {
+    while out.wants_more(cx)? {
         cx.charge(12)?;
         let closing = current.shape.0 == CLOSING;
         if closing && current.value > 0 {
-            pen.put(")");
+            out.push(")");
             current.value -= 1;
             continue;
         }
-        let Some((shape, value, last)) = (if closing { None } else { current.advance(cx, &mut pen)? }) else {
-            let Some([value, place]) = stack.pop(memory) else { break };
-            let (shape, next) = split(place);
-            current = Open { shape: ShapeId(shape), value, next };
+        let Some((shape, value, last)) = (if closing { None } else { current.advance(cx, &mut out)? }) else {
+            let Some([value, position]) = stack.pop(memory) else { break };
+            let (shape, next) = split(position);
+            current = ShowCursor { shape: ShapeId(shape), value, next };
             continue;
         };
-        if write_leaf(cx, &mut pen, shape, value, Manner::Source)? {
+        if write_leaf(cx, &mut out, shape, value, Manner::Source)? {
             continue;
         }
         let frame = if last {
             let top = stack.depth(memory).checked_sub(1).map(|top| stack.get(memory, top));
-            let closing = top.filter(|&[_, place]| split(place).0 == CLOSING).and_then(|_| stack.pop(memory));
+            let closing = top.filter(|&[_, position]| split(position).0 == CLOSING).and_then(|_| stack.pop(memory));
             [closing.map_or(1, |[count, _]| count + 1), join(CLOSING, 0)]
         } else {
             [current.value, join(current.shape.0, current.next)]
         };
         stack.push(cx, frame)?;
-        current = Open { shape, value, next: 0 };
+        current = ShowCursor { shape, value, next: 0 };
     }
     stack.release(memory);
-    Ok(pen)
+    Ok(out)
 }
 
 /// Writes a value if it has no parts, and says whether it did.
-fn write_leaf(cx: &mut Context, pen: &mut Pen, shape: ShapeId, value: u64, manner: Manner) -> Fallible<bool> {
-    let shape = cx.shape(shape);
+fn write_leaf(cx: &mut Context, out: &mut TextWriter, shape: ShapeId, value: u64, manner: Manner) -> Fallible<bool> {
+    let (shape, float) = (cx.shape(shape), f64::from_bits(value));
     match shape {
-        Shape::Unit => pen.put("()"),
-        Shape::Bool => pen.put(if value == 0 { "false" } else { "true" }),
-        Shape::I32 | Shape::I64 => pen.put_integer(value),
-        Shape::F32 => pen.put_formatted(cx, format_args!("{}", f64::from_bits(value) as f32))?,
-        Shape::F64 => pen.put_formatted(cx, format_args!("{}", f64::from_bits(value)))?,
-        Shape::String => pen.put_quoted(cx, cx.memory().str(&value), |text, control| {
+        Shape::Unit => out.push("()"),
+        Shape::Bool => out.push(if value == 0 { "false" } else { "true" }),
+        Shape::I32 | Shape::I64 => out.push_integer(value),
+        Shape::F32 => out.push_float(cx, float, format_args!("{}", float as f32))?,
+        Shape::F64 => out.push_float(cx, float, format_args!("{float}"))?,
+        Shape::String => out.push_quoted(cx, cx.memory().str(&value), |text, control| {
             let _ = if control == 0 { text.write_str("\\0") } else { write!(text, "\\u{{{control:x}}}") };
         })?,
-        Shape::Function => pen.put("<fn>"),
-        Shape::Handle { name, .. } => pen.put_formatted(cx, format_args!("<{name}>"))?,
+        Shape::Function => out.push("<fn>"),
+        Shape::Handle { name, .. } => {
+            cx.charge(name.len() as u32 / 8)?;
+            ["<", name, ">"].iter().for_each(|text| out.push(text));
+        }
         Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(false),
     }
     match (manner, shape) {
-        (Manner::Source, Shape::I64) => pen.put("i64"),
-        (Manner::Source, Shape::F32) => pen.put("f32"),
+        (Manner::Source, Shape::I64) => out.push("i64"),
+        (Manner::Source, Shape::F32) => out.push("f32"),
         _ => {}
     }
     Ok(true)
 }
 
 /// A value whose parts before `next` are written. A map's parts are its keys and values in turn.
-struct Open {
+struct ShowCursor {
     shape: ShapeId,
     value: u64,
     next: u32,
 }
 
-impl Open {
+impl ShowCursor {
     /// Writes up to the next part and gives it, with whether just a `)` follows it; or writes to the end.
-    fn advance(&mut self, cx: &mut Context, pen: &mut Pen) -> Fallible<Option<(ShapeId, u64, bool)>> {
+    fn advance(&mut self, cx: &mut Context, out: &mut TextWriter) -> Fallible<Option<(ShapeId, u64, bool)>> {
         let (memory, value, index) = (cx.memory(), self.value, self.next);
         self.next += 1;
         let (open, close, part) = match *cx.shape(self.shape) {
@@ -131,7 +139,7 @@ impl Open {
                 ("[", "]", (index < memory.length(value)).then(|| (item, memory.item(value, storage, index), false)))
             }
             Shape::Map { value: part, .. } if index % 2 == 1 => {
-                pen.put(": ");
+                out.push(": ");
                 return Ok(Some((part, Map::at(memory, value).value(index / 2), false)));
             }
             Shape::Map { key, .. } => {
@@ -144,15 +152,15 @@ impl Open {
                 let (count, field) = (variant.fields.len(), variant.fields.get(index as usize));
                 if style == Style::Record {
                     let Some(field) = field else {
-                        pen.put(if count == 0 { "{}" } else { " }" });
+                        out.push(if count == 0 { "{}" } else { " }" });
                         return Ok(None);
                     };
-                    [if index == 0 { "{ " } else { ", " }, &field.name, " = "].iter().for_each(|text| pen.put(text));
+                    [if index == 0 { "{ " } else { ", " }, &field.name, " = "].iter().for_each(|text| out.push(text));
                     cx.charge(field.name.len() as u32 / 8)?;
                     return Ok(Some((field.shape, field_of(memory, variant, field, value), false)));
                 }
                 if index == 0 && style != Style::Tuple {
-                    pen.put(&variant.name);
+                    out.push(&variant.name);
                     cx.charge(variant.name.len() as u32 / 8)?;
                 }
                 if count == 0 {
@@ -163,8 +171,8 @@ impl Open {
             }
             _ => return Ok(None),
         };
-        pen.put(if index == 0 { open } else { "" });
-        pen.put(match part {
+        out.push(if index == 0 { open } else { "" });
+        out.push(match part {
             None => close,
             Some(_) if index == 0 => "",
             Some(_) => ", ",

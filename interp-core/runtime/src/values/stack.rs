@@ -1,4 +1,12 @@
 //! The work stack of a walk. It lives on the heap, so that it counts against the limit.
+//!
+//! A value may nest far deeper than the native stack allows, so no walk recurses. Where it would, it packs its state
+//! into a frame of a few slots, and unpacks that when the inner value is done:
+//!
+//! ```text
+//! stack.push(cx, [list, join(shape, next_index)])?;     // before it enters an item
+//! let [list, position] = stack.pop(memory)?;            // after it
+//! ```
 
 use crate::{
     bytecode::value::{Storage, is_immediate},
@@ -7,11 +15,11 @@ use crate::{
 };
 
 /// Frames of `N` slots, which own nothing. Most walks never push, so its list is made by the first push.
-pub(super) struct Stack<const N: usize>(u64);
+pub(super) struct WorkStack<const N: usize>(u64);
 
-impl<const N: usize> Stack<N> {
+impl<const N: usize> WorkStack<N> {
     pub(super) fn new() -> Self {
-        Stack(1)
+        WorkStack(1)
     }
 
     pub(super) fn depth(&self, memory: Memory) -> u32 {
@@ -27,6 +35,7 @@ impl<const N: usize> Stack<N> {
         Ok(())
     }
 
+    /// The frame with this many below it.
     pub(super) fn get(&self, memory: Memory, depth: u32) -> [u64; N] {
         core::array::from_fn(|slot| memory.item(self.0, Storage::Whole, depth * N as u32 + slot as u32))
     }
@@ -38,6 +47,7 @@ impl<const N: usize> Stack<N> {
         Some(frame)
     }
 
+    /// Call this when the walk ends. After a trap there is no need, as the heap then recovers the list.
     pub(super) fn release(self, memory: Memory) {
         memory.drop(self.0);
     }

@@ -179,3 +179,71 @@ fn keys_with_one_hash_stay_apart() {
     let mut equal = |map| compare(cx, shape, first, map, Relation::Equality).unwrap().is_some_and(|it| it.is_eq());
     assert_eq!((equal(same), equal(other)), (true, false));
 }
+
+/// The JSON that a record gives back after reading the text, or the error. Its fields are `n0`, `n1` and so on.
+fn through_record(fields: &[ShapeId], repr: Repr, text: &str) -> Result<String, String> {
+    let mut fixture = fixture();
+    let names: Vec<String> = (0..fields.len()).map(|index| format!("n{index}")).collect();
+    let fields: Vec<_> = names.iter().map(String::as_str).zip(fields.iter().copied()).collect();
+    let variants = vec![variant("R", repr, &fields)];
+    fixture.shapes.extend([Shape::I64, Shape::Data { name: "R".into(), style: Style::Record, variants }]);
+    let (shape, cx) = (ShapeId(I64.0 + 1), &mut fixture.cx());
+    let value = from_json(cx, shape, text, Boundary::Call, "it").map_err(|trap| trap.to_string())?;
+    let written = to_json(cx, shape, value, Boundary::Call, "it").unwrap();
+    assert_eq!(fixture.heap.audit(if repr.is_cell() { core::slice::from_ref(&value) } else { &[] }), Ok(()));
+    Ok(written)
+}
+
+/// `through_record` adds this shape.
+const I64: ShapeId = ShapeId(RECORD.0 + 1);
+
+fn plain_cell(slots: u16) -> Repr {
+    Repr::Cell(CellLayout { slots, counted: 0 })
+}
+
+#[test]
+fn integers_of_every_length_are_read_exactly() {
+    let digits = "92233720368547758089";
+    let edges = ["0", "2147483647", "2147483648", "2147483649", "9223372036854775807"];
+    for number in (1..=digits.len()).map(|length| &digits[..length]).chain(edges) {
+        for text in [number.to_string(), format!("-{number}")] {
+            let read = |shape| through_record(&[shape], plain_cell(1), &format!(r#"{{"n0":{text}}}"#)).ok();
+            assert_eq!(read(I64), text.parse::<i64>().ok().map(|n| format!(r#"{{"n0":{n}}}"#)));
+            assert_eq!(read(I32), text.parse::<i32>().ok().map(|n| format!(r#"{{"n0":{n}}}"#)));
+        }
+    }
+    for text in ["01", "-01", "-", "1.", "1e2", "1E2", "12345678.5", "1 2", "+1"] {
+        assert!(through_record(&[I64], plain_cell(1), &format!(r#"{{"n0":{text}}}"#)).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn fields_come_in_any_order_and_spelling() {
+    let text = r#"{ "n1" : -2,"n":0, "n00":[], "\u006e0":-1 }"#;
+    assert_eq!(through_record(&[I32; 2], Repr::Pair, text).as_deref(), Ok(r#"{"n0":-1,"n1":-2}"#));
+    for count in [63, 64, 65, 200] {
+        let read = |order: Vec<u16>| {
+            let members: Vec<String> = order.iter().map(|index| format!(r#""n{index}":{index}"#)).collect();
+            let text = format!("{{{}}}", members.join(","));
+            (through_record(&vec![I32; count.into()], plain_cell(count), &text), text)
+        };
+        let last = count - 1;
+        assert_eq!(read((0..count).rev().collect()).0, Ok(read((0..count).collect()).1));
+        assert_eq!(read((0..last).collect()).0, Err(format!("it: the field `n{last}` is missing")));
+        assert_eq!(read((1..count).chain([last]).collect()).0, Err(format!("it: the field `n{last}` is given twice")));
+    }
+}
+
+#[test]
+fn an_unknown_field_is_checked_as_serde_json_checks_it() {
+    let valid = r#"[{"a long key": [1, -20.5e3, {}, [[]]], "b\n" : "é\u00e9 and more"}, null, true, 1e308, ""]"#;
+    let (mut random, replacements) = (seeded(7), ["", "[", "]", "{", "}", ",", ":", "\"", "\\", "0", "9", " ", "\t"]);
+    for _ in 0..2000 {
+        let mut value = String::from(valid);
+        let at = value.floor_char_boundary(random(valid.len() as u32) as usize);
+        value.replace_range(at..value.ceil_char_boundary(at + random(2) as usize), replacements[random(13) as usize]);
+        let text = format!(r#"{{"other": {value}, "n0": 1}}"#);
+        let expected = serde_json::from_str::<serde_json::Value>(&text).is_ok();
+        assert_eq!(through_record(&[I32], plain_cell(1), &text).is_ok(), expected, "{text}");
+    }
+}

@@ -6,8 +6,10 @@
 mod dynamic;
 mod exact;
 mod lexer;
+mod partial;
 mod path;
 mod read;
+mod skip;
 mod write;
 
 pub(crate) use dynamic::parse;

@@ -1,4 +1,7 @@
 //! Naming the place in a value where a conversion failed.
+//!
+//! No path is kept while all goes well. The frames on the reader's or the writer's stack already say which part of each
+//! value it is in, and each becomes a segment, such as `.items` or `[2]`.
 
 use alloc::{boxed::Box, format, string::String};
 use core::fmt::Write;
@@ -13,12 +16,17 @@ const SEGMENTS: u32 = 16;
 const NAME_LENGTH: usize = 40;
 
 /// Such as `argument 1.items[2].price`.
-pub(super) struct Path(String);
+pub(super) struct JsonPath(String);
 
-impl Path {
+impl JsonPath {
     /// The error for `problem`. `segment` is asked to add each of the `depth` steps from `root`.
-    pub(super) fn error(root: &str, depth: u32, mut segment: impl FnMut(&mut Path, u32), problem: &str) -> Box<Trap> {
-        let mut path = Path(root.into());
+    pub(super) fn error(
+        root: &str,
+        depth: u32,
+        mut segment: impl FnMut(&mut JsonPath, u32),
+        problem: &str,
+    ) -> Box<Trap> {
+        let mut path = JsonPath(root.into());
         let head = depth.min(SEGMENTS / 2);
         let tail = depth.saturating_sub(SEGMENTS / 2).max(head);
         (0..head).for_each(|level| segment(&mut path, level));

@@ -1,4 +1,15 @@
 //! Reading JSON as a value of a given shape.
+//!
+//! The reader follows the shape and the text together, and builds no tree on the way. `begin` reads the start of a
+//! value, and `advance` goes on to the next part that has parts of its own, or to the end. The values around that part
+//! wait on a stack. With `Order = { id: I64, items: [Item] }`, in the middle of
+//!
+//! ```text
+//! {"id": 7, "items": [{"cents": 250}, {"cents": tr
+//! ```
+//!
+//! it holds the `Order` at its field `items`, the list at index 1, and the `Item` at `cents`. That is also the path
+//! that an error names: `.items[1].cents`.
 
 use alloc::{format, string::String};
 
@@ -6,38 +17,39 @@ use super::{
     Boundary, NON_FINITE,
     dynamic::read_any,
     exact::{holds_integer, to_f32},
-    lexer::{Fault, Lexer, Reading, Token},
-    path::{Path, excerpt},
+    lexer::{Lexer, ReadError, ReadResult, Token},
+    partial::{FieldSet, PartialValue},
+    path::{JsonPath, excerpt},
+    skip::skip_value,
 };
 use crate::{
-    bytecode::{
-        Repr, Shape, ShapeId, Style, VariantShape,
-        value::{Storage, tagged},
-    },
+    bytecode::{FieldShape, Shape, ShapeId, Style, VariantShape},
     execution::{Context, Fallible},
     values::{
+        cost::{float_digits, parse_float},
         map::Map,
         parts::{new_option, wrap},
-        stack::{Stack, join, split},
+        scan::same_bytes,
+        stack::WorkStack,
     },
 };
 
 /// The value that JSON text describes. If the text does not fit the shape, the
 /// [`Conversion`](crate::execution::Trap::Conversion) names the path from `root`, such as `argument 1`.
 pub fn from_json(cx: &mut Context, shape: ShapeId, text: &str, boundary: Boundary, root: &str) -> Fallible<u64> {
-    let mut reader = Reader { lexer: Lexer::new(text), boundary, stack: Stack::new() };
+    let mut reader = TypedReader { lexer: Lexer::new(text), boundary, stack: WorkStack::new() };
     let memory = cx.memory();
     let problem = match reader.read(cx, shape) {
         Ok(value) => {
             reader.stack.release(memory);
             return Ok(value);
         }
-        Err(Fault::Trap(trap)) => return Err(trap),
-        Err(Fault::Syntax(problem)) => format!("invalid JSON: {}", reader.lexer.locate(cx, problem)?),
-        Err(Fault::Mismatch(problem)) => problem,
+        Err(ReadError::Trap(trap)) => return Err(trap),
+        Err(ReadError::Syntax(problem)) => format!("invalid JSON: {}", reader.lexer.locate(cx, problem)?),
+        Err(ReadError::Mismatch(problem)) => problem,
     };
-    let segment = |path: &mut Path, level| {
-        let open = Open::unpack(reader.stack.get(memory, level));
+    let segment = |path: &mut JsonPath, level| {
+        let open = PartialValue::unpack(reader.stack.get(memory, level));
         match cx.shape(open.shape) {
             Shape::Data { style, variants, .. } => {
                 path.field(*style, &variants[open.variant as usize], open.part as u32)
@@ -46,74 +58,28 @@ pub fn from_json(cx: &mut Context, shape: ShapeId, text: &str, boundary: Boundar
             _ => path.index(open.part as i64),
         }
     };
-    Err(Path::error(root, reader.stack.depth(memory), segment, &problem))
+    Err(JsonPath::error(root, reader.stack.depth(memory), segment, &problem))
 }
 
-/// A value that waits for its parts.
-#[derive(Clone, Copy)]
-struct Open {
-    shape: ShapeId,
-    variant: u32,
-    /// The list or the map so far. For data, a list with two slots a field: whether it was read, and its value.
-    parts: u64,
-    /// The index or the key of the part that is being read.
-    part: u64,
-    /// The number of members that have been read.
-    members: u32,
-}
-
-impl Open {
-    fn pack(self) -> [u64; 4] {
-        [join(self.shape.0, self.variant), self.parts, self.part, self.members.into()]
-    }
-
-    fn unpack([kind, parts, part, members]: [u64; 4]) -> Self {
-        let (shape, variant) = split(kind);
-        Open { shape: ShapeId(shape), variant, parts, part, members: members as u32 }
-    }
-
-    fn field(self, cx: &Context, index: usize) -> Option<u64> {
-        let slot = |index: usize| cx.memory().item(self.parts, Storage::Whole, index as u32);
-        (slot(2 * index) != 0).then(|| slot(2 * index + 1))
-    }
-
-    /// Takes the part that was being read.
-    fn accept(&mut self, cx: &mut Context, part: u64) -> Fallible<()> {
-        let memory = cx.memory();
-        self.members += 1;
-        match *cx.shape(self.shape) {
-            Shape::List { storage, .. } => self.parts = cx.push(self.parts, storage, part)?,
-            Shape::Map { key, key_storage, .. } => {
-                self.parts = Map::at(memory, self.parts).insert(cx, key, self.part, part)?.slot;
-                if key_storage == Storage::Counted {
-                    memory.drop(self.part);
-                }
-            }
-            _ => {
-                memory.set_item(self.parts, Storage::Whole, 2 * self.part as u32, 1);
-                memory.set_item(self.parts, Storage::Whole, 2 * self.part as u32 + 1, part);
-            }
-        }
-        Ok(())
-    }
-}
+/// The room that a list starts with, unless it is empty.
+const FIRST_CAPACITY: u64 = 4;
 
 enum Progress {
     Done(u64),
-    Open(Open),
+    Open(PartialValue),
 }
 
-struct Reader<'text> {
+struct TypedReader<'text> {
     lexer: Lexer<'text>,
     boundary: Boundary,
-    stack: Stack<4>,
+    stack: WorkStack<5>,
 }
 
-fn mismatch<T>(problem: String) -> Reading<T> {
-    Err(Fault::Mismatch(problem))
+fn mismatch<T>(problem: String) -> ReadResult<T> {
+    Err(ReadError::Mismatch(problem))
 }
 
-fn unexpected<T>(cx: &Context, expected: &str, found: Token) -> Reading<T> {
+fn unexpected<T>(cx: &Context, expected: &str, found: Token) -> ReadResult<T> {
     let found = match found {
         Token::Null => "null".into(),
         Token::Bool(truth) => format!("{truth}"),
@@ -135,45 +101,66 @@ fn integer(shape: &Shape, text: &str) -> Option<u64> {
     fits.then_some(number as u64)
 }
 
-fn nearest_float(shape: &Shape, text: &str) -> Option<f64> {
-    if *shape == Shape::F32 { text.parse::<f32>().ok().map(f64::from) } else { text.parse().ok() }
+fn nearest_float(cx: &mut Context, shape: &Shape, text: &str) -> Fallible<Option<f64>> {
+    if *shape == Shape::F32 { Ok(parse_float::<f32>(cx, text)?.map(f64::from)) } else { parse_float(cx, text) }
 }
 
-fn exact_float(shape: &Shape, text: &str, whole: bool) -> Option<f64> {
-    let wide = text.parse().ok().filter(|&wide| !whole || holds_integer(wide, text))?;
-    if *shape == Shape::F32 { to_f32(wide).map(f64::from) } else { Some(wide) }
+fn exact_float(cx: &mut Context, shape: &Shape, text: &str, whole: bool) -> Fallible<Option<f64>> {
+    match parse_float(cx, text)?.filter(|&wide| !whole || holds_integer(wide, text)) {
+        Some(wide) if *shape == Shape::F32 => cx.charge(float_digits(wide)).map(|()| to_f32(wide).map(f64::from)),
+        wide => Ok(wide),
+    }
 }
 
-impl Reader<'_> {
-    fn read(&mut self, cx: &mut Context, shape: ShapeId) -> Reading<u64> {
-        let mut progress = self.begin(cx, shape)?;
+impl TypedReader<'_> {
+    fn read(&mut self, cx: &mut Context, shape: ShapeId) -> ReadResult<u64> {
+        let mut expected = shape;
         loop {
-            let mut open = match progress {
-                Progress::Open(open) => open,
-                Progress::Done(value) => {
-                    let Some(mut open) = self.stack.pop(cx.memory()).map(Open::unpack) else {
-                        return self.lexer.finish(cx).map(|()| value);
-                    };
-                    open.accept(cx, value)?;
-                    open
-                }
-            };
-            progress = match self.advance(cx, &mut open)? {
-                Some(shape) => {
+            let mut progress = self.begin(cx, expected)?;
+            expected = loop {
+                let mut open = match progress {
+                    Progress::Open(open) => open,
+                    Progress::Done(value) => {
+                        let Some(mut open) = self.stack.pop(cx.memory()).map(PartialValue::unpack) else {
+                            return self.lexer.finish(cx).map(|()| value);
+                        };
+                        open.accept(cx, value)?;
+                        open
+                    }
+                };
+                if let Some(part) = self.advance(cx, &mut open)? {
                     self.stack.push(cx, open.pack())?;
-                    self.begin(cx, shape)?
+                    break part;
                 }
-                None => Progress::Done(close(cx, open)?),
+                progress = Progress::Done(open.value);
             };
         }
     }
 
-    fn begin(&mut self, cx: &mut Context, id: ShapeId) -> Reading<Progress> {
+    /// Reads a value that has no parts, or the start of one that has. Records and lists are common enough to be inlined.
+    #[inline(always)]
+    fn begin(&mut self, cx: &mut Context, id: ShapeId) -> ReadResult<Progress> {
+        Ok(Progress::Open(match *cx.shape(id) {
+            Shape::Data { style: Style::Record, ref variants, .. } if self.lexer.opens(cx, b'{')? => {
+                let given = FieldSet::new(cx, variants[0].fields.len())?;
+                PartialValue { given, ..PartialValue::data(cx, id, variants, 0)? }
+            }
+            Shape::List { storage, .. } if self.lexer.opens(cx, b'[')? => {
+                let capacity = if self.lexer.peek(cx)? == Some(b']') { 0 } else { FIRST_CAPACITY };
+                PartialValue::new(id, cx.new_list(storage, capacity)?)
+            }
+            _ => return self.begin_other(cx, id),
+        }))
+    }
+
+    #[inline(never)]
+    fn begin_other(&mut self, cx: &mut Context, id: ShapeId) -> ReadResult<Progress> {
+        if let Some(value) = self.scalar(cx, id)? {
+            return Ok(Progress::Done(value));
+        }
         let (memory, shape, exact) = (cx.memory(), cx.shape(id), self.boundary.is_exact());
-        let open = |variant, parts| Ok(Progress::Open(Open { shape: id, variant, parts, part: 0, members: 0 }));
-        let open_data = |cx: &mut Context, variants: &[VariantShape], index: usize| {
-            open(index as u32, cx.repeat_item(Storage::Whole, 0, 2 * variants[index].fields.len() as u32)?)
-        };
+        let open_data =
+            |cx: &mut Context, variants, index| Ok(Progress::Open(PartialValue::data(cx, id, variants, index)?));
         match shape {
             Shape::Data { style: Style::Json, variants, .. } => {
                 return read_any(cx, &mut self.lexer, variants, exact).map(Progress::Done);
@@ -191,21 +178,18 @@ impl Reader<'_> {
             (Shape::I32 | Shape::I64, Token::Number(text, true)) => integer(shape, text),
             (Shape::Handle { .. }, Token::Number(text, true)) if is_extern => integer(shape, text),
             (Shape::F32 | Shape::F64, Token::Number(text, whole)) => {
-                let float = if exact { exact_float(shape, text, whole) } else { nearest_float(shape, text) };
+                let float = if exact { exact_float(cx, shape, text, whole) } else { nearest_float(cx, shape, text) }?;
                 float.filter(|float| float.is_finite()).map(f64::to_bits)
             }
-            (Shape::F32 | Shape::F64, Token::Text(name)) if is_extern => Some(memory.str(&name))
-                .filter(|name| NON_FINITE.contains(name))
-                .and_then(|name| nearest_float(shape, name))
-                .map(f64::to_bits),
+            (Shape::F32 | Shape::F64, Token::Text(name)) if is_extern && NON_FINITE.contains(&memory.str(&name)) => {
+                nearest_float(cx, shape, memory.str(&name))?.map(f64::to_bits)
+            }
             (Shape::String, Token::Text(string)) => Some(string),
-            (&Shape::List { storage, .. }, Token::Array) => return open(0, cx.new_list(storage, 0)?),
             (&Shape::Map { key_storage, value_storage, .. }, Token::Object) => {
-                return open(0, Map::new(cx, key_storage, value_storage, 0)?.slot);
+                return Ok(Progress::Open(PartialValue::new(id, Map::new(cx, key_storage, value_storage, 0)?.slot)));
             }
             (Shape::Data { style: Style::Option, .. }, Token::Null) => Some(new_option(cx, id, None)?),
-            (Shape::Data { style: Style::Record, variants, .. }, Token::Object)
-            | (Shape::Data { style: Style::Tuple, variants, .. }, Token::Array) => return open_data(cx, variants, 0),
+            (Shape::Data { style: Style::Tuple, variants, .. }, Token::Array) => return open_data(cx, variants, 0),
             (Shape::Data { style: Style::Sum | Style::Result, variants, name }, Token::Text(constructor)) => {
                 let index = find_variant(cx, name, variants, constructor)?;
                 if !variants[index].fields.is_empty() {
@@ -259,18 +243,40 @@ impl Reader<'_> {
         unexpected(cx, expected, token)
     }
 
-    /// Reads up to the next part and gives its shape, or reads to the end.
-    fn advance(&mut self, cx: &mut Context, open: &mut Open) -> Reading<Option<ShapeId>> {
-        let (memory, first) = (cx.memory(), open.members == 0);
-        open.part = open.members.into();
+    /// Reads up to the next part that needs `begin`, and gives its shape; or reads to the end.
+    #[inline(always)]
+    fn advance(&mut self, cx: &mut Context, open: &mut PartialValue) -> ReadResult<Option<ShapeId>> {
         match *cx.shape(open.shape) {
-            Shape::List { item, .. } => Ok(self.lexer.has_member(cx, b']', first)?.then_some(item)),
+            Shape::Data { style: Style::Record, ref variants, .. } => self.advance_in_record(cx, open, &variants[0]),
+            Shape::List { item, storage } => {
+                while self.lexer.has_member(cx, b']', open.members == 0)? {
+                    let Some(value) = self.scalar(cx, item)? else {
+                        open.part = open.members.into();
+                        return Ok(Some(item));
+                    };
+                    (open.value, open.members) = (cx.push(open.value, storage, value)?, open.members + 1);
+                }
+                Ok(None)
+            }
+            _ => Ok(self.advance_in_other(cx, *open)?.map(|(shape, part)| {
+                open.part = part;
+                shape
+            })),
+        }
+    }
+
+    /// As `advance`, in a map, a tuple or a constructor. It gives the part's key or index too.
+    #[inline(never)]
+    fn advance_in_other(&mut self, cx: &mut Context, open: PartialValue) -> ReadResult<Option<(ShapeId, u64)>> {
+        let (memory, first) = (cx.memory(), open.members == 0);
+        cx.charge(4)?;
+        match *cx.shape(open.shape) {
             Shape::Map { key: key_shape, value, .. } => {
                 if !self.lexer.has_member(cx, b'}', first)? {
                     return Ok(None);
                 }
                 let key = self.lexer.key(cx)?;
-                open.part = match cx.shape(key_shape) {
+                let key = match cx.shape(key_shape) {
                     Shape::String => key,
                     shape @ (Shape::I32 | Shape::I64) => match integer(shape, memory.str(&key)) {
                         // Or else "1" and "01" would be one key.
@@ -285,9 +291,8 @@ impl Reader<'_> {
                     },
                     _ => return mismatch("only a map whose keys are strings or integers can pass as JSON".into()),
                 };
-                Ok(Some(value))
+                Ok(Some((value, key)))
             }
-            Shape::Data { style: Style::Record, ref variants, .. } => self.advance_in_record(cx, open, &variants[0]),
             Shape::Data { style, ref variants, .. } => {
                 let fields = &variants[open.variant as usize].fields;
                 let (count, field) = (fields.len(), fields.get(open.members as usize));
@@ -300,76 +305,113 @@ impl Reader<'_> {
                 if field.is_none() && is_object && self.lexer.has_member(cx, b'}', false)? {
                     return mismatch("expected one constructor, found more".into());
                 }
-                Ok(field.map(|field| field.shape))
+                Ok(field.map(|field| (field.shape, open.members.into())))
             }
             _ => Ok(None),
         }
     }
 
+    #[inline(always)]
     fn advance_in_record(
         &mut self,
         cx: &mut Context,
-        open: &mut Open,
+        open: &mut PartialValue,
         record: &VariantShape,
-    ) -> Reading<Option<ShapeId>> {
-        let (memory, fields) = (cx.memory(), &record.fields);
+    ) -> ReadResult<Option<ShapeId>> {
+        let (memory, fields) = (cx.memory(), &record.fields[..]);
         let mut first = open.members == 0;
+        let mut expected = if first { 0 } else { open.part as usize + 1 };
         while self.lexer.has_member(cx, b'}', core::mem::take(&mut first))? {
-            let key = self.lexer.key(cx)?;
             // Fields mostly come in declared order.
-            let mut indices = (open.members as usize..fields.len()).chain(0..open.members as usize);
-            let found = indices.find(|&index| fields[index].name == memory.str(&key));
-            cx.charge((fields.len() - indices.count()) as u32)?;
-            memory.drop(key);
-            match found {
-                None => memory.drop(read_any(cx, &mut self.lexer, &[], false)?),
-                Some(index) if open.field(cx, index).is_some() => {
-                    return mismatch(format!("the field `{}` is given twice", fields[index].name));
-                }
-                Some(index) => {
-                    open.part = index as u64;
-                    return Ok(Some(fields[index].shape));
-                }
+            let found = match fields.get(expected) {
+                Some(field) if self.lexer.known_key(cx, &field.name)? => Some(expected),
+                _ => match self.lexer.plain_key(cx)? {
+                    Some(key) => find_field(cx, fields, expected, key.as_bytes())?,
+                    None => self.escaped_field(cx, fields, expected)?,
+                },
+            };
+            let Some(index) = found else {
+                skip_value(cx, &mut self.lexer)?;
+                continue;
+            };
+            if open.given.contains(memory, fields.len(), index) {
+                return mismatch(format!("the field `{}` is given twice", fields[index].name));
             }
+            open.given.insert(memory, fields.len(), index);
+            let Some(value) = self.scalar(cx, fields[index].shape)? else {
+                open.part = index as u64;
+                return Ok(Some(fields[index].shape));
+            };
+            open.set_field(cx, record, index, value)?;
+            (open.members, expected) = (open.members + 1, index + 1);
         }
+        if open.members as usize != fields.len() {
+            open.value = fill_missing(cx, *open, record)?;
+        }
+        open.given.release(memory, fields.len());
         Ok(None)
     }
-}
 
-fn find_variant(cx: &mut Context, name: &str, variants: &[VariantShape], constructor: u64) -> Reading<usize> {
-    match variants.iter().position(|variant| variant.name == cx.memory().str(&constructor)) {
-        Some(index) => Ok(cx.charge(index as u32).map(|()| index)?),
-        None => unexpected(cx, &format!("a constructor of {name}"), Token::Text(constructor)),
+    /// Reads a key that is no [`plain_key`](Lexer::plain_key), and finds its field.
+    #[inline(never)]
+    fn escaped_field(&mut self, cx: &mut Context, fields: &[FieldShape], expected: usize) -> ReadResult<Option<usize>> {
+        let (memory, key) = (cx.memory(), self.lexer.key(cx)?);
+        cx.charge(4)?;
+        let found = find_field(cx, fields, expected, memory.text(&key))?;
+        memory.drop(key);
+        Ok(found)
+    }
+
+    /// Reads an integer or a string by one of the lexer's shortcuts. It finds no errors: those are left to `begin`.
+    #[inline(always)]
+    fn scalar(&mut self, cx: &mut Context, shape: ShapeId) -> Fallible<Option<u64>> {
+        let bound = match cx.shape(shape) {
+            Shape::String => return self.lexer.plain_string(cx)?.map(|text| cx.new_string(text)).transpose(),
+            Shape::I32 => i32::MAX.into(),
+            Shape::I64 => i64::MAX,
+            _ => return Ok(None),
+        };
+        self.lexer.short_integer(cx, bound)
     }
 }
 
-/// Makes the value, once all of its parts are read.
-fn close(cx: &mut Context, open: Open) -> Reading<u64> {
-    let Shape::Data { variants, .. } = cx.shape(open.shape) else { return Ok(open.parts) };
-    let (memory, variant) = (cx.memory(), &variants[open.variant as usize]);
-    cx.charge(4 * variant.fields.len() as u32)?;
-    let field = |cx: &mut Context, index: usize| {
-        let field = &variant.fields[index];
-        match (open.field(cx, index), cx.shape(field.shape)) {
-            (Some(value), _) => Ok(value),
-            (None, Shape::Data { style: Style::Option, .. }) => Ok(new_option(cx, field.shape, None)?),
-            (None, _) => mismatch(format!("the field `{}` is missing", field.name)),
+fn find_variant(cx: &mut Context, name: &str, variants: &[VariantShape], constructor: u64) -> ReadResult<usize> {
+    let given = cx.memory().text(&constructor);
+    for (index, variant) in variants.iter().enumerate() {
+        cx.charge(1 + given.len() as u32 / 16)?;
+        if same_bytes(variant.name.as_bytes(), given) {
+            return Ok(index);
         }
-    };
-    let value = if let Repr::Cell(layout) = variant.repr {
-        let cell = cx.new_record(layout)?;
-        for (index, shape) in variant.fields.iter().enumerate() {
-            memory.set_field(cell, shape.slot.into(), field(cx, index)?);
+    }
+    unexpected(cx, &format!("a constructor of {name}"), Token::Text(constructor))
+}
+
+/// The index of the field with this name. The search starts at `expected`, and wraps around.
+#[inline(always)]
+fn find_field(cx: &mut Context, fields: &[FieldShape], expected: usize, name: &[u8]) -> Fallible<Option<usize>> {
+    for position in expected..expected + fields.len() {
+        let index = position.checked_sub(fields.len()).unwrap_or(position);
+        cx.charge(1 + name.len() as u32 / 16)?;
+        if same_bytes(fields[index].name.as_bytes(), name) {
+            return Ok(Some(index));
         }
-        tagged(variant.repr.tag(open.variant), cell)
-    } else {
-        let only = match variant.repr {
-            Repr::Bare => 0,
-            Repr::Pair => tagged(field(cx, 0)? as u32, field(cx, 1)? as u32),
-            _ => field(cx, 0)?,
-        };
-        wrap(cx, variant.repr, open.variant, only)?
-    };
-    memory.drop(open.parts);
-    Ok(value)
+    }
+    Ok(None)
+}
+
+/// Gives `None` to the optional fields that the text left out. Any other field that it left out is an error.
+#[inline(never)]
+fn fill_missing(cx: &mut Context, mut open: PartialValue, record: &VariantShape) -> ReadResult<u64> {
+    let count = record.fields.len();
+    cx.charge(count as u32)?;
+    for (index, field) in record.fields.iter().enumerate() {
+        if !open.given.contains(cx.memory(), count, index) {
+            let Shape::Data { style: Style::Option, .. } = cx.shape(field.shape) else {
+                return mismatch(format!("the field `{}` is missing", field.name));
+            };
+            let none = new_option(cx, field.shape, None)?;
+            open.set_field(cx, record, index, none)?;
+        }
+    }
+    Ok(open.value)
 }

@@ -1,113 +1,165 @@
 //! Writing a value as JSON.
+//!
+//! `begin` writes a value that has no parts, and `advance` the punctuation and the key before each part of one that
+//! has. For `{ xs = [1, 2] }`, the calls write `{"xs":`, `[`, `1`, `,`, `2`, `]` and `}`. Only while the list is open is
+//! the record on the stack, so a flat value needs no stack at all.
 
-use alloc::string::String;
+use alloc::{boxed::Box, string::String};
 use core::fmt::Write;
 
-use super::{Boundary, SOME_NULL, path::Path};
+use super::{Boundary, SOME_NULL, path::JsonPath};
 use crate::{
     bytecode::{Shape, ShapeId, Style},
-    execution::{Context, Fallible},
+    execution::{Context, Fallible, Trap},
     values::{
         map::Map,
         parts::{field_of, variant_of},
-        pen::{Destination, Pen},
-        stack::{Stack, join, split},
+        scan::unescaped_length,
+        stack::{WorkStack, join, split},
+        text_writer::{Destination, TextWriter},
     },
 };
 
 /// The JSON for a value. If it has none, the [`Conversion`](crate::execution::Trap::Conversion) names the path from
 /// `root`, such as `result`.
 pub fn to_json(cx: &mut Context, shape: ShapeId, value: u64, boundary: Boundary, root: &str) -> Fallible<String> {
-    Writer::new(Some(boundary), false, root).write(cx, shape, value)?.into_host_string(cx)
+    JsonWriter::new(Some(boundary), false, root).write(cx, shape, value)?.into_host_string(cx)
 }
 
 /// `Json.to_string` and `Json.pretty`.
 pub(crate) fn stringify(cx: &mut Context, shape: ShapeId, value: u64, pretty: bool) -> Fallible<u64> {
-    Writer::new(None, pretty, "").write(cx, shape, value)?.into_string(cx)
+    JsonWriter::new(None, pretty, "").write(cx, shape, value)?.into_string(cx)
 }
 
-struct Writer<'a> {
+/// A string of up to this many bytes is covered by the fuel that each value pays.
+const SHORT: usize = 32;
+
+/// An array or an object whose parts before `next` have been begun.
+#[derive(Clone, Copy)]
+struct WriteCursor {
+    shape: ShapeId,
+    value: u64,
+    next: u32,
+}
+
+impl WriteCursor {
+    fn unpack([value, position]: [u64; 2]) -> Self {
+        let (shape, next) = split(position);
+        WriteCursor { shape: ShapeId(shape), value, next }
+    }
+}
+
+/// What came of beginning a value.
+enum Start {
+    Written,
+    /// Nothing is written yet. This is the value without any `Some` or `Json` constructor around it.
+    HasParts(ShapeId, u64),
+    Refused(&'static str),
+}
+
+struct JsonWriter<'a> {
     /// In the library there is none, and a float that is not finite is null.
     boundary: Option<Boundary>,
     /// Only for `Json`, in which each frame is one level of indentation.
     pretty: bool,
     root: &'a str,
-    pen: Pen,
-    /// The open arrays and objects: each value, with its shape and the index after that of the part being written.
-    stack: Stack<2>,
+    out: TextWriter,
+    /// The arrays and objects around the one that is being written.
+    stack: WorkStack<2>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> JsonWriter<'a> {
     fn new(boundary: Option<Boundary>, pretty: bool, root: &'a str) -> Self {
-        Writer { boundary, pretty, root, pen: Pen::new(Destination::Heap(None)), stack: Stack::new() }
+        JsonWriter { boundary, pretty, root, out: TextWriter::new(Destination::Heap(None)), stack: WorkStack::new() }
     }
 
-    fn write(mut self, cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<Pen> {
+    fn write(mut self, cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<TextWriter> {
         let memory = cx.memory();
-        self.begin(cx, shape, value)?;
-        while let Some([value, place]) = self.stack.pop(memory) {
-            let (shape, next) = split(place);
-            self.pen.wants_more(cx)?;
-            if let Some((index, part_shape, part)) = self.advance(cx, ShapeId(shape), value, next)? {
-                self.stack.push(cx, [value, join(shape, index + 1)])?;
-                self.begin(cx, part_shape, part)?;
+        let (mut part, mut open) = ((shape, value), None);
+        'parts: loop {
+            match self.begin(cx, part.0, part.1)? {
+                Start::Written => {}
+                Start::HasParts(shape, value) => {
+                    self.suspend(cx, open.replace(WriteCursor { shape, value, next: 0 }))?
+                }
+                Start::Refused(problem) => {
+                    self.suspend(cx, open)?;
+                    return Err(self.refusal(cx, problem));
+                }
             }
+            while let Some(cursor) = &mut open {
+                self.out.wants_more(cx)?;
+                if let Some((index, shape, value)) = self.advance(cx, cursor.shape, cursor.value, cursor.next)? {
+                    (cursor.next, part) = (index + 1, (shape, value));
+                    continue 'parts;
+                }
+                open = self.stack.pop(memory).map(WriteCursor::unpack);
+            }
+            self.stack.release(memory);
+            return Ok(self.out);
         }
-        self.stack.release(memory);
-        Ok(self.pen)
     }
 
-    /// Writes a value that has no parts, or pushes one that has.
-    fn begin(&mut self, cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fallible<()> {
+    fn suspend(&mut self, cx: &mut Context, open: Option<WriteCursor>) -> Fallible<()> {
+        open.map_or(Ok(()), |open| self.stack.push(cx, [open.value, join(open.shape.0, open.next)]))
+    }
+
+    /// Writes a value, unless it has parts or no JSON.
+    #[inline(always)]
+    fn begin(&mut self, cx: &mut Context, mut shape: ShapeId, mut value: u64) -> Fallible<Start> {
         let memory = cx.memory();
         cx.charge(16)?;
         let (mut in_some, mut in_json) = (false, false);
         while let Shape::Data { style: style @ (Style::Option | Style::Json), variants, .. } = cx.shape(shape) {
             let variant = variant_of(variants, value);
-            let Some(field) = variant.fields.first() else { return self.null(cx, in_some) };
+            let Some(field) = variant.fields.first() else { return Ok(self.null(in_some)) };
             in_json = *style == Style::Json;
             in_some |= !in_json;
             (shape, value) = (field.shape, field_of(memory, variant, field, value));
         }
         let float = f64::from_bits(value);
         match cx.shape(shape) {
-            Shape::Unit => self.null(cx, in_some)?,
-            Shape::Bool => self.pen.put(if value == 0 { "false" } else { "true" }),
-            Shape::I32 | Shape::I64 => self.pen.put_integer(value),
+            Shape::Unit => return Ok(self.null(in_some)),
+            Shape::Bool => self.out.push(if value == 0 { "false" } else { "true" }),
+            Shape::I32 | Shape::I64 => self.out.push_integer(value),
             Shape::F32 | Shape::F64 if !float.is_finite() => match self.boundary {
-                None => self.pen.put("null"),
+                None => self.out.push("null"),
                 // Within a `Json`, the name could not be told from a string.
-                Some(Boundary::Extern) if !in_json => self.pen.put_formatted(cx, format_args!("\"{float}\""))?,
-                Some(_) if float.is_nan() => return self.refuse(cx, "NaN cannot pass as JSON"),
-                Some(_) => return self.refuse(cx, "an infinity cannot pass as JSON"),
+                Some(Boundary::Extern) if !in_json => self.out.push_float(cx, float, format_args!("\"{float}\""))?,
+                Some(_) if float.is_nan() => return Ok(Start::Refused("NaN cannot pass as JSON")),
+                Some(_) => return Ok(Start::Refused("an infinity cannot pass as JSON")),
             },
             // This notation keeps a point or an exponent, so the number reads back as a float.
-            Shape::F32 => self.pen.put_formatted(cx, format_args!("{:?}", float as f32))?,
-            Shape::F64 => self.pen.put_formatted(cx, format_args!("{float:?}"))?,
+            Shape::F32 => self.out.push_float(cx, float, format_args!("{:?}", float as f32))?,
+            Shape::F64 => self.out.push_float(cx, float, format_args!("{float:?}"))?,
             Shape::String => self.quote(cx, memory.str(&value))?,
-            Shape::Handle { .. } if self.boundary == Some(Boundary::Extern) => self.pen.put_integer(value),
-            Shape::Handle { .. } => return self.refuse(cx, "a handle cannot pass as JSON"),
-            Shape::Function => return self.refuse(cx, "a function cannot pass as JSON"),
+            Shape::Handle { .. } if self.boundary == Some(Boundary::Extern) => self.out.push_integer(value),
+            Shape::Handle { .. } => return Ok(Start::Refused("a handle cannot pass as JSON")),
+            Shape::Function => return Ok(Start::Refused("a function cannot pass as JSON")),
             Shape::Map { key, .. } if !matches!(cx.shape(*key), Shape::String | Shape::I32 | Shape::I64) => {
-                return self.refuse(cx, "only a map whose keys are strings or integers can pass as JSON");
+                return Ok(Start::Refused("only a map whose keys are strings or integers can pass as JSON"));
             }
-            Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => {
-                self.stack.push(cx, [value, join(shape.0, 0)])?;
-            }
+            Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(Start::HasParts(shape, value)),
         }
-        Ok(())
+        Ok(Start::Written)
     }
 
-    fn null(&mut self, cx: &Context, in_some: bool) -> Fallible<()> {
+    fn null(&mut self, in_some: bool) -> Start {
         if in_some && self.boundary.is_some_and(Boundary::is_exact) {
-            return self.refuse(cx, SOME_NULL);
+            return Start::Refused(SOME_NULL);
         }
-        self.pen.put("null");
-        Ok(())
+        self.out.push("null");
+        Start::Written
     }
 
     fn quote(&mut self, cx: &mut Context, text: &str) -> Fallible<()> {
-        self.pen.put_quoted(cx, text, |text, control| {
+        if text.len() <= SHORT && unescaped_length(text.as_bytes()) == text.len() {
+            self.out.text.push('"');
+            self.out.push(text);
+            self.out.text.push('"');
+            return Ok(());
+        }
+        self.out.push_quoted(cx, text, |text, control| {
             let _ = match control {
                 0x08 => text.write_str("\\b"),
                 0x0c => text.write_str("\\f"),
@@ -118,40 +170,45 @@ impl<'a> Writer<'a> {
 
     fn key(&mut self, cx: &mut Context, key: &str) -> Fallible<()> {
         self.quote(cx, key)?;
-        self.pen.put(if self.pretty { ": " } else { ":" });
+        self.out.text.push(':');
+        if self.pretty {
+            self.out.text.push(' ');
+        }
         Ok(())
     }
 
     /// Writes what comes before a member, or after the last.
-    fn punctuate(&mut self, cx: &mut Context, [open, close]: [char; 2], first: bool, more: bool) -> Fallible<()> {
+    #[inline(always)]
+    fn punctuate(&mut self, cx: &mut Context, [open, close]: [u8; 2], first: bool, more: bool) -> Fallible<()> {
         if first || more {
-            self.pen.text.push(if first { open } else { ',' });
+            self.out.text.push(char::from(if first { open } else { b',' }));
         }
         if self.pretty && (more || !first) {
             let depth = self.stack.depth(cx.memory()) + u32::from(more);
             cx.charge(depth)?;
-            self.pen.put("\n");
-            (0..depth).for_each(|_| self.pen.put("  "));
+            self.out.push("\n");
+            (0..depth).for_each(|_| self.out.push("  "));
         }
         if !more {
-            self.pen.text.push(close);
+            self.out.text.push(close.into());
         }
         Ok(())
     }
 
     /// Writes up to the first part from `next` on, and gives it with its index; or writes to the end.
+    #[inline(always)]
     fn advance(&mut self, cx: &mut Context, shape: ShapeId, value: u64, next: u32) -> Fallible<Option<Part>> {
         let (memory, first) = (cx.memory(), next == 0);
         match *cx.shape(shape) {
             Shape::List { item, storage } => {
                 let more = next < memory.length(value);
-                self.punctuate(cx, ['[', ']'], first, more)?;
+                self.punctuate(cx, *b"[]", first, more)?;
                 Ok(more.then(|| (next, item, memory.item(value, storage, next))))
             }
             Shape::Map { key: key_shape, value: part, .. } => {
                 let map = Map::at(memory, value);
                 let entry = map.next_entry(cx, next)?;
-                self.punctuate(cx, ['{', '}'], first, entry.is_some())?;
+                self.punctuate(cx, *b"{}", first, entry.is_some())?;
                 let Some(entry) = entry else { return Ok(None) };
                 match (cx.shape(key_shape), map.key(entry)) {
                     (Shape::String, key) => self.key(cx, memory.str(&key))?,
@@ -164,20 +221,20 @@ impl<'a> Writer<'a> {
                 let (count, field) = (variant.fields.len(), variant.fields.get(next as usize));
                 match style {
                     Style::Record => {
-                        self.punctuate(cx, ['{', '}'], first, field.is_some())?;
+                        self.punctuate(cx, *b"{}", first, field.is_some())?;
                         field.map_or(Ok(()), |field| self.key(cx, &field.name))?;
                     }
-                    Style::Tuple => self.punctuate(cx, ['[', ']'], first, field.is_some())?,
+                    Style::Tuple => self.punctuate(cx, *b"[]", first, field.is_some())?,
                     _ if count == 0 => self.quote(cx, &variant.name)?,
                     _ => {
                         if first {
-                            self.pen.put("{");
+                            self.out.push("{");
                             self.key(cx, &variant.name)?;
                         }
                         if count > 1 {
-                            self.punctuate(cx, ['[', ']'], first, field.is_some())?;
+                            self.punctuate(cx, *b"[]", first, field.is_some())?;
                         }
-                        self.pen.put(if field.is_none() { "}" } else { "" });
+                        self.out.push(if field.is_none() { "}" } else { "" });
                     }
                 }
                 Ok(field.map(|field| (next, field.shape, field_of(memory, variant, field, value))))
@@ -187,12 +244,11 @@ impl<'a> Writer<'a> {
     }
 
     #[cold]
-    fn refuse(&self, cx: &Context, problem: &str) -> Fallible<()> {
+    fn refusal(&self, cx: &Context, problem: &str) -> Box<Trap> {
         let memory = cx.memory();
-        let segment = |path: &mut Path, level| {
-            let [value, place] = self.stack.get(memory, level);
-            let (shape, next) = split(place);
-            match cx.shape(ShapeId(shape)) {
+        let segment = |path: &mut JsonPath, level| {
+            let WriteCursor { shape, value, next } = WriteCursor::unpack(self.stack.get(memory, level));
+            match cx.shape(shape) {
                 Shape::Data { style, variants, .. } => path.field(*style, variant_of(variants, value), next - 1),
                 Shape::Map { key: shape, .. } => match (cx.shape(*shape), Map::at(memory, value).key(next - 1)) {
                     (Shape::String, key) => path.name(memory.str(&key)),
@@ -201,7 +257,7 @@ impl<'a> Writer<'a> {
                 _ => path.index((next - 1).into()),
             }
         };
-        Err(Path::error(self.root, self.stack.depth(memory), segment, problem))
+        JsonPath::error(self.root, self.stack.depth(memory), segment, problem)
     }
 }
 

@@ -1,15 +1,21 @@
-//! Where the text of a value goes.
+//! The buffer through which the text of a value is written.
+//!
+//! A value that shares its parts may have far more text than memory, so the text cannot be built first and counted
+//! afterwards. It is gathered a few KiB at a time, and then flushed to where a limit counts it: `println(xs)` flushes to
+//! the output, and `show(xs)` to a string on the heap. Short text, such as that of `show(1.5)`, is never flushed, and
+//! becomes a string of just its size.
 
 use alloc::string::String;
 use core::fmt::{Arguments, Write};
 
+use super::{cost, scan::unescaped_length};
 use crate::{
     execution::{Context, Fallible, Stream, TextBuilder, pieces},
     heap::append_text,
 };
 
-/// Text is gathered here, and passed on once there is this much.
-const GATHER: usize = 4096;
+/// Text is gathered here, and flushed once there is this much.
+const BUFFER_SIZE: usize = 4096;
 
 pub(super) enum Destination {
     Output(Stream),
@@ -19,71 +25,70 @@ pub(super) enum Destination {
     Excerpt(usize),
 }
 
-pub(super) struct Pen {
+pub(super) struct TextWriter {
     pub(super) text: String,
     destination: Destination,
 }
 
-impl Pen {
+impl TextWriter {
     pub(super) fn new(destination: Destination) -> Self {
-        Pen { text: String::with_capacity(120), destination }
+        TextWriter { text: String::with_capacity(120), destination }
     }
 
     #[inline]
-    pub(super) fn put(&mut self, text: &str) {
+    pub(super) fn push(&mut self, text: &str) {
         append_text(&mut self.text, text);
     }
 
-    pub(super) fn put_integer(&mut self, number: u64) {
-        self.put(itoa::Buffer::new().format(number as i64));
+    pub(super) fn push_integer(&mut self, number: u64) {
+        self.push(itoa::Buffer::new().format(number as i64));
     }
 
-    pub(super) fn put_formatted(&mut self, cx: &mut Context, text: Arguments) -> Fallible<()> {
+    /// Writes `text`, which formats `float` in some way.
+    pub(super) fn push_float(&mut self, cx: &mut Context, float: f64, text: Arguments) -> Fallible<()> {
         // Writing to a `String` cannot fail.
         let _ = self.text.write_fmt(text);
-        cx.charge(100)
+        cx.charge(cost::float_digits(float))
     }
 
     /// Writes text in quotes. `escape` writes the control characters that have no common short form.
-    pub(super) fn put_quoted(&mut self, cx: &mut Context, text: &str, escape: fn(&mut String, u8)) -> Fallible<()> {
-        self.put("\"");
+    pub(super) fn push_quoted(&mut self, cx: &mut Context, text: &str, escape: fn(&mut String, u8)) -> Fallible<()> {
+        self.push("\"");
         for mut piece in pieces(text) {
             cx.charge(piece.len() as u32)?;
-            while let Some(at) = piece.bytes().position(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
-                self.put(&piece[..at]);
-                match piece.as_bytes()[at] {
-                    b'\n' => self.put("\\n"),
-                    b'\r' => self.put("\\r"),
-                    b'\t' => self.put("\\t"),
-                    b'"' => self.put("\\\""),
-                    b'\\' => self.put("\\\\"),
-                    other => escape(&mut self.text, other),
+            loop {
+                let (plain, rest) = piece.split_at(unescaped_length(piece.as_bytes()));
+                self.push(plain);
+                let Some(&byte) = rest.as_bytes().first() else { break };
+                match b"\n\r\t\"\\".iter().position(|&common| common == byte) {
+                    Some(index) => self.text.extend(['\\', ['n', 'r', 't', '"', '\\'][index]]),
+                    None => escape(&mut self.text, byte),
                 }
                 cx.charge(8)?;
-                piece = &piece[at + 1..];
+                piece = &rest[1..];
             }
-            self.put(piece);
             if !self.wants_more(cx)? {
                 break;
             }
         }
-        self.put("\"");
+        self.push("\"");
         Ok(())
     }
 
-    /// Passes on what has gathered, if that is much, and says whether more text would be of any use.
+    /// Call this between the parts of a value, and stop if it says no. It flushes a full buffer.
     #[inline]
     pub(super) fn wants_more(&mut self, cx: &mut Context) -> Fallible<bool> {
         if let Destination::Excerpt(length) = self.destination {
             return Ok(self.text.len() <= length);
         }
-        if self.text.len() >= GATHER {
-            self.pass_on(cx)?;
+        if self.text.len() >= BUFFER_SIZE {
+            self.flush(cx)?;
         }
         Ok(true)
     }
 
-    pub(super) fn pass_on(&mut self, cx: &mut Context) -> Fallible<()> {
+    /// Text for the output needs this at its end.
+    pub(super) fn flush(&mut self, cx: &mut Context) -> Fallible<()> {
         match &mut self.destination {
             Destination::Output(stream) => cx.write(*stream, &self.text)?,
             Destination::Heap(Some(builder)) => builder.push(cx, &self.text)?,
