@@ -216,7 +216,8 @@ impl<'text> Lexer<'text> {
             let Some(&scale) = POWERS_OF_TEN.get(more) else { return Ok(None) };
             (count, number) = (8 + more, number * u64::from(scale) + rest);
         }
-        let has_leading_zero = word as u8 == b'0' && count > 1;
+        // `01` is an error, and what `-0` means is for the caller to say.
+        let has_leading_zero = word as u8 == b'0' && (count > 1 || negative);
         let goes_on = matches!(bytes.get(start + count), Some(b'.' | b'e' | b'E'));
         if count == 0 || has_leading_zero || goes_on || number as i64 > bound {
             return Ok(None);
