@@ -138,7 +138,8 @@ fn checked_arithmetic_is_exact_on_every_backend() {
                     "-" => end + b,
                     _ => end.checked_div(b).unwrap_or(end),
                 });
-                let operands = turning_points.into_iter().flat_map(|a| a - 1..=a + 1).filter(|a| values.contains(a));
+                let operands = turning_points.into_iter().flat_map(|a| a - 1..=a + 1);
+                let operands = operands.chain([*values.start(), 0, greatest]).filter(|a| values.contains(a));
                 for right in ["b".into(), format!("({b})")] {
                     let (name, text) = (format!("f{}", calls.len()), format!("a {symbol} {right}"));
                     source += &format!("fn {name}(a: {ty}, b: {ty}): {ty} = {text}\n");

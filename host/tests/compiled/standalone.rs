@@ -42,6 +42,17 @@ fn main(): () = List.each([300000, 2000000], fn(n) => println(sum(n)))";
 }
 
 #[test]
+fn overflow_is_an_error_unless_the_function_wraps() {
+    let source = "
+@wrapping fn wrapped(n: I64): I64 = n * n
+fn square(n: I64): I64 = n * n
+fn main(): () = List.each([3037000499, 3037000500], fn(n) => { println(wrapped(n)); println(square(n)) })";
+    let ending = as_under_run(source, &["p"], "");
+    assert_eq!(ending.stdout, "9223372030926249001\n9223372030926249001\n-9223372036709301616\n");
+    assert!(ending.stderr.starts_with("Runtime error: Integer overflow\n") && ending.stderr.contains("`@wrapping`"));
+}
+
+#[test]
 fn the_time_limit_is_built_in() {
     let limits = Limits { time: Some(Duration::from_millis(1)), ..Limits::generous() };
     let wasm = module("fn spin(n: I32): I32 = spin(n + 1)\nfn main(): I32 = spin(0)", limits);

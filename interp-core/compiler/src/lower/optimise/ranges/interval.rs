@@ -85,3 +85,52 @@ pub fn exact_result(op: IntOp, width: Width, a: Interval, b: Interval) -> Interv
         _ => Interval::of(width),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::lower::ir::Overflow::Traps;
+
+    /// What the language says, before any wrapping. A division by zero has no result.
+    fn result(op: IntOp, bits: i128, a: i128, b: i128) -> Option<i128> {
+        let count = b.rem_euclid(bits);
+        Some(match op {
+            IntOp::Add(_) => a + b,
+            IntOp::Sub(_) => a - b,
+            IntOp::Mul(_) => a * b,
+            IntOp::Div => a.checked_div(b)?,
+            IntOp::Rem => a.checked_rem(b)?,
+            IntOp::Shl => a << count,
+            IntOp::Shr => a >> count,
+            IntOp::Ushr => a.rem_euclid(1 << bits) >> count,
+            IntOp::And => a & b,
+            IntOp::Or => a | b,
+            IntOp::Xor => a ^ b,
+        })
+    }
+
+    #[test]
+    fn every_result_is_in_the_interval_of_its_operation() {
+        use IntOp::*;
+        for (width, bits) in [(Width::W32, 32), (Width::W64, 64)] {
+            let limits = Interval::of(width);
+            let points = [limits.low, -5, -1, 0, 1, 2, 5, bits - 1, bits, limits.high];
+            let runs: Vec<&[i128]> = (1..=points.len()).flat_map(|length| points.windows(length)).collect();
+            let interval = |run: &[i128]| Interval::new(run[0], run[run.len() - 1]);
+            for op in [Add(Traps), Sub(Traps), Mul(Traps), Div, Rem, Shl, Shr, Ushr, And, Or, Xor] {
+                for (left, right) in runs.iter().flat_map(|left| runs.iter().map(move |right| (left, right))) {
+                    let claimed = exact_result(op, width, interval(left), interval(right));
+                    for (&a, &b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
+                        let Some(exact) = result(op, bits, a, b) else { continue };
+                        // The whole width is what is claimed of a shift that is not understood.
+                        let is_unknown = claimed == limits && matches!(op, Shl | Ushr);
+                        let holds = is_unknown || (claimed.low..=claimed.high).contains(&exact);
+                        assert!(holds, "{op:?} of {a} and {b} is {exact}, outside {claimed:?}");
+                    }
+                }
+            }
+        }
+    }
+}
