@@ -1,8 +1,7 @@
 //! Calls: of known functions with too few, enough or too many arguments, and of closures.
 //!
-//! Given `fn add(a: I32, b: I32): I32`, `add(1, 2)` is a direct `Call`, and `add(1)` makes a `Closure` that holds the
-//! 1. Arguments beyond a function's own are applied to its result. A function's tail call of itself is a jump to its
-//! head.
+//! Given `fn add(a: I32, b: I32): I32`, `add(x, y)` is a direct `Call`, and `add(x)` makes a `Closure` that holds `x`.
+//! Arguments beyond a function's own are applied to its result. A function's tail call of itself is a jump to its head.
 
 use alloc::boxed::Box;
 
