@@ -11,7 +11,7 @@ use std::{
 
 use ephapax_session::{Interrupt, Io, Stream};
 
-use crate::Canceller;
+use crate::{Canceller, record::Recorder};
 
 /// Streamed output is passed on when this much waits, and else after about a millisecond.
 const BUFFER: usize = 1 << 16;
@@ -28,8 +28,8 @@ pub struct HostIo {
     pub(crate) canceller: Option<Canceller>,
     /// Why a writer failed. That cancels the run.
     pub(crate) write_error: Option<io::Error>,
-    /// For a recorder: standard output and standard error, byte for byte.
-    pub(crate) copy: Option<[Vec<u8>; 2]>,
+    /// It gets a copy of the output before a writer does, which may block.
+    pub(crate) recorder: Option<Recorder>,
 }
 
 #[derive(Default)]
@@ -80,9 +80,7 @@ impl HostIo {
 
 impl Io for HostIo {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
-        if let Some(copy) = &mut self.copy {
-            copy[usize::from(stream == Stream::Stderr)].extend_from_slice(bytes);
-        }
+        self.recorder.iter().for_each(|recorder| recorder.output(stream, bytes));
         let (sink, other) = match stream {
             Stream::Stdout => (&mut self.stdout, &mut self.stderr),
             Stream::Stderr => (&mut self.stderr, &mut self.stdout),

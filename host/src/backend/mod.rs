@@ -10,7 +10,6 @@ use std::{fmt, str::FromStr};
 
 use ephapax_session::{Request, Response};
 pub use io::HostIo;
-pub(crate) use io::HostIo as Surroundings;
 pub(crate) use stack::on_large_stack;
 
 use crate::{Error, Result};

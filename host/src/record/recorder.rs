@@ -6,19 +6,20 @@ use std::{
 };
 
 use ephapax_session::{
-    Compile, Delivery, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response, Run, Task,
+    Compile, Delivery, Failure, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response, Run,
+    Stream, Task,
 };
 
 use super::{Ending, HostCall, HostReply, Record, Script, Start};
 use crate::{
     Result,
-    backend::{Connection, Surroundings},
+    backend::{Connection, HostIo},
 };
 
 /// Records one run. Give it to [`Sandbox::recorder`](crate::Sandbox::recorder), make an instance with `prepare`, and
 /// run that with `run` or `call_json`.
 #[derive(Clone, Default)]
-pub struct Recorder(Arc<Mutex<Notes>>);
+pub struct Recorder(Arc<Mutex<RecorderState>>);
 
 /// A run in full: more than a [`Record`] keeps of it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,11 +32,12 @@ pub struct Recording {
 }
 
 #[derive(Default)]
-struct Notes {
+struct RecorderState {
     recording: Recording,
     stage: Stage,
     /// The pause that the next reply answers.
     pause: Option<Pause>,
+    source_names: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,22 +47,43 @@ enum Stage {
     Listening,
     Finished,
     /// The run is of a kind that a script cannot describe.
-    Spoiled,
+    Unrecordable,
 }
 
 impl Recorder {
     /// The first run, or the refusal of the program. There is none if it has not ended, or was started in another
     /// way than those above.
     pub fn finish(&self) -> Option<Recording> {
-        let notes = mem::take(&mut *self.notes());
-        (notes.stage == Stage::Finished).then_some(notes.recording)
+        let state = mem::take(&mut *self.state());
+        (state.stage == Stage::Finished).then_some(state.recording)
+    }
+
+    /// Ends the recording where the run is now, as if the clock or a canceller had stopped it there. Call it before
+    /// `finish` from another thread, when the run cannot stop itself. The run's usage is then unknown, and given as 0.
+    pub fn interrupt(&self, reason: FailureKind) {
+        let mut state = self.state();
+        if state.stage == Stage::Listening {
+            state.response(&Response::Done(Failure::limit(reason).into()));
+        }
+    }
+
+    /// The names of the entry file and of the modules that it has imported so far.
+    pub fn source_names(&self) -> Vec<String> {
+        self.state().source_names.clone()
+    }
+
+    pub(crate) fn output(&self, stream: Stream, bytes: &[u8]) {
+        if let RecorderState { stage: Stage::Listening, recording, .. } = &mut *self.state() {
+            let copy = if stream == Stream::Stdout { &mut recording.stdout } else { &mut recording.stderr };
+            copy.extend_from_slice(bytes);
+        }
     }
 
     pub(crate) fn listen_to(&self, connection: Box<dyn Connection>) -> Box<dyn Connection> {
-        Box::new(Tap { connection, recorder: self.clone() })
+        Box::new(RecordedConnection { connection, recorder: self.clone() })
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
+    fn state(&self) -> MutexGuard<'_, RecorderState> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -84,32 +107,36 @@ impl Recording {
     }
 }
 
-struct Tap {
+struct RecordedConnection {
     connection: Box<dyn Connection>,
     recorder: Recorder,
 }
 
-impl Connection for Tap {
-    fn exchange(&mut self, request: Request, surroundings: &mut Surroundings) -> Result<Response> {
-        self.recorder.notes().request(&request, surroundings.compiler_memory);
-        surroundings.copy = Some(Default::default());
-        let response = self.connection.exchange(request, surroundings);
-        let [stdout, stderr] = surroundings.copy.take().unwrap_or_default();
-        let mut notes = self.recorder.notes();
-        if notes.stage == Stage::Listening {
-            notes.recording.stdout.extend(stdout);
-            notes.recording.stderr.extend(stderr);
+impl Connection for RecordedConnection {
+    fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response> {
+        self.recorder.state().request(&request, io.compiler_memory);
+        io.recorder = Some(self.recorder.clone());
+        let response = self.connection.exchange(request, io);
+        let mut state = self.recorder.state();
+        if state.stage == Stage::Listening {
             match &response {
-                Ok(response) => notes.response(response),
-                Err(error) => notes.stopped(error),
+                Ok(response) => state.response(response),
+                Err(error) => state.stopped(error),
             }
         }
         response
     }
 }
 
-impl Notes {
+impl RecorderState {
     fn request(&mut self, request: &Request, compiler_memory: u64) {
+        match request {
+            Request::Compile(compile) => self.source_names.push(compile.file.name.clone()),
+            Request::Reply(Reply::Modules(files)) => {
+                self.source_names.extend(files.iter().flatten().map(|file| file.name.clone()));
+            }
+            _ => {}
+        }
         match (self.stage, request) {
             (Stage::Waiting, Request::Compile(compile)) => self.compile(compile, compiler_memory),
             (Stage::Listening, Request::Run(run)) => self.run(run),
@@ -129,7 +156,7 @@ impl Notes {
             Goal::Expression => (Start::Expression, Stage::Listening),
             Goal::Function(name) if name == "main" => (Start::Main, Stage::Listening),
             Goal::Function(name) => (Start::Call { name: name.clone(), args: Vec::new() }, Stage::Listening),
-            _ => (Start::Main, Stage::Spoiled),
+            _ => (Start::Main, Stage::Unrecordable),
         };
     }
 
@@ -142,7 +169,7 @@ impl Notes {
             script.start = Start::Call { name: name.clone(), args: args.clone() };
         }
         if !matches!(run.delivery, Delivery::Print | Delivery::Report) {
-            self.stage = Stage::Spoiled;
+            self.stage = Stage::Unrecordable;
         }
     }
 

@@ -1,11 +1,16 @@
 //! The `ephapax` command, as a shell script sees it.
 
+#[cfg(unix)]
+mod outputs;
 mod parity;
 mod replay;
+#[cfg(unix)]
+mod streams;
 
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
+    path::PathBuf,
     process::{Child, Command, Stdio},
     thread,
 };
@@ -32,10 +37,24 @@ impl Folder {
         Folder(folder)
     }
 
-    fn spawn(&self, program: &str, args: &[&str]) -> Child {
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.0).env("HOME", self.0.path().join("missing"));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.args(args).current_dir(&self.0).env("HOME", self.path("missing"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn spawn(&self, program: &str, args: &[&str]) -> Child {
+        self.command(program, args).spawn().unwrap()
+    }
+
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Ran {
+        finish(self.spawn("sh", &["-c", &format!("ephapax() {{ \"$0\" \"$@\"; }}; {script}"), EPHAPAX]))
     }
 
     fn feed(&self, args: &[&str], input: &[u8]) -> Ran {
@@ -75,6 +94,24 @@ fn run_is_optional_and_all_after_the_file_is_the_programs() {
         let ran = folder.run(&[options, &["main.eph", "--json", "-1", "run"]].concat());
         assert_eq!(ran, printed("[\"--json\", \"-1\", \"run\"]\n"));
     }
+}
+
+#[test]
+fn a_limit_after_the_file_is_wrong_usage_unless_it_follows_two_dashes() {
+    let folder = Folder::with("fn main(): [String] = Argv.args()");
+    let all_are_the_programs = |before: &[&str], args: &[&str]| {
+        assert_eq!(folder.run(&[before, args].concat()), printed(&format!("{args:?}\n")));
+    };
+    for args in [&["--timeout", "2s"][..], &["x", "--fuel=1e6"], &["--", "--memory", "1M"], &["--depth"]] {
+        for before in [&["main.eph"][..], &["--interp", "run", "main.eph"]] {
+            let ran = folder.run(&[before, args].concat());
+            assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains("ephapax -- FILE"), "{ran:?}");
+        }
+        all_are_the_programs(&["--", "main.eph"], args);
+        all_are_the_programs(&["--interp", "run", "--", "main.eph"], args);
+    }
+    all_are_the_programs(&["main.eph"], &["--output", "report.txt", "--timeouts", "2"]);
+    assert!(folder.run(&["--", "check"]).stderr.starts_with("error: cannot read check"));
 }
 
 #[test]
@@ -180,8 +217,7 @@ fn a_run_out_of_time_gives_one_report_with_its_output() {
 #[test]
 fn it_runs_in_a_small_address_space() {
     let folder = Folder::with("fn next(n: I32): I32 = n + 1");
-    let script = "ulimit -v 4000000 && seq 200 | \"$0\" --call next --each - --jobs 8 main.eph";
-    let ran = finish(folder.spawn("sh", &["-c", script, EPHAPAX]));
+    let ran = folder.shell("ulimit -v 4000000 && seq 200 | ephapax --call next --each - --jobs 8 main.eph");
     assert_eq!((ran.status, reports(&ran).len()), (0, 200), "{}", ran.stderr);
 }
 

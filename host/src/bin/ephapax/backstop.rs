@@ -2,14 +2,20 @@
 
 use std::{
     process,
-    sync::mpsc::{self, RecvTimeoutError, Sender},
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError, Sender},
+    },
     thread::{self, JoinHandle},
     time::Duration,
 };
 
 use ephapax::{Failure, FailureKind, Report};
 
-use crate::terminal::{Status, conclude};
+use crate::{
+    record::RecordFile,
+    terminal::{Status, conclude},
+};
 
 /// How long after the time limit the run may still end by itself, with a trace.
 const GRACE: Duration = Duration::from_millis(20);
@@ -17,23 +23,24 @@ const GRACE: Duration = Duration::from_millis(20);
 const REPORT_GRACE: Duration = Duration::from_millis(250);
 /// For how many naps of a millisecond the error may take to print, since its stream may be blocked too. Naps are
 /// counted, not timed, so that on a busy machine the printing thread still gets its turn.
-const LAST_WORDS: u32 = 15;
+const PRINTING_NAPS: u32 = 15;
 
-/// Ends the process with `time limit exceeded`, unless it is dropped in time.
+/// Saves the record if there is one, and ends the process with `time limit exceeded`, unless it is dropped in time.
 pub struct Backstop {
     disarm: Sender<()>,
     watcher: Option<JoinHandle<()>>,
 }
 
 impl Backstop {
-    pub fn arm(limit: Duration, json: bool) -> Self {
+    pub fn arm(limit: Duration, json: bool, record: Option<Arc<RecordFile>>) -> Self {
         let (disarm, disarmed) = mpsc::channel();
         let grace = if json { REPORT_GRACE } else { GRACE };
         let watcher = thread::spawn(move || {
             if disarmed.recv_timeout(limit.saturating_add(grace)) == Err(RecvTimeoutError::Timeout) {
+                record.iter().for_each(|record| record.save_unfinished(FailureKind::Time));
                 let report = Report::from(Failure::limit(FailureKind::Time));
                 thread::spawn(|| {
-                    (0..LAST_WORDS).for_each(|_| thread::sleep(Duration::from_millis(1)));
+                    (0..PRINTING_NAPS).for_each(|_| thread::sleep(Duration::from_millis(1)));
                     process::exit(Status::ProgramFault as i32);
                 });
                 let _ = conclude(&report, json);

@@ -1,12 +1,13 @@
 //! `ephapax compile`.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use ephapax::{Sandbox, Source};
+use anyhow::Result;
+use ephapax::{Sandbox, Source, record::Recorder};
 
 use crate::{
     options::LimitOptions,
+    output_file::{Access, OutputFile},
     terminal::{Status, print, wants_colour, warn},
 };
 
@@ -25,16 +26,18 @@ pub struct Args {
 pub fn run(Args { file, out, limits }: Args) -> Result<Status> {
     let out = out.unwrap_or_else(|| file.with_extension("wasm"));
     let source = Source::read(&file)?;
-    ensure!(
-        fs::canonicalize(&out).ok() != Some(fs::canonicalize(&file).unwrap_or(file)),
-        "that would overwrite the program"
-    );
-    let module = Sandbox::new().limits(limits.get(false)).colour(wants_colour()).standalone(source)?;
+    let output = (out.as_os_str() != "-").then(|| OutputFile::new("the module", &out, Access::Umask)).transpose()?;
+    // It learns which files the program imports.
+    let recorder = Recorder::default();
+    let sandbox = Sandbox::new().limits(limits.get(false)).colour(wants_colour()).recorder(&recorder);
+    let module = sandbox.standalone(source)?;
     warn(&module.warnings);
-    if out.as_os_str() == "-" {
-        print(&module.wasm)?;
-    } else {
-        fs::write(&out, module.wasm).with_context(|| format!("cannot write {}", out.display()))?;
+    match output {
+        Some(output) => {
+            output.ensure_apart_from(&recorder.source_names())?;
+            output.write(&module.wasm)?;
+        }
+        None => print(&module.wasm)?,
     }
     Ok(Status::Success)
 }

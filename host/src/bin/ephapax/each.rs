@@ -16,6 +16,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     options::{Options, threads},
+    streams,
     terminal::{self, Status},
 };
 
@@ -38,7 +39,7 @@ pub fn run(
 ) -> Result<Status> {
     let name = lines.display().to_string();
     let input: Box<dyn Read + Send> = match name.as_str() {
-        "-" => Box::new(io::stdin()),
+        "-" => Box::new(streams::stdin()),
         _ => Box::new(File::open(lines).map_err(|cause| Error::Read { path: name.clone(), cause })?),
     };
     let mut limits = options.limits.get(true);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use ephapax::{Source, Task};
 
-use crate::{options::Options, replay, run::run_once, terminal::Status};
+use crate::{options::Options, run::SingleRun, terminal::Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,7 +25,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Status> {
     let source = Source::new("<eval>", args.expression).folder("");
     let argv = vec![source.name().into()];
-    replay::recording(args.record.as_deref(), args.options.sandbox(args.json), |sandbox| {
-        run_once(&args.options, args.json, Task::Main, argv, || sandbox.prepare_expression(source))
-    })
+    let run = SingleRun { options: args.options, json: args.json, record: args.record, task: Task::Main, argv };
+    run.perform(|sandbox| sandbox.prepare_expression(source))
 }

@@ -6,15 +6,20 @@ mod compile;
 mod each;
 mod eval;
 mod options;
+mod output_file;
 mod parity;
 mod playground;
+mod record;
 mod repl;
 mod replay;
 mod run;
+mod signals;
+mod streams;
 mod terminal;
 
-use std::{env, path::Path, process::ExitCode};
+use std::{env, ffi::OsString, path::Path, process::ExitCode};
 
+use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::Status;
 
@@ -24,6 +29,7 @@ Examples:
   ephapax eval 'List.sort([3, 1, 2])'           Evaluate an expression
   ephapax --timeout 2s --memory 64MiB --output 1MiB bot.eph
                                                 Run a program that you do not trust
+  ephapax -- tool.eph --timeout 2s              Give the program an argument that reads as a limit
   ephapax --call price rules.eph '{\"items\": 3}' Call a function on JSON
   ephapax --call price --each orders.jsonl rules.eph
                                                 Call it on each line, in parallel
@@ -65,8 +71,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = parse_arguments();
-    let result = match cli.command {
+    let status = parse_arguments().and_then(dispatch).unwrap_or_else(|error| terminal::explain(&error));
+    signals::terminate_if_deferred();
+    status.into()
+}
+
+fn dispatch(cli: Cli) -> Result<Status> {
+    match cli.command {
         None if cli.run.is_empty() => repl::run(repl::Args { options: cli.run.options }),
         None => run::run(cli.run),
         Some(Command::Run(args)) => run::run(args),
@@ -77,25 +88,36 @@ fn main() -> ExitCode {
         Some(Command::Repl(args)) => repl::run(args),
         Some(Command::Playground(args)) => playground::run(args),
         Some(Command::Completions { shell }) => completions(shell),
-    };
-    result.unwrap_or_else(|error| terminal::explain(&error)).into()
-}
-
-/// Options may also come before a subcommand, which clap then takes for the program to run.
-fn parse_arguments() -> Cli {
-    let mut words: Vec<_> = env::args_os().collect();
-    let cli = Cli::parse_from(&words);
-    match cli.run.argv.first() {
-        Some(first) if Command::has_subcommand(first) && !Path::new(first).is_file() => {
-            let place = words.len() - cli.run.argv.len();
-            words[1..=place].rotate_right(1);
-            Cli::parse_from(words)
-        }
-        _ => cli,
     }
 }
 
-fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+fn parse_arguments() -> Result<Cli> {
+    let mut words: Vec<OsString> = env::args_os().collect();
+    loop {
+        let cli = Cli::try_parse_from(&words)?;
+        let argv = match &cli.command {
+            Some(Command::Run(run)) => &run.argv,
+            _ => &cli.run.argv,
+        };
+        let file_position = words.len() - argv.len();
+        let Some((file, args)) = argv.split_first().filter(|_| words[file_position - 1] != "--") else {
+            return Ok(cli);
+        };
+        if cli.command.is_none() && Command::has_subcommand(file) && !Path::new(file).is_file() {
+            // Options came before a subcommand, so clap took that for the program to run.
+            words[1..=file_position].rotate_right(1);
+        } else if let Some(limit) = options::find_limit(args) {
+            bail!(
+                "`{limit}` comes after {file}, where it would set no limit\n  \
+                 hint: put it before the file; to pass it to the program, write `ephapax -- FILE ARG...`"
+            );
+        } else {
+            return Ok(cli);
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "ephapax", &mut script);
     terminal::print(&script)?;

@@ -2,7 +2,10 @@
 
 use std::{num::NonZeroUsize, thread, time::Duration};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use ephapax::{Backend, Limits, Sandbox};
 
 use crate::terminal::wants_colour;
@@ -68,6 +71,21 @@ impl LimitOptions {
             time: self.timeout,
         }
     }
+}
+
+/// The first of a program's arguments that reads as a limit, as `--timeout 2s` and `--fuel=9` do. One whose value is
+/// no kind of number, as in `--output report.txt`, does not.
+pub fn find_limit(args: &[String]) -> Option<&str> {
+    let limits = LimitOptions::augment_args(clap::Command::default());
+    args.iter().enumerate().find_map(|(index, arg)| {
+        let next = args.get(index + 1).map_or("", String::as_str);
+        let (option, value) = arg.split_once('=').unwrap_or((arg, next));
+        let name = option.strip_prefix("--")?;
+        let is_number = value.trim_start_matches(['+', '.']).starts_with(|first: char| first.is_ascii_digit());
+        let is_missing = value.is_empty() || value.starts_with("--");
+        let is_limit = limits.get_arguments().any(|limit| limit.get_long() == Some(name));
+        (is_limit && (is_number || is_missing)).then_some(option)
+    })
 }
 
 /// How many threads `--jobs` stands for.

@@ -1,35 +1,14 @@
-//! `--record` and `--replay`.
+//! `--replay`.
 
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
-use ephapax::{
-    Report, Sandbox,
-    record::{Record, Recorder},
-};
+use ephapax::{Report, record::Record};
 
 use crate::{
     options::Options,
     terminal::{self, Status, conclude, eprint},
 };
-
-/// Saves what `run` does with the sandbox at `path`, if there is one.
-pub fn recording(path: Option<&Path>, sandbox: Sandbox, run: impl FnOnce(Sandbox) -> Result<Status>) -> Result<Status> {
-    let Some(path) = path else { return run(sandbox) };
-    let cannot_write = || format!("cannot write the record {}", path.display());
-    // A bad path should be found before the run has had its effects.
-    let mut file = fs::OpenOptions::new();
-    // It holds the program's input, so only its owner may read it.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
-    file.create(true).append(true).open(path).with_context(cannot_write)?;
-    let recorder = Recorder::default();
-    let status = run(sandbox.recorder(&recorder));
-    if let Some(recording) = recorder.finish() {
-        fs::write(path, recording.record().to_json()).with_context(cannot_write)?;
-    }
-    status
-}
 
 /// Prints what the run prints, and then whether it ended as recorded.
 pub fn replay(path: &Path, options: &Options, json: bool) -> Result<Status> {

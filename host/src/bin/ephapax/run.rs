@@ -4,17 +4,19 @@ use std::{
     io::{self, IsTerminal},
     num::NonZeroUsize,
     path::PathBuf,
+    sync::Arc,
     time::Instant,
 };
 
 use anyhow::{Context, Result, ensure};
-use ephapax::{Delivery, Instance, Limits, Report, Source, Task};
+use ephapax::{Delivery, Instance, Limits, Problem, Report, Sandbox, Source, Task};
 
 use crate::{
     backstop::Backstop,
     each,
     options::Options,
-    replay,
+    record::RecordFile,
+    replay, streams,
     terminal::{Status, conclude, warn},
 };
 
@@ -41,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["argv", "call", "record", "depth", "memory", "fuel", "output"])]
     replay: Option<PathBuf>,
-    /// The program, and then its arguments. Options go before it
+    /// The program, and then its arguments. Options go before it; after `--`, an argument may read as a limit
     #[arg(value_names = ["FILE", "ARG"], trailing_var_arg = true, num_args = 1.., value_hint = clap::ValueHint::FilePath)]
     pub argv: Vec<String>,
 }
@@ -65,46 +67,67 @@ pub fn run(args: Args) -> Result<Status> {
         return each::run(&options, source, &function, &lines, jobs);
     }
     let task = call.map_or(Task::Main, |name| Task::Call { name, args: argv.split_off(1) });
-    replay::recording(record.as_deref(), options.sandbox(json), |sandbox| {
-        run_once(&options, json, task, argv, || sandbox.prepare(source, &function))
-    })
+    SingleRun { options, json, record, task, argv }.perform(|sandbox| sandbox.prepare(source, &function))
 }
 
-/// Compiles a program and runs it, under one time limit.
-pub fn run_once(
-    options: &Options,
-    json: bool,
-    task: Task,
-    argv: Vec<String>,
-    prepare: impl FnOnce() -> ephapax::Result<Instance>,
-) -> Result<Status> {
-    let started = Instant::now();
-    let limits = options.limits.get(json);
-    let backstop = limits.time.map(|limit| Backstop::arm(limit, json));
-    let instance = match prepare() {
-        Ok(instance) => instance,
-        Err(error) => {
-            drop(backstop);
-            return Ok(conclude(&Report::from(error.into_failure()?), json)?);
+/// One run of a program or of an expression.
+pub struct SingleRun {
+    pub options: Options,
+    pub json: bool,
+    pub record: Option<PathBuf>,
+    pub task: Task,
+    pub argv: Vec<String>,
+}
+
+impl SingleRun {
+    /// Compiles the program with `prepare`, runs it, saves its record, and prints how it ended.
+    pub fn perform(self, prepare: impl FnOnce(&Sandbox) -> ephapax::Result<Instance>) -> Result<Status> {
+        let json = self.json;
+        let record = self.record.as_deref().map(RecordFile::create).transpose()?;
+        let ended = self.compile_and_run(prepare, record.as_ref());
+        // Printing may block or fail, so the record comes first.
+        let saved = record.map_or(Ok(()), |record| record.save());
+        let status = ended.and_then(|(report, warnings)| {
+            let status = conclude(&report, json)?;
+            warn(&warnings);
+            Ok(status)
+        });
+        saved.and(status)
+    }
+
+    /// Both share one time limit. Gives the warnings that have not been shown yet.
+    fn compile_and_run(
+        self,
+        prepare: impl FnOnce(&Sandbox) -> ephapax::Result<Instance>,
+        record: Option<&Arc<RecordFile>>,
+    ) -> Result<(Report, Vec<Problem>)> {
+        let SingleRun { options, json, task, argv, .. } = self;
+        let sandbox = record.iter().fold(options.sandbox(json), |sandbox, record| sandbox.recorder(&record.recorder));
+        // Our own start-up is no part of the time limit.
+        sandbox.warm_up()?;
+        let started = Instant::now();
+        let limits = options.limits.get(json);
+        let backstop = limits.time.map(|limit| Backstop::arm(limit, json, record.cloned()));
+        let instance = match prepare(&sandbox) {
+            Ok(instance) => instance,
+            Err(error) => return Ok((error.into_failure()?.into(), Vec::new())),
+        };
+        let time = limits.time.map(|limit| limit.saturating_sub(started.elapsed()));
+        let mut instance = instance.limits(Limits { time, ..limits }).argv(argv).stdin(streams::stdin());
+        if let Some(record) = record {
+            record.start_run(instance.canceller())?;
         }
-    };
-    let time = limits.time.map(|limit| limit.saturating_sub(started.elapsed()));
-    let mut instance = instance.limits(Limits { time, ..limits }).argv(argv).stdin(io::stdin());
-    if json {
-        let report = instance.execute(task, Delivery::Report)?;
+        let mut warnings = instance.warnings().to_vec();
+        if !json {
+            // A script that reads standard error expects a runtime error to come first.
+            if io::stderr().is_terminal() {
+                warn(&std::mem::take(&mut warnings));
+            }
+            instance = instance.stdout(streams::stdout()).stderr(streams::stderr());
+        }
+        let report = instance.execute(task, if json { Delivery::Report } else { Delivery::Print });
+        // Freeing the instance is no part of the run.
         drop(backstop);
-        warn(instance.warnings());
-        return Ok(conclude(&report, json)?);
+        Ok((report?, warnings))
     }
-    // A script that reads standard error expects a runtime error to come first.
-    let mut warnings = instance.warnings().to_vec();
-    if io::stderr().is_terminal() {
-        warn(&std::mem::take(&mut warnings));
-    }
-    let mut instance = instance.stdout(io::stdout()).stderr(io::stderr());
-    let report = instance.execute(task, Delivery::Print)?;
-    drop(backstop);
-    let status = conclude(&report, json)?;
-    warn(&warnings);
-    Ok(status)
 }

@@ -8,6 +8,11 @@ use std::{
 
 use ephapax::{Error, Outcome, Problem, Report};
 
+use crate::streams;
+
+/// What a shell expects of a process that Ctrl-C ended.
+pub const INTERRUPTED_STATUS: i32 = 130;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Success = 0,
@@ -32,9 +37,11 @@ impl From<Status> for ExitCode {
 
 /// Reports an error that ends the command. One that is not the library's counts as wrong usage.
 pub fn explain(error: &anyhow::Error) -> Status {
+    if let Some(usage) = error.downcast_ref() {
+        return explain_usage(usage);
+    }
     let status = match error.downcast_ref() {
-        // The reader has seen enough, as `head` has.
-        Some(Error::Write(cause)) if cause.kind() == ErrorKind::BrokenPipe => return Status::Success,
+        Some(error) if reader_has_left(error) => return Status::Success,
         Some(Error::Refused(failure) | Error::Trap(failure)) => {
             eprint(&failure.text);
             return Status::ProgramFault;
@@ -46,19 +53,45 @@ pub fn explain(error: &anyhow::Error) -> Status {
     status
 }
 
+/// Clap gives help and the version as errors too.
+fn explain_usage(usage: &clap::Error) -> Status {
+    let text = |colour| if colour { usage.render().ansi().to_string() } else { usage.render().to_string() };
+    if usage.use_stderr() {
+        eprint(&text(wants_colour()));
+        return Status::Usage;
+    }
+    let printed = print(text(shows_colour(io::stdout())).as_bytes());
+    printed.map_or_else(|error| explain(&error.into()), |()| Status::Success)
+}
+
+/// Whether the reader of the output has seen enough, as `head` has. That is no failure.
+fn reader_has_left(error: &Error) -> bool {
+    matches!(error, Error::Write(cause) if cause.kind() == ErrorKind::BrokenPipe)
+}
+
+/// The status of a command that has printed its verdict. A reader that left early does not turn a failure into success.
+pub fn status_after(printed: Result<(), Error>, verdict: Status) -> Result<Status, Error> {
+    printed.map(|()| verdict).or_else(|error| if reader_has_left(&error) { Ok(verdict) } else { Err(error) })
+}
+
+/// Whether errors and warnings are in colour.
 pub fn wants_colour() -> bool {
+    shows_colour(io::stderr())
+}
+
+fn shows_colour(stream: impl IsTerminal) -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    io::stderr().is_terminal() && !is_set("NO_COLOR") && env::var_os("TERM").is_none_or(|term| term != "dumb")
+    stream.is_terminal() && !is_set("NO_COLOR") && env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
-    let mut stdout = io::stdout().lock();
+    let mut stdout = streams::stdout();
     stdout.write_all(bytes).and_then(|()| stdout.flush()).map_err(Error::Write)
 }
 
 /// Unlike `eprint!`, it does not panic if standard error is closed.
 pub fn eprint(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = streams::stderr().write_all(text.as_bytes());
 }
 
 pub fn warn(warnings: &[Problem]) {
@@ -67,17 +100,17 @@ pub fn warn(warnings: &[Problem]) {
 
 /// Prints a report as one line of JSON.
 fn print_report(report: &Report) -> Result<(), Error> {
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut stdout = BufWriter::new(streams::stdout());
     let written = serde_json::to_writer(&mut stdout, report).map_err(io::Error::from);
     written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()).map_err(Error::Write)
 }
 
 /// Prints how a run ended: its report if `json`, else its error if it has one.
 pub fn conclude(report: &Report, json: bool) -> Result<Status, Error> {
+    let status = Status::from(&report.outcome);
     if json {
-        print_report(report)?;
-    } else if let Some(failure) = &report.outcome.error {
-        eprint(&failure.text);
+        return status_after(print_report(report), status);
     }
-    Ok(Status::from(&report.outcome))
+    report.outcome.error.iter().for_each(|failure| eprint(&failure.text));
+    Ok(status)
 }

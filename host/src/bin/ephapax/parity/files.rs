@@ -14,6 +14,7 @@ use ephapax::{
 use walkdir::WalkDir;
 
 use super::{Args, summary::Finding};
+use crate::streams;
 
 pub struct Files<'args> {
     parity: Parity,
@@ -72,7 +73,7 @@ impl Read for SharedInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         if self.position == read.len() {
-            let length = io::stdin().read(buffer)?;
+            let length = streams::stdin().read(buffer)?;
             read.extend(&buffer[..length]);
         }
         let length = (&read[self.position..]).read(buffer)?;

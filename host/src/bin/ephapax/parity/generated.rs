@@ -1,7 +1,9 @@
 //! Parity of generated programs.
 
 use std::{
-    fs, mem,
+    fs,
+    io::Write,
+    mem,
     path::{Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
     time::Duration,
@@ -56,7 +58,9 @@ impl<'folder> Series<'folder> {
             _ => program.case("", Ok("()")),
         };
         let path = self.folder.join(name).with_extension("eph");
-        fs::create_dir_all(self.folder).and_then(|()| fs::write(&path, case)).map(|()| path)
+        fs::create_dir_all(self.folder)?;
+        // A case from an earlier run may have been edited since.
+        fs::File::create_new(&path)?.write_all(case.as_bytes()).map(|()| path)
     }
 }
 

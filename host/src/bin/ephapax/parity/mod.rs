@@ -79,8 +79,7 @@ pub fn run(args: Args) -> Result<Status> {
         }
     };
     let text = if args.json { serde_json::to_string(&summary)? + "\n" } else { summary.to_string() };
-    terminal::print(text.as_bytes())?;
-    Ok(summary.status())
+    Ok(terminal::status_after(terminal::print(text.as_bytes()), summary.status())?)
 }
 
 fn in_parallel(

@@ -35,6 +35,8 @@ impl<'a> Editor<'a> {
     }
 
     pub fn read(&mut self) -> Result<Option<String>> {
+        #[cfg(unix)]
+        make_terminal_blocking()?;
         let input = match self.editor.readline("> ") {
             Err(ReadlineError::Interrupted) => String::new(),
             Err(ReadlineError::Eof) => return Ok(None),
@@ -45,6 +47,19 @@ impl<'a> Editor<'a> {
         }
         Ok(Some(input))
     }
+}
+
+/// Rustyline cannot wait for a terminal that another program left non-blocking, so this resets it, as a shell does.
+#[cfg(unix)]
+fn make_terminal_blocking() -> nix::Result<()> {
+    use std::{io, os::fd::AsFd};
+
+    use nix::fcntl::{FcntlArg, OFlag, fcntl};
+    for stream in [io::stdin().as_fd(), io::stdout().as_fd()] {
+        let flags = OFlag::from_bits_retain(fcntl(stream, FcntlArg::F_GETFL)?);
+        fcntl(stream, FcntlArg::F_SETFL(flags - OFlag::O_NONBLOCK))?;
+    }
+    Ok(())
 }
 
 fn history_file() -> Option<PathBuf> {

@@ -15,7 +15,8 @@ use ephapax::{Canceller, Error, Report, Session, Source};
 
 use crate::{
     options::Options,
-    terminal::{self, Status},
+    streams,
+    terminal::{self, INTERRUPTED_STATUS, Status},
 };
 
 const HELP: &str = "\
@@ -32,8 +33,6 @@ Tab completes names. Ctrl-C stops an evaluation and keeps the session.
 const COMMANDS: [&str; 5] = [":type", ":load", ":reset", ":help", ":quit"];
 /// About how many bytes of a value are shown.
 const SHOWN: u32 = 2000;
-/// What a shell expects of a process that Ctrl-C ended.
-const INTERRUPTED_STATUS: i32 = 130;
 
 static EVALUATING: AtomicBool = AtomicBool::new(false);
 
@@ -52,7 +51,7 @@ struct Repl {
 
 pub fn run(args: Args) -> Result<Status> {
     let mut session =
-        args.options.sandbox(false).session()?.folder("").shorten(SHOWN).stream(io::stdout(), io::stderr());
+        args.options.sandbox(false).session()?.folder("").shorten(SHOWN).stream(streams::stdout(), streams::stderr());
     let repl = Repl { canceller: session.canceller(), session: session.into(), interactive: io::stdin().is_terminal() };
     let (canceller, interactive) = (repl.canceller.clone(), repl.interactive);
     ctrlc::set_handler(move || match interactive || EVALUATING.load(SeqCst) {

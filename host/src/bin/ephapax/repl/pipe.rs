@@ -1,17 +1,17 @@
 //! Reads the REPL's inputs from a pipe or a file.
 
-use std::io::{self, BufRead, BufReader, Stdin};
+use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result};
 
 use super::{indentation, is_incomplete};
-use crate::terminal;
+use crate::{streams, terminal};
 
-pub struct Pipe(BufReader<Stdin>);
+pub struct Pipe(BufReader<Box<dyn Read>>);
 
 impl Pipe {
     pub fn new() -> Self {
-        Pipe(BufReader::with_capacity(1 << 20, io::stdin()))
+        Pipe(BufReader::with_capacity(1 << 20, Box::new(streams::stdin())))
     }
 
     /// The next input, which may span lines.
