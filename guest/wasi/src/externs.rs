@@ -1,6 +1,7 @@
 //! Calls of `extern` functions. `docs/compiled.md` gives the interface.
 
-use std::cell::Cell;
+use alloc::{string::String, vec, vec::Vec};
+use core::cell::Cell;
 
 use ephapax_runtime::{
     bytecode::{Extern, ShapeId},
@@ -19,9 +20,12 @@ unsafe extern "C" {
     safe fn call_extern(index: u32, slots: *const u64) -> u64;
 }
 
-thread_local! {
-    static REPLY: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
-}
+struct Reply(Cell<Vec<u8>>);
+
+// SAFETY: the module's memory is not shared, so it has one thread.
+unsafe impl Sync for Reply {}
+
+static REPLY: Reply = Reply(Cell::new(Vec::new()));
 
 /// Makes room for the text that an import gives as its result.
 // SAFETY: no other symbol of the module has this name.
@@ -29,7 +33,7 @@ thread_local! {
 extern "C" fn reply(length: usize) -> *mut u8 {
     let mut bytes = vec![0; length];
     let address = bytes.as_mut_ptr();
-    REPLY.set(bytes);
+    REPLY.0.set(bytes);
     address
 }
 
@@ -75,7 +79,7 @@ fn call_import(cx: &mut Context, index: u32, declared: &Extern, mut slots: Vec<u
     }
     let not_text =
         |_| Trap::Host(["host function `", &declared.name, "` gave text that is not UTF-8"].concat()).boxed();
-    let reply = String::from_utf8(REPLY.take()).map_err(not_text)?;
+    let reply = String::from_utf8(REPLY.0.take()).map_err(not_text)?;
     match Passing::of(cx.shape(declared.result)) {
         Passing::Text => cx.new_string(&reply),
         Passing::Json => read_json(cx, declared, &reply),

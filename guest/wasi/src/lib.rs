@@ -1,16 +1,26 @@
 //! The machine without the front end, as a WASI command. `ephapax compile` links it with a program.
 //!
-//! Whatever only some programs need is behind an exported function that is never inlined. The linker cuts there.
+//! Whatever only some programs need is behind an exported function that is never inlined. The linker cuts there:
+//! see `host/src/compiled/standalone/shake.rs`.
 
 #![cfg(target_arch = "wasm32")]
+#![no_std]
 #![allow(unsafe_code)]
+
+extern crate alloc;
 
 #[path = "../../src/bridge.rs"]
 mod bridge;
 mod externs;
 mod system;
 
-use std::{mem::MaybeUninit, slice};
+use alloc::{boxed::Box, vec::Vec};
+use core::{
+    arch::wasm32,
+    mem::{self, MaybeUninit},
+    panic::PanicInfo,
+    slice,
+};
 
 use ephapax_runtime::{
     bytecode::{Shape, ShapeId},
@@ -21,11 +31,30 @@ use ephapax_runtime::{
     program::Standalone,
     transfer::{self, Delivery},
 };
-use system::System;
+use system::{INTERNAL_FAULT, PROGRAM_FAULT, System};
 
 const INPUT_CHUNK: usize = 1 << 16;
-const PROGRAM_FAULT: u32 = 1;
-const INTERNAL_FAULT: u32 = 3;
+
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
+/// It ignores the message, so the optimiser drops the code that would format one.
+#[panic_handler]
+fn panic(_: &PanicInfo) -> ! {
+    wasm32::unreachable()
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+extern "C" fn address_of_builtin_table() -> *const () {
+    ephapax_runtime::builtin_table_address()
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+extern "C" fn address_of_unicode_width() -> *const () {
+    ephapax_runtime::source::unicode_columns as *const ()
+}
 
 /// The body of `_start`.
 ///
@@ -44,13 +73,13 @@ unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut MaybeUnini
     let failure = run_main(&standalone, &mut machine, &mut system);
     machine.flush(&mut system);
     if let Some(failure) = failure {
-        system::fail(&failure.text, PROGRAM_FAULT);
+        system.fail(&failure.text, PROGRAM_FAULT);
     }
-    std::mem::forget((standalone, machine));
+    mem::forget((standalone, machine));
 }
 
 fn damaged() -> ! {
-    system::fail("error: the module is damaged\n", INTERNAL_FAULT)
+    System::new(None).fail("error: the module is damaged\n", INTERNAL_FAULT)
 }
 
 fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System) -> Option<Failure> {
@@ -73,7 +102,7 @@ fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System)
             Status::Trapped(trap) => Err(trap),
             Status::NeedInput => {
                 chunk.resize(INPUT_CHUNK, 0);
-                system::read(&mut chunk).map(|length| machine.input.supply(&chunk[..length]))
+                system.read(&mut chunk).map(|length| machine.input.supply(&chunk[..length]))
             }
             Status::Extern(index) => externs::serve_extern(program, index, machine, system),
             Status::Slice | Status::Mark => Ok(()),

@@ -5,6 +5,8 @@ mod outputs;
 mod parity;
 mod replay;
 #[cfg(unix)]
+mod runtimes;
+#[cfg(unix)]
 mod streams;
 
 use std::{

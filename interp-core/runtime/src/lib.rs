@@ -22,3 +22,5 @@ pub mod transfer;
 
 pub mod bytes;
 pub mod collections;
+
+pub use builtins::builtin_table_address;

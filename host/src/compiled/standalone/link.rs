@@ -18,9 +18,9 @@ use wasmparser::Operator;
 
 use super::{
     imports::{Import, dispatcher},
-    memory::Layout,
+    memory::{MemoryMap, grow},
     parse::Parsed,
-    shake::{Fate, Live, REPLY, RUN},
+    shake::{LiveParts, REPLY, RUN, RUNS_UNDER_NODE, Reachability},
 };
 
 /// The runtime's one import that is not WASI's.
@@ -73,14 +73,14 @@ struct Sections {
 
 pub fn link(
     runtime: &Parsed,
-    live: &Live,
+    live: &LiveParts,
     translation: &Parsed,
     externs: &[Import],
     data: &[u8],
-    layout: &Layout,
+    map: &MemoryMap,
 ) -> Result<Vec<u8>> {
     let mut sections = Sections::default();
-    let is_live = |function: usize| live.functions[function] != Fate::Dropped;
+    let is_live = |function: usize| live.functions[function] != Reachability::Unreferenced;
     // What is dropped keeps the number 0. Only rows of the table that are never called still name it.
     let mut old = Renumbering { functions: vec![0; live.functions.len()], first_type: 0, first_global: 0, grow: 0 };
     sections.add_types_and_globals(runtime, &mut old)?;
@@ -104,7 +104,7 @@ pub fn link(
     let kept = (runtime.imports.len()..live.functions.len()).filter(|&function| is_live(function));
     kept.zip(&mut numbers).for_each(|(function, number)| old.functions[function] = number);
     let exported = |name| anyhow::Ok(old.functions[runtime.export(name)? as usize]);
-    let (run, reply) = (exported(RUN)?, exported(REPLY)?);
+    let (run, reply, runs_under_node) = (exported(RUN)?, exported(REPLY)?, exported(RUNS_UNDER_NODE)?);
     let mut functions =
         translation.imports.iter().map(|(import, _)| exported(import.name)).collect::<Result<Vec<_>>>()?;
     functions.extend(numbers.by_ref().take(translation.bodies.len()));
@@ -117,22 +117,23 @@ pub fn link(
     old.functions[call_extern] = numbers.start;
 
     sections.add_functions(runtime, &mut old, |function| live.functions[function])?;
-    sections.add_functions(translation, &mut new, |_| Fate::Kept)?;
+    sections.add_functions(translation, &mut new, |_| Reachability::Reachable)?;
     sections.functions.function(dispatcher_type);
     sections.code.function(&dispatcher(externs, first_extern));
 
-    sections.code.function(&layout.grow(sections.globals.len()));
+    sections.code.function(&grow(sections.globals.len(), runs_under_node));
     sections.add_signature(&[I32], &[I32]);
     let next_page = GlobalType { val_type: I32, mutable: true, shared: false };
-    sections.globals.global(next_page, &ConstExpr::i32_const(layout.spare.start as i32));
+    sections.globals.global(next_page, &ConstExpr::i32_const(map.first_allocator_page as i32));
 
-    let address = layout.data as i32;
+    let address = map.data as i32;
     let mut main = Function::new([]);
+    main.instructions().i32_const(0).call(old.grow).drop();
     main.instructions()
         .i32_const(address)
         .i32_const(data.len() as i32)
-        .i32_const(layout.region as i32)
-        .i32_const(layout.region_size as i32 / 8)
+        .i32_const(map.region as i32)
+        .i32_const(map.region_size as i32 / 8)
         .i32_const(runtime.rows.len() as i32)
         .call(run)
         .end();
@@ -141,7 +142,7 @@ pub fn link(
     sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
     sections.add_table(translation, &new, None);
 
-    let minimum = layout.spare.end;
+    let minimum = map.initial_pages;
     let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
     let mut exports = ExportSection::new();
     exports.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, start);
@@ -169,15 +170,15 @@ impl Sections {
         &mut self,
         module: &Parsed,
         numbers: &mut Renumbering,
-        fate: impl Fn(usize) -> Fate,
+        reachability: impl Fn(usize) -> Reachability,
     ) -> Result<()> {
-        let mut hollow = Function::new([]);
-        hollow.instructions().unreachable().end();
+        let mut trap = Function::new([]);
+        trap.instructions().unreachable().end();
         for (function, (body, ty)) in (module.imports.len()..).zip(module.bodies.iter().zip(&module.function_types)) {
-            match fate(function) {
-                Fate::Dropped => continue,
-                Fate::Hollow => _ = self.code.function(&hollow),
-                Fate::Kept => numbers.parse_function_body(&mut self.code, body.clone())?,
+            match reachability(function) {
+                Reachability::Unreferenced => continue,
+                Reachability::NeverCalled => _ = self.code.function(&trap),
+                Reachability::Reachable => numbers.parse_function_body(&mut self.code, body.clone())?,
             }
             self.functions.function(numbers.first_type + ty);
         }
@@ -193,7 +194,7 @@ impl Sections {
     }
 }
 
-fn live_data(runtime: &Parsed, live: &Live) -> DataSection {
+fn live_data(runtime: &Parsed, live: &LiveParts) -> DataSection {
     let mut section = DataSection::new();
     for (segment, ranges) in runtime.segments.iter().zip(&live.data) {
         let (mut ranges, mut joined) = (ranges.clone(), Vec::<Range<usize>>::new());

@@ -14,7 +14,7 @@ use ephapax_session::{self as session, Exported, Linked};
 use ephapax_translator::{Budget, translate};
 use imports::Import;
 use parse::Parsed;
-use shake::Needs;
+use shake::RuntimeUse;
 
 use crate::Limits;
 
@@ -31,19 +31,19 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     let program = &standalone.program;
     let [main] = &program.entries[..] else { anyhow::bail!("the program has no `main`") };
     let (runtime, data) = (Parsed::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
-    let layout = memory::Layout::new(&runtime, data.len() as u64, limits.memory);
-    let region = layout.region.try_into()?;
+    let map = memory::MemoryMap::new(&runtime, data.len() as u64, limits.memory);
+    let region = map.region.try_into()?;
     let translation =
         translate(&program.image, &[main.callee], region, BUDGET).ok_or_else(|| anyhow::anyhow!("invalid bytecode"))?;
 
     let imports = imports::of(program)?;
-    let live = shake::live_parts(&runtime, &needs(&standalone, main, &imports))?;
-    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, &layout)?;
+    let live = shake::live_parts(&runtime, &runtime_use(&standalone, main, &imports))?;
+    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, &map)?;
     wasmparser::validate(&module)?;
     Ok(module)
 }
 
-fn needs(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> Needs {
+fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> RuntimeUse {
     let session::Standalone { program, sources, .. } = standalone;
     let mut used = vec![false; Builtin::ALL.len()];
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
@@ -61,7 +61,7 @@ fn needs(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> 
     ];
     let is_plain = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
     let unicode = (0..sources.count()).any(|file| !sources[FileId::new(file)].text.bytes().all(is_plain));
-    Needs {
+    RuntimeUse {
         unicode,
         builtins: used,
         unused: optional.into_iter().filter(|(_, needed)| !needed).map(|(name, _)| name).collect(),

@@ -1,91 +1,107 @@
-//! Finds the functions and the data of the runtime that a program can reach, by the linker's relocations.
+//! Tree shaking: finds the functions and the data of the runtime that a program can reach.
+//!
+//! The runtime is linked with `--emit-relocs`, so each call and each address in it names its symbol. The search starts
+//! at the exports that a module needs and follows those names. Alone, that would reach nearly everything, so it stops in
+//! two kinds of place, which `guest/wasi` exports under stable names:
+//!
+//! - a *cut point* is a function that only some programs call. If this one does not, its body becomes a trap;
+//! - the *table of built-ins* has a row for each built-in, and only the rows that the program uses are followed.
+//!
+//! For `fn main(): () = println("hi")` it follows one row, and cuts at `deliver_result`, `serve_extern` and the rest. So
+//! no code for JSON, maps or floats is reached.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ephapax_translator::HELPERS;
-use wasmparser::{RelocationEntry, RelocationType, SymbolInfo};
+use wasmparser::{DefinedDataSymbol, RelocationEntry, RelocationType, SymbolInfo};
 
 use super::parse::Parsed;
 
 /// What the runtime exports besides the helpers.
 pub const RUN: &str = "run";
 pub const REPLY: &str = "reply";
+pub const RUNS_UNDER_NODE: &str = "runs_under_node";
+/// These give the address of an item of `ephapax-runtime`, which exports nothing itself.
+const BUILTIN_TABLE: &str = "address_of_builtin_table";
+const UNICODE_WIDTH: &str = "address_of_unicode_width";
 
-/// Parts of the names of the functions that report a panic, which has nowhere to print and ends in a trap anyway.
-const PANICS: [&str; 3] = ["9panicking", "slice_error_fail", "slice_index_fail"];
-const WIDTHS: &str = "unicode_width";
+/// The size of a function's address in data.
+const POINTER: usize = 4;
 
-pub struct Needs {
+/// What one program uses of the runtime.
+pub struct RuntimeUse {
     /// Whether each built-in is used.
     pub builtins: Vec<bool>,
     /// Whether a trace may quote text whose width must be looked up.
     pub unicode: bool,
-    /// Exported functions of the runtime that this program never makes it call.
+    /// The cut points that it never makes the runtime call.
     pub unused: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
-    Dropped,
-    /// Something refers to it but never calls it, so its body only traps.
-    Hollow,
-    Kept,
+pub enum Reachability {
+    Unreferenced,
+    /// Something refers to it but never calls it, so a body that only traps will do.
+    NeverCalled,
+    Reachable,
 }
 
-pub struct Live {
-    pub functions: Vec<Fate>,
+pub struct LiveParts {
+    pub functions: Vec<Reachability>,
     /// For each data segment, the ranges of it that are reached.
     pub data: Vec<Vec<Range<usize>>>,
 }
 
-pub fn live_parts(runtime: &Parsed, needs: &Needs) -> Result<Live> {
-    let mut live = Live {
-        functions: vec![Fate::Dropped; runtime.imports.len() + runtime.bodies.len()],
+pub fn live_parts(runtime: &Parsed, used: &RuntimeUse) -> Result<LiveParts> {
+    let mut live = LiveParts {
+        functions: vec![Reachability::Unreferenced; runtime.imports.len() + runtime.bodies.len()],
         data: vec![Vec::new(); runtime.segments.len()],
     };
-    let mut hollow = needs.unused.iter().map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
-    let is_needless =
-        |name: &str| PANICS.iter().any(|part| name.contains(part)) || !needs.unicode && name.contains(WIDTHS);
-    hollow.extend(runtime.symbols.iter().filter_map(|symbol| match *symbol {
-        SymbolInfo::Func { index, name: Some(name), .. } if is_needless(name) => Some(index),
-        _ => None,
-    }));
+    let table = addressed_by(runtime, BUILTIN_TABLE)?;
+    let mut cuts = used.unused.iter().map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
+    if !used.unicode
+        && let SymbolInfo::Func { index, .. } = runtime.symbols[addressed_by(runtime, UNICODE_WIDTH)? as usize]
+    {
+        cuts.push(index);
+    }
 
-    let mut functions =
-        HELPERS.iter().chain(&[RUN, REPLY]).map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
+    let roots = HELPERS.iter().chain(&[RUN, REPLY, RUNS_UNDER_NODE]);
+    let mut functions = roots.map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
     let (mut symbols, mut seen) = (Vec::new(), vec![false; runtime.symbols.len()]);
     loop {
         while let Some(function) = functions.pop() {
-            let fate = if hollow.contains(&function) { Fate::Hollow } else { Fate::Kept };
-            if std::mem::replace(&mut live.functions[function as usize], fate) == Fate::Dropped && fate == Fate::Kept {
-                symbols.extend(references(runtime, body_range(runtime, function)).map(|entry| entry.index));
+            let reachability = &mut live.functions[function as usize];
+            if cuts.contains(&function) {
+                *reachability = Reachability::NeverCalled;
+            } else if mem::replace(reachability, Reachability::Reachable) == Reachability::Unreferenced {
+                symbols.extend(references(runtime, body_range(runtime, function)).map(|(_, entry)| entry.index));
             }
         }
         let Some(symbol) = symbols.pop() else { return Ok(live) };
         match runtime.symbols[symbol as usize] {
-            _ if std::mem::replace(&mut seen[symbol as usize], true) => {}
+            _ if mem::replace(&mut seen[symbol as usize], true) => {}
             SymbolInfo::Func { index, .. } => functions.push(index),
             // Data that starts as zeros, and addresses that the linker made up, are in no segment.
-            SymbolInfo::Data { symbol: Some(data), .. }
-                if let Some(segment) = runtime.segments.get(data.index as usize) =>
+            SymbolInfo::Data { symbol: Some(DefinedDataSymbol { index, offset, size }), .. }
+                if let Some(segment) = runtime.segments.get(index as usize) =>
             {
-                let range = data.offset as usize..(data.offset + data.size) as usize;
-                let found = || references(runtime, segment.position + range.start..segment.position + range.end);
-                let pointers: Vec<_> = found().filter(|entry| entry.ty == RelocationType::TableIndexI32).collect();
-                // The array of built-ins has no name here, but nothing else holds so many functions.
-                if pointers.len() == needs.builtins.len() {
-                    symbols.extend(
-                        pointers.iter().zip(&needs.builtins).filter(|(_, used)| **used).map(|(row, _)| row.index),
-                    );
-                } else {
-                    symbols.extend(found().map(|entry| entry.index));
-                }
-                live.data[data.index as usize].extend((!range.is_empty()).then_some(range));
+                let range = offset as usize..(offset + size) as usize;
+                let pointers = references(runtime, segment.position + range.start..segment.position + range.end);
+                let followed = pointers.filter(|(offset, _)| symbol != table || used.builtins[offset / POINTER]);
+                symbols.extend(followed.map(|(_, entry)| entry.index));
+                live.data[index as usize].extend((!range.is_empty()).then_some(range));
             }
             _ => {}
         }
     }
+}
+
+/// The symbol whose address an exported function gives.
+fn addressed_by(runtime: &Parsed, export: &str) -> Result<u32> {
+    let mut entries = references(runtime, body_range(runtime, runtime.export(export)?)).map(|(_, entry)| entry);
+    let address = entries.find(|it| matches!(it.ty, RelocationType::MemoryAddrSleb | RelocationType::TableIndexSleb));
+    address.map(|entry| entry.index).with_context(|| format!("`{export}` gives no address"))
 }
 
 /// Where a function's body is in the file. An import has none.
@@ -93,9 +109,10 @@ fn body_range(runtime: &Parsed, function: u32) -> Range<usize> {
     (function as usize).checked_sub(runtime.imports.len()).map_or(0..0, |index| runtime.bodies[index].range())
 }
 
-/// The references to symbols from a range of the file.
-fn references<'a>(runtime: &'a Parsed, range: Range<usize>) -> impl Iterator<Item = &'a RelocationEntry> {
+/// The references to symbols from a range of the file, each with its offset in the range.
+fn references<'a>(runtime: &'a Parsed, range: Range<usize>) -> impl Iterator<Item = (usize, &'a RelocationEntry)> {
     let first = runtime.relocations.partition_point(|&(position, _)| position < range.start);
     let inside = runtime.relocations[first..].iter().take_while(move |&&(position, _)| position < range.end);
-    inside.map(|(_, entry)| entry).filter(|entry| entry.ty != RelocationType::TypeIndexLeb)
+    let to_symbols = inside.filter(|(_, entry)| entry.ty != RelocationType::TypeIndexLeb);
+    to_symbols.map(move |(position, entry)| (position - range.start, entry))
 }

@@ -21,6 +21,12 @@ use crate::{
 /// Compiled code calls these too. Wasmtime passes the shape on the stack, where a narrower one would stall its load.
 pub(crate) type Run = extern "C-unwind" fn(&mut Context, u64, u64, u64, shape: u64) -> u64;
 
+/// Lets the linker of standalone modules find the table of built-ins, whose rows are in the order of their ids.
+#[inline(always)]
+pub fn builtin_table_address() -> *const () {
+    RUNS.as_ptr().cast()
+}
+
 #[inline(always)]
 pub(crate) fn call(cx: &mut Context, id: u32, shape: ShapeId, [a, b, c]: [u64; 3]) -> Result<u64, Stop> {
     let result = RUNS[id as usize](cx, a, b, c, shape.0.into());

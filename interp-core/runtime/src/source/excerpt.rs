@@ -38,9 +38,14 @@ impl Excerpt {
     }
 }
 
-/// A standalone module whose source is ASCII leaves out the tables of widths.
 fn columns(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.width() }
+    if text.is_ascii() { text.len() } else { unicode_columns(text) }
+}
+
+/// How wide a terminal shows the text. A standalone module whose source is ASCII is cut here, to leave out the tables.
+#[inline(never)]
+pub fn unicode_columns(text: &str) -> usize {
+    text.width()
 }
 
 /// A message as one line of bounded length that cannot steer a terminal.

@@ -4,8 +4,8 @@ mod excerpt;
 mod map;
 pub mod snippet;
 
-pub use excerpt::harmless;
 pub(crate) use excerpt::{LONGEST_RUNTIME_MESSAGE, runtime_message};
+pub use excerpt::{harmless, unicode_columns};
 pub use map::{FileId, Flaw, Location, MAX_SOURCE_BYTES, SourceFile, SourceMap};
 use serde::{Deserialize, Serialize};
 
