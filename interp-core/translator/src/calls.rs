@@ -1,4 +1,14 @@
 //! Entering a function, and the instructions that call one.
+//!
+//! A bytecode call is a wasm call, with the arguments in locals. The callee first makes the evaluator's checks of
+//! depth, frame and fuel, so a limit is hit at the same step. `sum(n - 1)` is, in outline:
+//!
+//! ```text
+//! (result, budget) = sum(frame + link, budget, n - 1)
+//! if budget < 0 { store the callee's link slot; return STOPPED }
+//! ```
+//!
+//! So the machine's stack is written only once a run has trapped or paused, as each call returns.
 
 use ephapax_runtime::{
     bytecode::{Callee, Dst, Instr, Reg, ShapeId, value::cell_tag},
@@ -8,14 +18,14 @@ use ephapax_runtime::{
 use wasm_encoder::Instruction::*;
 
 use super::{
-    emitter::{Emitter, Label, Ty},
-    flow::{Registers, members, set_of, window},
+    emitter::{FunctionTranslator, StackType, WasmLabel},
+    flow::{RegisterSet, members, set_of, window},
     glue::{BUDGET, FIRST_REGISTER, FRAME, call_helper, pass_parameters, pc, slot_address, table_row},
-    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, Module, OWN_TABLE, at},
+    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, ModuleBuilder, OWN_TABLE, at},
 };
 
 /// The registers that an instruction passes, if it is a call.
-pub fn arguments(module: &Module, instr: Instr) -> Option<Registers> {
+pub fn arguments(module: &ModuleBuilder, instr: Instr) -> Option<RegisterSet> {
     let arity = |callee| module.function(callee).map(|function| function.header.arity);
     Some(set_of(match instr {
         Instr::Call { callee, link, .. } | Instr::Global { callee, link, .. } => window(link.after(1), arity(callee)?),
@@ -33,18 +43,18 @@ pub enum Called {
     Closure(u32),
 }
 
-impl Emitter<'_, '_> {
+impl FunctionTranslator<'_, '_> {
     /// If a check fails, shared glue sorts it out, and then calls the function again.
     pub fn prologue(&mut self) {
         let arity = self.function.header.arity;
-        self.open(Block, Label::Done);
+        self.open(Block, WasmLabel::Done);
         if !self.levels.resumes.is_empty() {
             self.emit(&[Global::Resume.get()]);
-            self.jump_if(Label::Done);
+            self.jump_if(WasmLabel::Done);
         }
-        self.open(Block, Label::Slow);
+        self.open(Block, WasmLabel::Slow);
         self.check_entry();
-        self.jump(Label::Done);
+        self.jump(WasmLabel::Done);
         self.close();
         self.emit(&[pc(self.function.callee.0), Global::Callee.set()]);
         pass_parameters(&mut self.body, arity);
@@ -57,23 +67,23 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// The evaluator's checks of depth, frame and fuel. It charges the function's cost, or jumps to [`Label::Slow`].
+    /// The evaluator's checks of depth, frame and fuel. It charges the function's cost, or jumps to [`WasmLabel::Slow`].
     fn check_entry(&mut self) {
         let (header, frame) = (self.function.header, LocalGet(self.frame));
         self.emit(&[frame.clone(), Global::Mark.get(), I64GeU]);
-        self.rarely_jump_if(Label::Slow);
+        self.rarely_jump_if(WasmLabel::Slow);
         self.emit(&[frame, I32WrapI64, Global::Floor.get(), I32Sub, I32Const(header.frame_size as i32), I32LtU]);
-        self.rarely_jump_if(Label::Slow);
+        self.rarely_jump_if(WasmLabel::Slow);
         self.emit(&[LocalGet(BUDGET), I64Const(header.cost.into()), I64LtS]);
-        self.rarely_jump_if(Label::Slow);
+        self.rarely_jump_if(WasmLabel::Slow);
         self.emit(&[LocalGet(BUDGET), I64Const(header.cost.into()), I64Sub, LocalSet(BUDGET)]);
     }
 
     pub fn call(&mut self, called: Called, link: Reg, dst: Dst) -> Option<()> {
         // The word of `link` is a negative offset, so as an unsigned number it also carries 1 into the depth.
         let callee_frame = [LocalGet(self.frame), I64Const(link.0.into()), I64Add];
-        self.open(Block, Label::Returned);
-        self.open(Block, Label::Stop);
+        self.open(Block, WasmLabel::Returned);
+        self.open(Block, WasmLabel::Stop);
         if let Some(bank) = self.next_bank().filter(|_| called == Called::Function(self.function.callee)) {
             self.emit(&callee_frame);
             self.inline(bank, link.after(1))?;
@@ -92,19 +102,19 @@ impl Emitter<'_, '_> {
             // From `link` on, the slots are the callee's.
             self.spill(self.flow.live[self.index + 1] & !set_of([dst.0]) & (set_of([link]) - 1));
         }
-        self.jump(Label::Stop);
+        self.jump(WasmLabel::Stop);
         self.close();
         self.emit(&[LocalGet(self.whole)]);
-        self.set(dst, Ty::I64);
+        self.set(dst, StackType::I64);
         Some(())
     }
 
     /// Runs the function's own body in the `frame` on the stack, or goes on below if its checks fail.
     fn inline(&mut self, bank: u32, first: Reg) -> Option<()> {
         self.emit(&[LocalSet(bank)]);
-        self.open(Block, Label::Slow);
+        self.open(Block, WasmLabel::Slow);
         let (caller, arity) = ((self.frame, self.index), self.function.header.arity);
-        window(first, arity).for_each(|reg| self.get(reg, Ty::I64));
+        window(first, arity).for_each(|reg| self.get(reg, StackType::I64));
         (self.frame, self.index) = (bank, 0);
         (0..arity).rev().for_each(|index| self.restore(Reg::new(index)));
         self.check_entry();
@@ -114,11 +124,11 @@ impl Emitter<'_, '_> {
         Some(())
     }
 
-    /// After a wasm call, jumps to [`Label::Returned`] unless the run has stopped.
+    /// After a wasm call, jumps to [`WasmLabel::Returned`] unless the run has stopped.
     fn await_result(&mut self) {
         self.emit(&[LocalSet(BUDGET), LocalSet(self.whole), LocalGet(BUDGET), I64Const(0), I64GeS]);
         self.body.hint(true);
-        self.jump_if(Label::Returned);
+        self.jump_if(WasmLabel::Returned);
     }
 
     fn is_inlined(&self) -> bool {
@@ -129,7 +139,7 @@ impl Emitter<'_, '_> {
     pub fn finish(&mut self) {
         if self.is_inlined() {
             self.emit(&[LocalSet(self.whole)]);
-            self.jump(Label::Returned);
+            self.jump(WasmLabel::Returned);
         } else {
             self.emit(&[LocalGet(BUDGET), Return]);
         }
@@ -140,7 +150,7 @@ impl Emitter<'_, '_> {
         self.invoke(called, Reg::new(0), !self.is_inlined())?;
         if self.is_inlined() {
             self.await_result();
-            self.jump(Label::Stop);
+            self.jump(WasmLabel::Stop);
         }
         Some(())
     }
@@ -150,7 +160,7 @@ impl Emitter<'_, '_> {
         let passed =
             arguments(self.module, self.current().instr()).filter(|passed| passed.count_ones() <= MAX_ARITY)?;
         self.emit(&[LocalGet(BUDGET)]);
-        members(passed).for_each(|reg| self.get(reg, Ty::I64));
+        members(passed).for_each(|reg| self.get(reg, StackType::I64));
         match called {
             Called::Function(callee) => {
                 let index = self.module.want(self.module.function(callee)?);
@@ -173,7 +183,7 @@ impl Emitter<'_, '_> {
         self.cell_address(closure);
         if count == 1 {
             self.emit(&[I32Const(0), I32Const(4)]);
-            self.get(closure, Ty::I32);
+            self.get(closure, StackType::I32);
             self.emit(&[I32Const(cell_tag(1) as i32), I32Eq, Select, I32Add]);
         }
         self.emit(&[I32Load(self.heap(SLOTS)), I32Const(2), I32Shl, Global::Callee.set()]);
@@ -182,21 +192,21 @@ impl Emitter<'_, '_> {
     /// Calls a built-in that cannot pause.
     pub fn builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
         self.emit(&[Global::Budget.get(), LocalGet(BUDGET), I64Store(at(0)), Global::Context.get()]);
-        args.into_iter().for_each(|reg| self.get(reg, Ty::I64));
+        args.into_iter().for_each(|reg| self.get(reg, StackType::I64));
         self.emit(&[I64Const(shape.0.into()), Global::Builtins.get(), I32Load(at(4 * id))]);
         self.emit(&[CallIndirect { type_index: BUILTIN_TYPE, table_index: GUEST_TABLE }]);
-        self.set(dst, Ty::I64);
+        self.set(dst, StackType::I64);
         self.emit(&[Global::Budget.get(), I64Load(at(0)), LocalTee(BUDGET), I64Const(0), I64LtS]);
         self.rarely(|this| {
             let place = pc(this.current().offset);
             call_helper(&mut this.body, Helper::Fail, place, this.frame);
             this.emit(&[Drop]);
-            this.jump(Label::Stop);
+            this.jump(WasmLabel::Stop);
         });
     }
 
     /// Makes sure that a function which a closure holds gets translated.
-    pub fn hold(&mut self, callee: Callee) {
+    pub fn want_closure_target(&mut self, callee: Callee) {
         if let Some(function) = self.module.function(callee).filter(|function| function.header.arity <= MAX_ARITY) {
             self.module.want(function);
         }

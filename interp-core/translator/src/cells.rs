@@ -1,4 +1,7 @@
 //! The heap's fast paths. They make the evaluator's moves in its order, so that the heap is the same to the byte.
+//!
+//! `PushHalf` checks that the list has one owner and room to spare, stores the item and raises the length. If a check
+//! fails, nothing has been changed yet, and the machine runs the whole instruction.
 
 use ephapax_runtime::{
     bytecode::{
@@ -10,11 +13,11 @@ use ephapax_runtime::{
 use wasm_encoder::{Instruction::*, MemArg};
 
 use super::{
-    emitter::{Emitter, Label, Ty},
+    emitter::{FunctionTranslator, StackType, WasmLabel},
     module::{Global, Helper, at},
 };
 
-impl Emitter<'_, '_> {
+impl FunctionTranslator<'_, '_> {
     /// Addresses the region. Its start is part of the instruction, and so costs no register.
     pub fn heap(&self, offset: u32) -> MemArg {
         at(self.module.region.wrapping_add(offset))
@@ -26,12 +29,12 @@ impl Emitter<'_, '_> {
     }
 
     pub fn cell_address(&mut self, reg: Reg) {
-        self.get(reg, Ty::I64);
+        self.get(reg, StackType::I64);
         self.address_of_value();
     }
 
     /// Keeps the offset of a register's cell in the scratch local.
-    fn focus(&mut self, reg: Reg) {
+    fn load_cell_offset(&mut self, reg: Reg) {
         self.cell_address(reg);
         self.emit(&[LocalSet(self.address)]);
     }
@@ -75,22 +78,22 @@ impl Emitter<'_, '_> {
 
     pub fn release(&mut self, cell: Reg, layout: CellLayout, kept: u32) {
         let size = layout::record_size(layout);
-        self.open(Block, Label::Done);
+        self.open(Block, WasmLabel::Done);
         if kept.trailing_ones() == u32::from(layout.counted) && size <= SMALL_MAX {
-            self.focus(cell);
+            self.load_cell_offset(cell);
             self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Eq]);
             self.when(|this| {
                 let (list, header) = (this.heap(layout::free_list(size)), layout::free_header(0, size) as i64);
                 this.emit(&[LocalGet(this.address), I32Const(0), I64Load32U(list), I64Const(header), I64Or]);
                 this.emit(&[I64Store(this.heap(0)), I32Const(0), LocalGet(this.address), I32Store(list)]);
-                this.jump(Label::Done);
+                this.jump(WasmLabel::Done);
             });
         }
         for bit in (0..u32::BITS).filter(|bit| kept >> bit & 1 == 1) {
             self.field(cell, u32::from(layout.slots - layout.counted) + bit);
             self.dup();
         }
-        self.get(cell, Ty::I64);
+        self.get(cell, StackType::I64);
         self.drop();
         self.close();
     }
@@ -109,7 +112,7 @@ impl Emitter<'_, '_> {
         self.with_slow_path(|this| {
             let (list, cell) = (this.heap(layout::free_list(size)), LocalGet(this.address));
             this.emit(&[I32Const(0), I32Load(list), LocalTee(this.address), I32Eqz]);
-            this.rarely_jump_if(Label::Slow);
+            this.rarely_jump_if(WasmLabel::Slow);
             this.emit(&[I32Const(0), cell.clone(), I32Load(this.heap(COUNT)), I32Store(list)]);
             this.emit(&[cell.clone(), I64Const(layout::record_header(layout) as i64), I64Store(this.heap(0))]);
             if let Some(bits) = constant {
@@ -117,32 +120,32 @@ impl Emitter<'_, '_> {
             }
             for (slot, &reg) in (u32::from(constant.is_some())..).zip(slots) {
                 this.emit(&[LocalGet(this.address)]);
-                this.get(Reg(reg), Ty::I64);
+                this.get(Reg(reg), StackType::I64);
                 this.emit(&[I64Store(this.heap(SLOTS + 8 * slot))]);
             }
             this.emit(&[cell, I64ExtendI32U, I64Const(32), I64Shl, I64Const(tag.into()), I64Or]);
-            this.set(dst, Ty::I64);
+            this.set(dst, StackType::I64);
         });
     }
 
-    /// Leaves whether `index` is outside the list in focus.
+    /// Leaves whether `index` is outside the list in the scratch local.
     fn out_of_bounds(&mut self, index: Reg) {
-        self.get(index, Ty::I32);
+        self.get(index, StackType::I32);
         self.emit(&[LocalGet(self.address), I32Load(self.heap(LENGTH)), I32GeU]);
     }
 
     fn slow_if_shared(&mut self) {
         self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Ne]);
-        self.rarely_jump_if(Label::Slow);
+        self.rarely_jump_if(WasmLabel::Slow);
     }
 
-    /// Turns the index on the stack into the address, less [`ITEMS`], of that item of the list in focus.
+    /// Turns the index on the stack into the address, less [`ITEMS`], of that item of the list in the scratch local.
     fn item_address(&mut self, storage: Storage) {
         self.emit(&[I32Const(layout::item_shift(storage) as i32), I32Shl, LocalGet(self.address), I32Add]);
     }
 
     fn load_item(&mut self, storage: Storage, index: Reg) {
-        self.get(index, Ty::I32);
+        self.get(index, StackType::I32);
         self.item_address(storage);
         self.emit(&[match storage {
             Storage::Byte => I64Load8U(self.heap(ITEMS)),
@@ -154,7 +157,7 @@ impl Emitter<'_, '_> {
     /// The index is on the stack.
     fn store_item(&mut self, storage: Storage, item: Reg) {
         self.item_address(storage);
-        self.get(item, Ty::I64);
+        self.get(item, StackType::I64);
         self.emit(&[match storage {
             Storage::Byte => I64Store8(self.heap(ITEMS)),
             Storage::Half => I64Store32(self.heap(ITEMS)),
@@ -163,69 +166,69 @@ impl Emitter<'_, '_> {
     }
 
     pub fn get_item(&mut self, storage: Storage, dst: Dst, list: Reg, index: Reg) {
-        self.focus(list);
+        self.load_cell_offset(list);
         self.out_of_bounds(index);
         self.rarely(Self::trap);
         self.load_item(storage, index);
-        self.set(dst, Ty::I64);
+        self.set(dst, StackType::I64);
     }
 
     pub fn set_item(&mut self, storage: Storage, dst: Dst, [list, index, item]: [Reg; 3]) {
         self.with_slow_path(|this| {
-            this.focus(list);
+            this.load_cell_offset(list);
             this.out_of_bounds(index);
-            this.rarely_jump_if(Label::Slow);
+            this.rarely_jump_if(WasmLabel::Slow);
             this.slow_if_shared();
             if storage == Storage::Counted {
                 this.load_item(storage, index);
             }
-            this.get(index, Ty::I32);
+            this.get(index, StackType::I32);
             this.store_item(storage, item);
             if storage == Storage::Counted {
                 this.drop();
             }
-            this.get(list, Ty::I64);
-            this.set(dst, Ty::I64);
+            this.get(list, StackType::I64);
+            this.set(dst, StackType::I64);
         });
     }
 
     pub fn push_item(&mut self, storage: Storage, dst: Dst, list: Reg, item: Reg) {
         self.with_slow_path(|this| {
-            this.focus(list);
+            this.load_cell_offset(list);
             this.slow_if_shared();
             this.emit(&[LocalGet(this.address), I32Load(this.heap(LENGTH)), LocalTee(this.half)]);
             this.emit(&[LocalGet(this.address), I32Load(this.heap(CAPACITY)), I32GeU]);
-            this.rarely_jump_if(Label::Slow);
+            this.rarely_jump_if(WasmLabel::Slow);
             this.emit(&[LocalGet(this.half)]);
             this.store_item(storage, item);
             this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Const(1), I32Add, I32Store(this.heap(LENGTH))]);
-            this.get(list, Ty::I64);
-            this.set(dst, Ty::I64);
+            this.get(list, StackType::I64);
+            this.set(dst, StackType::I64);
         });
     }
 
     pub fn string_length(&mut self, dst: Dst, text: Reg) {
-        self.get(text, Ty::I64);
+        self.get(text, StackType::I64);
         self.if_cell(|this| {
             this.emit(&[LocalGet(this.address), I64Load32U(this.heap(LENGTH))]);
-            this.set(dst, Ty::I64);
+            this.set(dst, StackType::I64);
             this.emit(&[Else, LocalGet(this.whole), I64Const(0xff), I64And, I64Const(1), I64ShrU]);
-            this.set(dst, Ty::I64);
+            this.set(dst, StackType::I64);
         });
     }
 
     pub fn string_byte(&mut self, dst: Dst, text: Reg, index: Reg) {
-        self.get(text, Ty::I64);
+        self.get(text, StackType::I64);
         self.if_cell(|this| {
             this.get_item(Storage::Byte, dst, text, index);
             this.emit(&[Else]);
-            this.get(index, Ty::I64);
+            this.get(index, StackType::I64);
             this.emit(&[LocalGet(this.whole), I64Const(0xff), I64And, I64Const(1), I64ShrU, I64GeU]);
             this.rarely(Self::trap);
             this.emit(&[LocalGet(this.whole), I64Const(8), I64ShrU]);
-            this.get(index, Ty::I64);
+            this.get(index, StackType::I64);
             this.emit(&[I64Const(3), I64Shl, I64ShrU, I64Const(0xff), I64And]);
-            this.set(dst, Ty::I64);
+            this.set(dst, StackType::I64);
         });
     }
 }

@@ -4,18 +4,18 @@
 //! With a constant the test is on the operand: the `I32` product `a * 3` fits exactly if `a` is from -715827882 to
 //! 715827882. The machine then runs a failed instruction again, so that the error is the evaluator's own.
 
-use ephapax_runtime::bytecode::{Dst, Reg, value::SAFE_PRODUCT};
+use ephapax_runtime::bytecode::{Dst, Reg, value::PRODUCT_TOLERANCE};
 use wasm_encoder::{Instruction, Instruction::*};
 
-use crate::emitter::{Emitter, Label, Ty::I64};
+use crate::emitter::{FunctionTranslator, StackType::I64};
 
 /// The least and the greatest value of a type.
-type Limits = (i64, i64);
+type Bounds = (i64, i64);
 
-pub const I32_VALUES: Limits = (i32::MIN as i64, i32::MAX as i64);
-pub const I64_VALUES: Limits = (i64::MIN, i64::MAX);
+pub const I32_VALUES: Bounds = (i32::MIN as i64, i32::MAX as i64);
+pub const I64_VALUES: Bounds = (i64::MIN, i64::MAX);
 
-impl Emitter<'_, '_> {
+impl FunctionTranslator<'_, '_> {
     /// The operands are sign-extended, so the 64-bit operation is exact.
     pub fn checked_32(&mut self, dst: Dst, operands: [Reg; 2], operation: Instruction) {
         let exact = self.whole;
@@ -32,24 +32,24 @@ impl Emitter<'_, '_> {
         self.compute(dst, I64, &[], &[LocalGet(wrapped)]);
     }
 
-    /// Estimates the product in floats, and leaves those near the limit or past it to the machine.
+    /// See [`PRODUCT_TOLERANCE`].
     pub fn checked_mul_64(&mut self, dst: Dst, [a, b]: [Reg; 2]) {
-        self.with_slow_path(|this| {
-            this.operate(I64, &[a], &[F64ConvertI64S]);
-            this.operate(I64, &[b], &[F64ConvertI64S, F64Mul, F64Abs, F64Const(SAFE_PRODUCT.into()), F64Ge]);
-            this.rarely_jump_if(Label::Slow);
-            this.compute(dst, I64, &[a, b], &[I64Mul]);
-        });
+        let wrapped = self.whole;
+        self.operate(I64, &[a], &[F64ConvertI64S]).operate(I64, &[b], &[F64ConvertI64S, F64Mul]);
+        self.operate(I64, &[a, b], &[I64Mul, LocalTee(wrapped), F64ConvertI64S, F64Sub, F64Abs]);
+        self.emit(&[F64Const(PRODUCT_TOLERANCE.into()), F64Gt]);
+        self.rarely(Self::trap);
+        self.compute(dst, I64, &[], &[LocalGet(wrapped)]);
     }
 
-    pub fn checked_add_constant(&mut self, dst: Dst, a: Reg, k: i32, (least, greatest): Limits) {
+    pub fn checked_add_constant(&mut self, dst: Dst, a: Reg, k: i32, (least, greatest): Bounds) {
         let k = i64::from(k);
         let test = if k < 0 { [I64Const(least - k), I64LtS] } else { [I64Const(greatest - k), I64GtS] };
         self.operate(I64, &[a], &test).rarely(Self::trap);
         self.compute(dst, I64, &[a], &[I64Const(k), I64Add]);
     }
 
-    pub fn checked_mul_constant(&mut self, dst: Dst, a: Reg, k: i32, (least, greatest): Limits) {
+    pub fn checked_mul_constant(&mut self, dst: Dst, a: Reg, k: i32, (least, greatest): Bounds) {
         let k = i64::from(k);
         let (low, high) = match k {
             0 => (least, greatest),

@@ -1,4 +1,8 @@
 //! What the translation of every instruction is made of: registers as locals, labels, and the way to a slow path.
+//!
+//! `Add64 r0, r1, r2` is two `local.get`s, an `i64.add` and a `local.set`. The machine cannot see locals. So to leave
+//! an instruction to it, [`FunctionTranslator::step`] spills the operands to the frame, calls the bridge, and loads the
+//! result.
 
 use alloc::vec::Vec;
 
@@ -6,23 +10,23 @@ use ephapax_runtime::bytecode::{Decoded, Dst, Function, Reg};
 use wasm_encoder::{BlockType, Instruction, Instruction::*, ValType};
 
 use super::{
-    flow::{Flow, Registers, members, operands, written},
+    flow::{Dataflow, RegisterSet, members, operands, written},
     glue::{FIRST_REGISTER, FRAME, call_helper, pc, slot_address},
     graph::CallGraph,
-    levels::Levels,
-    module::{Body, Helper, Module, at},
+    levels::LoopNest,
+    module::{Helper, ModuleBuilder, WasmBody, at},
 };
 
 /// How a slot is seen on the wasm stack. An `I32` is its low half, and is sign-extended when it is written.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ty {
+pub enum StackType {
     I32,
     I64,
     F64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Label {
+pub enum WasmLabel {
     /// The instruction with this index, from before it and from after it.
     Forward(usize),
     Backward(usize),
@@ -36,16 +40,16 @@ pub enum Label {
     Unnamed,
 }
 
-/// A register has an `i64` local and an `f64` local, and [`Flow`] says which one holds it where.
+/// A register has an `i64` local and an `f64` local, and [`Dataflow`] says which one holds it where.
 ///
 /// A function's calls of itself may be inlined. Each depth of inlining has a bank of locals, laid out like the first.
-pub struct Emitter<'e, 'a> {
-    pub module: &'e mut Module<'a>,
+pub struct FunctionTranslator<'e, 'a> {
+    pub module: &'e mut ModuleBuilder<'a>,
     pub graph: &'e CallGraph<'a>,
-    pub flow: &'e Flow<'a>,
-    pub levels: &'e Levels,
+    pub flow: &'e Dataflow<'a>,
+    pub levels: &'e LoopNest,
     pub function: Function<'a>,
-    pub body: Body,
+    pub body: WasmBody,
     /// The instruction that is being translated.
     pub index: usize,
     /// The first local of the bank in use, which holds its `frame`.
@@ -55,15 +59,15 @@ pub struct Emitter<'e, 'a> {
     pub half: u32,
     pub whole: u32,
     /// Innermost last.
-    labels: Vec<Label>,
+    labels: Vec<WasmLabel>,
 }
 
-impl<'e, 'a> Emitter<'e, 'a> {
+impl<'e, 'a> FunctionTranslator<'e, 'a> {
     pub fn new(
-        module: &'e mut Module<'a>,
+        module: &'e mut ModuleBuilder<'a>,
         graph: &'e CallGraph<'a>,
-        flow: &'e Flow<'a>,
-        levels: &'e Levels,
+        flow: &'e Dataflow<'a>,
+        levels: &'e LoopNest,
         function: Function<'a>,
         banks: u32,
     ) -> Self {
@@ -73,8 +77,21 @@ impl<'e, 'a> Emitter<'e, 'a> {
         locals[0].0 -= FIRST_REGISTER + function.header.arity;
         locals.extend([(2, ValType::I32), (1, ValType::I64)]);
         let [address, half, whole] = [0, 1, 2].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
-        let (body, labels) = (Body::new(&locals), Vec::new());
-        Emitter { module, graph, flow, levels, function, body, index: 0, frame: FRAME, address, half, whole, labels }
+        let (body, labels) = (WasmBody::new(&locals), Vec::new());
+        FunctionTranslator {
+            module,
+            graph,
+            flow,
+            levels,
+            function,
+            body,
+            index: 0,
+            frame: FRAME,
+            address,
+            half,
+            whole,
+            labels,
+        }
     }
 
     /// The bank for a call that is inlined here, if there is one left.
@@ -94,50 +111,50 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.frame + FIRST_REGISTER + reg.index() + if float { self.function.registers() } else { 0 }
     }
 
-    pub fn get(&mut self, reg: Reg, ty: Ty) {
+    pub fn get(&mut self, reg: Reg, ty: StackType) {
         let float = self.flow.holds_float(self.index, reg);
         self.emit(&[LocalGet(self.local(reg, float))]);
         self.emit(match (float, ty) {
-            (false, Ty::I32) => &[I32WrapI64],
-            (false, Ty::F64) => &[F64ReinterpretI64],
-            (true, Ty::I32) => &[I64ReinterpretF64, I32WrapI64],
-            (true, Ty::I64) => &[I64ReinterpretF64],
+            (false, StackType::I32) => &[I32WrapI64],
+            (false, StackType::F64) => &[F64ReinterpretI64],
+            (true, StackType::I32) => &[I64ReinterpretF64, I32WrapI64],
+            (true, StackType::I64) => &[I64ReinterpretF64],
             _ => &[],
         });
     }
 
     /// Takes the instruction's result from the stack.
-    pub fn set(&mut self, dst: Dst, ty: Ty) {
+    pub fn set(&mut self, dst: Dst, ty: StackType) {
         self.assign(dst.0, self.flow.writes_float(self.index), ty);
     }
 
     /// Takes a value from the stack for a register that is live before the instruction.
     pub fn restore(&mut self, reg: Reg) {
-        self.assign(reg, self.flow.holds_float(self.index, reg), Ty::I64);
+        self.assign(reg, self.flow.holds_float(self.index, reg), StackType::I64);
     }
 
-    fn assign(&mut self, reg: Reg, float: bool, ty: Ty) {
+    fn assign(&mut self, reg: Reg, float: bool, ty: StackType) {
         self.emit(match (float, ty) {
-            (false, Ty::I32) => &[I64ExtendI32S],
-            (false, Ty::F64) => &[I64ReinterpretF64],
-            (true, Ty::I32) => &[I64ExtendI32S, F64ReinterpretI64],
-            (true, Ty::I64) => &[F64ReinterpretI64],
+            (false, StackType::I32) => &[I64ExtendI32S],
+            (false, StackType::F64) => &[I64ReinterpretF64],
+            (true, StackType::I32) => &[I64ExtendI32S, F64ReinterpretI64],
+            (true, StackType::I64) => &[F64ReinterpretI64],
             _ => &[],
         });
         self.emit(&[LocalSet(self.local(reg, float))]);
     }
 
     /// Stores registers in the frame, where the machine expects them.
-    pub fn spill(&mut self, registers: Registers) {
+    pub fn spill(&mut self, registers: RegisterSet) {
         for reg in members(registers) {
             self.emit(&slot_address(self.frame, reg));
-            self.get(reg, Ty::I64);
+            self.get(reg, StackType::I64);
             self.emit(&[I64Store(at(0))]);
         }
     }
 
     /// The inverse of [`spill`](Self::spill).
-    pub fn reload(&mut self, registers: Registers) {
+    pub fn reload(&mut self, registers: RegisterSet) {
         for reg in members(registers) {
             self.load_slot(reg);
             self.restore(reg);
@@ -149,7 +166,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.emit(&[I64Load(at(0))]);
     }
 
-    pub fn open(&mut self, construct: fn(BlockType) -> Instruction<'static>, label: Label) {
+    pub fn open(&mut self, construct: fn(BlockType) -> Instruction<'static>, label: WasmLabel) {
         self.emit(&[construct(BlockType::Empty)]);
         self.labels.push(label);
     }
@@ -159,31 +176,31 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.labels.pop();
     }
 
-    pub fn innermost(&self) -> Option<Label> {
+    pub fn innermost(&self) -> Option<WasmLabel> {
         self.labels.last().copied()
     }
 
     /// The operand of a branch to an open label. With any other, the module will not validate.
-    pub fn depth(&self, label: Label) -> u32 {
+    pub fn depth(&self, label: WasmLabel) -> u32 {
         self.labels.iter().rev().position(|&open| open == label).map_or(u32::MAX, |depth| depth as u32)
     }
 
-    pub fn jump(&mut self, label: Label) {
+    pub fn jump(&mut self, label: WasmLabel) {
         self.emit(&[Br(self.depth(label))]);
     }
 
-    pub fn jump_if(&mut self, label: Label) {
+    pub fn jump_if(&mut self, label: WasmLabel) {
         self.emit(&[BrIf(self.depth(label))]);
     }
 
-    pub fn rarely_jump_if(&mut self, label: Label) {
+    pub fn rarely_jump_if(&mut self, label: WasmLabel) {
         self.body.hint(false);
         self.jump_if(label);
     }
 
     /// Emits `then` under the condition on the stack.
     pub fn when(&mut self, then: impl FnOnce(&mut Self)) {
-        self.open(If, Label::Unnamed);
+        self.open(If, WasmLabel::Unnamed);
         then(self);
         self.close();
     }
@@ -200,9 +217,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
         call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         if let Some(dst) = written(at) {
             self.load_slot(dst);
-            self.set(Dst(dst), Ty::I64);
+            self.set(Dst(dst), StackType::I64);
         }
-        self.rarely_jump_if(Label::Stop);
+        self.rarely_jump_if(WasmLabel::Stop);
     }
 
     /// Has the machine run an instruction that is known to trap.
@@ -211,15 +228,15 @@ impl<'e, 'a> Emitter<'e, 'a> {
         self.spill(operands(at));
         call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         self.emit(&[Drop]);
-        self.jump(Label::Stop);
+        self.jump(WasmLabel::Stop);
     }
 
-    /// Emits a fast path that may, before it has any effect, jump to [`Label::Slow`] to leave it all to the machine.
+    /// Emits a fast path that may, before it has any effect, jump to [`WasmLabel::Slow`] to leave it all to the machine.
     pub fn with_slow_path(&mut self, fast: impl FnOnce(&mut Self)) {
-        self.open(Block, Label::Done);
-        self.open(Block, Label::Slow);
+        self.open(Block, WasmLabel::Done);
+        self.open(Block, WasmLabel::Slow);
         fast(self);
-        self.jump(Label::Done);
+        self.jump(WasmLabel::Done);
         self.close();
         self.step();
         self.close();

@@ -1,4 +1,8 @@
-//! Facts about one function: where it branches, which registers are live, and which of them hold floats.
+//! Dataflow facts about one function: where it branches, which registers are live, and which of them hold floats.
+//!
+//! Liveness says what to spill where a run may pause. Registers have no types, and one may hold an integer here and a
+//! float there. In `FMul r1, r0, r0; Move r2, r1`, both results are kept in `f64` locals, which saves moving their bits
+//! between the processor's two kinds of register.
 
 use alloc::{vec, vec::Vec};
 use core::iter;
@@ -6,23 +10,23 @@ use core::iter;
 use ephapax_runtime::bytecode::{AnyOperand, Builtin, Decoded, Function, Instr, Op, Reg};
 
 /// A set of registers, a bit each.
-pub type Registers = u128;
+pub type RegisterSet = u128;
 
 /// Loops that nest so deep that liveness needs more passes are left to the evaluator.
 const MAX_PASSES: usize = 24;
 
 /// Instructions are named by their index in `body`.
-pub struct Flow<'a> {
+pub struct Dataflow<'a> {
     pub body: Vec<Decoded<'a>>,
     /// Where each instruction may branch to, in the order of its operands.
     pub targets: Vec<Vec<usize>>,
     /// What is live before each instruction.
-    pub live: Vec<Registers>,
+    pub live: Vec<RegisterSet>,
     /// The registers that hold floats before each instruction, and whether it writes one.
-    floats: Vec<(Registers, bool)>,
+    floats: Vec<(RegisterSet, bool)>,
 }
 
-pub fn members(mut set: Registers) -> impl Iterator<Item = Reg> {
+pub fn members(mut set: RegisterSet) -> impl Iterator<Item = Reg> {
     iter::from_fn(move || {
         let index = (set != 0).then(|| set.trailing_zeros())?;
         set &= set - 1;
@@ -30,7 +34,7 @@ pub fn members(mut set: Registers) -> impl Iterator<Item = Reg> {
     })
 }
 
-pub fn set_of(registers: impl IntoIterator<Item = Reg>) -> Registers {
+pub fn set_of(registers: impl IntoIterator<Item = Reg>) -> RegisterSet {
     registers.into_iter().fold(0, |set, reg| set | 1 << reg.index())
 }
 
@@ -39,7 +43,7 @@ pub fn window(first: Reg, count: u32) -> impl Iterator<Item = Reg> {
 }
 
 /// The registers that an instruction names in order to read them.
-pub fn operands(at: Decoded) -> Registers {
+pub fn operands(at: Decoded) -> RegisterSet {
     // Without arguments, a built-in still names a register. It may hold a callee's link, which a spill would overwrite.
     if matches!(at.instr(), Instr::Builtin { builtin, .. } if Builtin::from_id(builtin).signature().arity == 0) {
         return 0;
@@ -55,10 +59,10 @@ pub fn written(at: Decoded) -> Option<Reg> {
     at.operands().find_map(|operand| if let AnyOperand::Dst(dst) = operand { Some(dst.0) } else { None })
 }
 
-impl<'a> Flow<'a> {
+impl<'a> Dataflow<'a> {
     /// `arguments` gives the registers that an instruction passes, if it is a call.
-    pub fn new(function: Function<'a>, arguments: impl Fn(Instr) -> Option<Registers>) -> Option<Self> {
-        if function.registers() > Registers::BITS {
+    pub fn new(function: Function<'a>, arguments: impl Fn(Instr) -> Option<RegisterSet>) -> Option<Self> {
+        if function.registers() > RegisterSet::BITS {
             return None;
         }
         let body: Vec<Decoded> = function.instructions().collect();
@@ -69,9 +73,9 @@ impl<'a> Flow<'a> {
             _ => vec![],
         };
         let targets = body.iter().map(targets_of).collect();
-        let reads: Vec<Registers> =
+        let reads: Vec<RegisterSet> =
             body.iter().map(|&at| arguments(at.instr()).unwrap_or_else(|| operands(at))).collect();
-        let mut flow = Flow { live: vec![0; body.len()], floats: Vec::new(), targets, body };
+        let mut flow = Dataflow { live: vec![0; body.len()], floats: Vec::new(), targets, body };
         (0..MAX_PASSES).find(|_| !flow.spread_liveness(&reads))?;
         flow.floats = flow.find_floats();
         Some(flow)
@@ -90,7 +94,7 @@ impl<'a> Flow<'a> {
     }
 
     /// One backward pass, which says whether it changed anything.
-    fn spread_liveness(&mut self, reads: &[Registers]) -> bool {
+    fn spread_liveness(&mut self, reads: &[RegisterSet]) -> bool {
         let mut changed = false;
         for index in (0..self.body.len()).rev() {
             let after = self.successors(index).fold(0, |set, next| set | self.live[next]);
@@ -102,7 +106,7 @@ impl<'a> Flow<'a> {
 
     /// Joins each write with the reads that it reaches. If a float instruction touches such a web, it all lives in
     /// float locals. Either choice keeps every bit, so this is only a matter of speed.
-    fn find_floats(&self) -> Vec<(Registers, bool)> {
+    fn find_floats(&self) -> Vec<(RegisterSet, bool)> {
         // Each instruction has a node for what it writes, and then one for each register that is live before it.
         let mut first = vec![0];
         for (index, live) in self.live.iter().enumerate() {

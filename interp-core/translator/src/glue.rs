@@ -1,4 +1,8 @@
 //! The functions through which control passes between compiled code and the machine.
+//!
+//! The machine comes in through `enter`, which finds the function for a `pc` and loads its arguments from the frame.
+//! The other way, a function that was not translated is a stub that stores its arguments and has the evaluator run it.
+//! So compiled `main` can call an interpreted `f`, and does not know the difference.
 
 use ephapax_runtime::{
     bytecode::{Function, FunctionHeader, Reg},
@@ -6,7 +10,7 @@ use ephapax_runtime::{
 };
 use wasm_encoder::{BlockType::Empty, Instruction, Instruction::*, ValType};
 
-use super::module::{Body, Global, Helper, Module, OWN_TABLE, at};
+use super::module::{Global, Helper, ModuleBuilder, OWN_TABLE, WasmBody, at};
 
 /// The parameters of every translated function.
 pub const FRAME: u32 = 0;
@@ -26,7 +30,7 @@ pub fn slot_address(frame: u32, reg: Reg) -> [Instruction<'static>; 4] {
 }
 
 /// Calls a helper with this `pc` and `frame`, keeps the budget that it gives, and leaves whether the run has stopped.
-pub fn call_helper(body: &mut Body, helper: Helper, pc: Instruction, frame: u32) {
+pub fn call_helper(body: &mut WasmBody, helper: Helper, pc: Instruction, frame: u32) {
     body.emit(&[Global::Bridge.get(), pc, LocalGet(frame), LocalGet(BUDGET), Call(helper as u32)]);
     body.emit(&[LocalTee(BUDGET), I64Const(0), I64LtS]);
 }
@@ -37,12 +41,12 @@ pub fn table_row() -> [Instruction<'static>; 4] {
 }
 
 /// Leaves the function's own parameters, to pass them on.
-pub fn pass_parameters(body: &mut Body, arity: u32) {
+pub fn pass_parameters(body: &mut WasmBody, arity: u32) {
     (0..FIRST_REGISTER + arity).for_each(|local| body.emit(&[LocalGet(local)]));
 }
 
 /// Catches up with the peaks that the machine may have raised.
-fn refresh(body: &mut Body) {
+fn refresh(body: &mut WasmBody) {
     body.emit(&[Global::Bridge.get(), I32Load(at(View::FLOOR)), Global::Floor.set()]);
     body.emit(&[Global::Bridge.get(), I64Load32U(at(View::PEAK_DEPTH)), I64Const(1), I64Add]);
     body.emit(&[I64Const(DEPTH_UNIT), I64Mul, Global::Mark.set(), Global::Mark.get(), Global::Ceiling.get()]);
@@ -50,16 +54,16 @@ fn refresh(body: &mut Body) {
 }
 
 /// The body of a function that is not translated.
-pub fn forward_to_evaluator(module: &mut Module, function: Function) -> Body {
-    let mut body = Body::new(&[]);
+pub fn forward_to_evaluator(module: &mut ModuleBuilder, function: Function) -> WasmBody {
+    let mut body = WasmBody::new(&[]);
     body.emit(&[pc(function.callee.0), Global::Callee.set()]);
     pass_parameters(&mut body, function.header.arity);
     body.emit(&[ReturnCall(module.arity(function.header.arity).interpret), End]);
     body
 }
 
-pub fn interpret(arity: u32) -> Body {
-    let mut body = Body::new(&[]);
+pub fn interpret(arity: u32) -> WasmBody {
+    let mut body = WasmBody::new(&[]);
     for index in 0..arity {
         body.emit(&slot_address(FRAME, Reg::new(index)));
         body.emit(&[LocalGet(FIRST_REGISTER + index), I64Store(at(0))]);
@@ -71,8 +75,8 @@ pub fn interpret(arity: u32) -> Body {
     body
 }
 
-pub fn admit(arity: u32, ty: u32, interpret: u32) -> Body {
-    let mut body = Body::new(&[]);
+pub fn admit(arity: u32, ty: u32, interpret: u32) -> WasmBody {
+    let mut body = WasmBody::new(&[]);
     body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty)]);
     pass_parameters(&mut body, arity);
     body.emit(&[ReturnCall(interpret), End]);
@@ -86,9 +90,9 @@ pub fn admit(arity: u32, ty: u32, interpret: u32) -> Body {
 }
 
 /// The machine's `Enter`, for these functions. Calls more than `depth` deeper go back to the machine.
-pub fn enter<'a>(module: &mut Module<'a>, functions: &[Function<'a>], depth: usize) -> Body {
+pub fn enter<'a>(module: &mut ModuleBuilder<'a>, functions: &[Function<'a>], depth: usize) -> WasmBody {
     let [bridge, place, frame, budget, result] = [0, 1, 2, 3, 4];
-    let mut body = Body::new(&[(1, ValType::I64)]);
+    let mut body = WasmBody::new(&[(1, ValType::I64)]);
     body.emit(&[LocalGet(bridge), I32Load(at(View::HEAP)), I32Const(module.region as i32), I32Ne]);
     body.emit(&[If(Empty), I64Const(DECLINED), Return, End, LocalGet(bridge), Global::Bridge.set()]);
     for (field, global) in [

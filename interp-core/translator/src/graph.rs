@@ -1,4 +1,8 @@
 //! What the call graph says about each function: whether it may pause, and whether it may recur.
+//!
+//! If `main` calls `ask`, which calls the host, both may pause, so both need code to save their registers and to
+//! resume. A `fib` that `main` also calls needs none. But it may recur, so the size of its wasm frame bounds how deep
+//! compiled code can go. A call of a closure counts as a call of every function that any closure holds.
 
 use alloc::{vec, vec::Vec};
 
@@ -37,8 +41,8 @@ impl<'a> CallGraph<'a> {
                 pausing.extend(&callers[node]);
             }
         }
-        peel(&callees, &callers, &mut graph.recurs);
-        peel(&callers, &callees, &mut graph.recurs);
+        clear_acyclic(&callees, &callers, &mut graph.recurs);
+        clear_acyclic(&callers, &callees, &mut graph.recurs);
         graph
     }
 
@@ -78,7 +82,7 @@ fn pauses_itself(instr: Instr) -> bool {
 }
 
 /// Clears `recurs` for each node from which `edges` lead to no cycle.
-fn peel(edges: &[Vec<usize>], reversed: &[Vec<usize>], recurs: &mut [bool]) {
+fn clear_acyclic(edges: &[Vec<usize>], reversed: &[Vec<usize>], recurs: &mut [bool]) {
     let mut left: Vec<usize> = edges.iter().map(Vec::len).collect();
     let mut ends: Vec<usize> = (0..edges.len()).filter(|&node| left[node] == 0).collect();
     while let Some(node) = ends.pop() {

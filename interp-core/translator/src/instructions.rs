@@ -1,4 +1,7 @@
-//! The translation of each instruction.
+//! The translation of each instruction, one to a line.
+//!
+//! A line names the registers to read, the type to read them as, and the wasm that follows. `Mul32` reads two `I32`s,
+//! runs `i32.mul`, and sets its result. An instruction with a slow path has a method of its own.
 
 use ephapax_runtime::{
     bytecode::{
@@ -13,11 +16,11 @@ use wasm_encoder::{Instruction, Instruction::*};
 use super::{
     calls::Called,
     checked::{I32_VALUES, I64_VALUES},
-    emitter::{Emitter, Label, Ty, Ty::*},
+    emitter::{FunctionTranslator, StackType, StackType::*, WasmLabel},
     module::{Global, at},
 };
 
-impl Emitter<'_, '_> {
+impl FunctionTranslator<'_, '_> {
     /// Gives `None` if the function must be left to the evaluator.
     #[rustfmt::skip]
     pub fn instruction(&mut self) -> Option<()> {
@@ -131,8 +134,8 @@ impl Emitter<'_, '_> {
             Instr::New3 { dst, tag, layout, a, b, c } => self.new_cell(dst, tag, layout, None, &[a.0, b.0, c.0]),
             Instr::New { dst, tag, layout, slots } => self.new_cell(dst, tag, layout, None, slots.0),
             Instr::Closure { dst, tag, layout, callee, curried, captures } => {
-                self.hold(callee);
-                self.hold(curried);
+                self.want_closure_target(callee);
+                self.want_closure_target(curried);
                 self.new_cell(dst, tag, layout, Some(tagged(callee.0, curried.0)), captures.0);
             }
             Instr::Field { dst, a, slot } => { self.field(a, slot); self.set(dst, I64) }
@@ -165,21 +168,21 @@ impl Emitter<'_, '_> {
     }
 
     /// Reads the operands as `ty`, and then runs `code`.
-    pub fn operate(&mut self, ty: Ty, operands: &[Reg], code: &[Instruction]) -> &mut Self {
+    pub fn operate(&mut self, ty: StackType, operands: &[Reg], code: &[Instruction]) -> &mut Self {
         operands.iter().for_each(|&reg| self.get(reg, ty));
         self.emit(code);
         self
     }
 
-    pub fn compute(&mut self, dst: Dst, ty: Ty, operands: &[Reg], code: &[Instruction]) {
+    pub fn compute(&mut self, dst: Dst, ty: StackType, operands: &[Reg], code: &[Instruction]) {
         self.convert(dst, (ty, ty), operands, code);
     }
 
-    fn convert(&mut self, dst: Dst, (from, to): (Ty, Ty), operands: &[Reg], code: &[Instruction]) {
+    fn convert(&mut self, dst: Dst, (from, to): (StackType, StackType), operands: &[Reg], code: &[Instruction]) {
         self.operate(from, operands, code).set(dst, to);
     }
 
-    fn test(&mut self, to: Target, ty: Ty, operands: &[Reg], code: &[Instruction]) {
+    fn test(&mut self, to: Target, ty: StackType, operands: &[Reg], code: &[Instruction]) {
         self.operate(ty, operands, code).branch_if(to);
     }
 
@@ -190,9 +193,9 @@ impl Emitter<'_, '_> {
     }
 
     /// Only the divisors -1 and 0 can trap, so they are left to the machine.
-    fn divide(&mut self, dst: Dst, ty: Ty, a: Reg, b: Reg, division: Instruction) {
+    fn divide(&mut self, dst: Dst, ty: StackType, a: Reg, b: Reg, division: Instruction) {
         self.with_slow_path(|this| {
-            this.operate(I64, &[b], &[I64Const(1), I64Add, I64Const(2), I64LtU]).rarely_jump_if(Label::Slow);
+            this.operate(I64, &[b], &[I64Const(1), I64Add, I64Const(2), I64LtU]).rarely_jump_if(WasmLabel::Slow);
             this.compute(dst, ty, &[a, b], &[division]);
         });
     }
@@ -201,7 +204,7 @@ impl Emitter<'_, '_> {
         let offset = global.checked_mul(machine::Global::SIZE)?;
         self.emit(&[Global::Globals.get(), I32Load8U(at(offset + machine::Global::FILLED))]);
         self.body.hint(true);
-        self.open(If, Label::Unnamed);
+        self.open(If, WasmLabel::Unnamed);
         self.compute(dst, I64, &[], &[Global::Globals.get(), I64Load(at(offset + machine::Global::VALUE))]);
         self.emit(&[Else]);
         fill(self)?;

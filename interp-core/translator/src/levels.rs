@@ -1,23 +1,25 @@
-//! Finds a function's loops, and what control must reach in each.
+//! The loop nest: finds a function's loops, and what control must reach in each.
 //!
-//! Lowering lays each loop out in one piece, entered only at its top.
+//! Lowering lays each loop out in one piece, entered only at its top. So a branch from instruction 7 back to 3 makes a
+//! loop of 3 to 7. Wasm cannot jump into a loop either, so a call that paused at 5 resumes in steps: the function's
+//! level jumps to 3, and the loop's level on to 5.
 
 use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 use ephapax_runtime::bytecode::Op;
 
-use super::{flow::Flow, graph::CallGraph};
+use super::{flow::Dataflow, graph::CallGraph};
 
-pub struct Levels {
+pub struct LoopNest {
     /// The function's level and then its loops, in order.
-    pub all: Vec<Level>,
+    pub all: Vec<LoopLevel>,
     /// The instructions at which a paused call goes on.
     pub resumes: BTreeSet<usize>,
 }
 
 /// The function as a whole, or a loop in it. Instructions are named by their index.
 #[derive(Default)]
-pub struct Level {
+pub struct LoopLevel {
     pub first: usize,
     pub last: usize,
     /// The instructions directly in it to which something jumps forward.
@@ -26,27 +28,27 @@ pub struct Level {
     pub resumes: Vec<(usize, usize)>,
 }
 
-impl Levels {
+impl LoopNest {
     /// Gives `None` if a branch enters a loop from the side.
-    pub fn new(flow: &Flow, graph: &CallGraph) -> Option<Self> {
+    pub fn new(flow: &Dataflow, graph: &CallGraph) -> Option<Self> {
         let resumes = resume_points(flow, graph);
-        Some(Levels { all: nest(flow, &resumes)?, resumes })
+        Some(LoopNest { all: nest(flow, &resumes)?, resumes })
     }
 }
 
 /// A built-in that lacked input runs again. After anything else that pauses, the next instruction does.
-fn resume_points(flow: &Flow, graph: &CallGraph) -> BTreeSet<usize> {
+fn resume_points(flow: &Dataflow, graph: &CallGraph) -> BTreeSet<usize> {
     let pausing =
         flow.body.iter().enumerate().filter(|(_, at)| at.op.falls_through() && graph.may_pause_in(at.instr()));
     pausing.map(|(index, at)| index + usize::from(at.op != Op::Builtin)).collect()
 }
 
-fn nest(flow: &Flow, resumes: &BTreeSet<usize>) -> Option<Vec<Level>> {
+fn nest(flow: &Dataflow, resumes: &BTreeSet<usize>) -> Option<Vec<LoopLevel>> {
     let branches = || flow.targets.iter().enumerate().flat_map(|(from, to)| to.iter().map(move |&to| (from, to)));
     let mut last_of_loop = vec![None; flow.body.len()];
     branches().filter(|(from, to)| to <= from).for_each(|(from, to)| last_of_loop[to] = Some(from));
 
-    let mut levels = vec![Level { last: flow.body.len(), ..Level::default() }];
+    let mut levels = vec![LoopLevel { last: flow.body.len(), ..LoopLevel::default() }];
     // For each instruction, the innermost level that it lies in without being its first.
     let (mut level_of, mut open) = (Vec::new(), vec![0]);
     for (first, last) in last_of_loop.into_iter().enumerate() {
@@ -58,7 +60,7 @@ fn nest(flow: &Flow, resumes: &BTreeSet<usize>) -> Option<Vec<Level>> {
                 levels[outer].last = levels[outer].last.max(last);
             }
             open.push(levels.len());
-            levels.push(Level { first, last, ..Level::default() });
+            levels.push(LoopLevel { first, last, ..LoopLevel::default() });
         }
     }
     for (from, to) in branches().filter(|(from, to)| from < to) {

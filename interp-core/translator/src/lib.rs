@@ -26,7 +26,7 @@ use alloc::{vec, vec::Vec};
 use ephapax_runtime::bytecode::{Callee, Function, Image, verify};
 use graph::CallGraph;
 pub use module::{ENTER, HELPERS, table};
-use module::{MAX_ARITY, Module};
+use module::{MAX_ARITY, ModuleBuilder};
 
 /// How much is compiled. The evaluator runs the rest.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub fn translate(image: &Image, entries: &[Callee], region: u32, budget: Budget)
     verify(image, 0, &mut Vec::new()).ok()?;
     let functions: Vec<Function> = Function::all(&image.code, Callee(0)).collect();
     let graph = CallGraph::new(&image.code, &functions);
-    let mut module = Module::new(&functions, region);
+    let mut module = ModuleBuilder::new(&functions, region);
     let entries: Vec<Function> = entries.iter().map(|&entry| module.function(entry)).collect::<Option<_>>()?;
 
     let (mut code_left, mut stack_left, mut recursive_frame) = (budget.code, budget.stack, 1);

@@ -1,4 +1,8 @@
-//! The module that is being built: its index spaces, and the functions that still need a body.
+//! The wasm module that is being built: its index spaces, and the functions that still need a body.
+//!
+//! Translating a call of `f` asks [`ModuleBuilder::want`] for its index, which also puts `f` on a worklist. So only
+//! what the entries reach is translated, nearest first. The module's table has a row for each function of the program,
+//! for calls of closures.
 
 use alloc::{
     borrow::Cow,
@@ -87,14 +91,14 @@ pub fn table(rows: usize) -> TableType {
     TableType { element_type: RefType::FUNCREF, table64: false, minimum: size, maximum: Some(size), shared: false }
 }
 
-pub struct Body {
+pub struct WasmBody {
     code: wasm_encoder::Function,
     hints: Vec<BranchHint>,
 }
 
-impl Body {
+impl WasmBody {
     pub fn new(locals: &[(u32, ValType)]) -> Self {
-        Body { code: wasm_encoder::Function::new(locals.iter().copied()), hints: Vec::new() }
+        WasmBody { code: wasm_encoder::Function::new(locals.iter().copied()), hints: Vec::new() }
     }
 
     pub fn emit(&mut self, code: &[Instruction]) {
@@ -123,7 +127,7 @@ pub struct Arity {
     pub admit: u32,
 }
 
-pub struct Module<'a> {
+pub struct ModuleBuilder<'a> {
     /// The address of the machine's region.
     pub region: u32,
     functions: &'a [Function<'a>],
@@ -133,17 +137,17 @@ pub struct Module<'a> {
     arities: BTreeMap<u32, Arity>,
     types: TypeSection,
     /// The type and the body of each function after the imports.
-    defined: Vec<(u32, Body)>,
+    defined: Vec<(u32, WasmBody)>,
 }
 
-impl<'a> Module<'a> {
+impl<'a> ModuleBuilder<'a> {
     pub fn new(functions: &'a [Function<'a>], region: u32) -> Self {
         let mut types = TypeSection::new();
         types.ty().function([I32, I32, I64, I64], [I64]);
         types.ty().function([I32, I32], []);
         types.ty().function([I32, I64, I64, I64, I64], [I64]);
         let indices = vec![None; functions.len()];
-        Module {
+        ModuleBuilder {
             region,
             functions,
             indices,
@@ -166,7 +170,7 @@ impl<'a> Module<'a> {
         }
         let ty = self.arity(function.header.arity).ty;
         self.wanted.push_back(function);
-        let index = self.add(ty, Body::new(&[]));
+        let index = self.add(ty, WasmBody::new(&[]));
         *self.indices[function.header.index as usize].insert(index)
     }
 
@@ -174,7 +178,7 @@ impl<'a> Module<'a> {
         self.wanted.pop_front()
     }
 
-    pub fn define(&mut self, function: Function<'a>, body: Body) {
+    pub fn define(&mut self, function: Function<'a>, body: WasmBody) {
         let index = self.want(function) as usize;
         self.defined[index - HELPERS.len()].1 = body;
     }
@@ -190,12 +194,12 @@ impl<'a> Module<'a> {
         *self.arities.entry(arity).or_insert(Arity { ty, interpret, admit })
     }
 
-    fn add(&mut self, ty: u32, body: Body) -> u32 {
+    fn add(&mut self, ty: u32, body: WasmBody) -> u32 {
         self.defined.push((ty, body));
         (HELPERS.len() + self.defined.len() - 1) as u32
     }
 
-    pub fn finish(mut self, enter: Body) -> Vec<u8> {
+    pub fn finish(mut self, enter: WasmBody) -> Vec<u8> {
         let enter = self.add(BRIDGE_TYPE, enter);
         let mut imports = ImportSection::new();
         for (index, name) in HELPERS.into_iter().enumerate() {

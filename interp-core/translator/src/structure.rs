@@ -1,7 +1,14 @@
 //! Turns a function's branches into wasm's nested blocks and loops.
 //!
-//! A loop becomes a wasm `loop`, and the target of a forward branch the end of a `block` that opens where the
-//! innermost loop around that target does.
+//! A loop becomes a wasm `loop`, and the target of a forward branch the end of a `block` that opens where the innermost
+//! loop around that target does.
+//!
+//! ```text
+//! 0  IfEqK r0, 0, @3          block
+//! 1  Add64K r0, r0, -1          r0 == 0; br_if 0
+//! 2  IfNeK r0, 0, @1            loop  r0 = r0 - 1; if r0 != 0 { pay fuel; br to the loop }  end
+//! 3  Return r0                end; return r0
+//! ```
 
 use alloc::vec::Vec;
 
@@ -13,12 +20,12 @@ use wasm_encoder::Instruction::*;
 
 use super::{
     calls::arguments,
-    emitter::{Emitter, Label},
-    flow::{Flow, members, set_of},
+    emitter::{FunctionTranslator, WasmLabel},
+    flow::{Dataflow, members, set_of},
     glue::{BUDGET, call_helper, pc},
     graph::CallGraph,
-    levels::{Level, Levels},
-    module::{Body, Global, Helper, Module},
+    levels::{LoopLevel, LoopNest},
+    module::{Global, Helper, ModuleBuilder, WasmBody},
 };
 
 /// Wasmtime checks its epoch at the head of a loop, and spills registers around that. So a loop of at most this many
@@ -34,20 +41,24 @@ const INLINED_LENGTH: usize = 300;
 const INLINED_STACK: usize = 512;
 
 pub struct Translated {
-    pub body: Body,
+    pub body: WasmBody,
     /// A generous guess at the bytes of wasm stack that one call takes.
     pub stack: usize,
 }
 
 /// Gives `None` if the function has a shape that is left to the evaluator.
-pub fn translate<'a>(module: &mut Module<'a>, graph: &CallGraph<'a>, function: Function<'a>) -> Option<Translated> {
-    let flow = Flow::new(function, |instr| arguments(module, instr))?;
-    let levels = Levels::new(&flow, graph)?;
+pub fn translate<'a>(
+    module: &mut ModuleBuilder<'a>,
+    graph: &CallGraph<'a>,
+    function: Function<'a>,
+) -> Option<Translated> {
+    let flow = Dataflow::new(function, |instr| arguments(module, instr))?;
+    let levels = LoopNest::new(&flow, graph)?;
     let bank_stack = 16 * function.registers() as usize + 4 * flow.body.len();
     let affordable = if graph.may_pause(function) { 1 } else { (INLINED_STACK / bank_stack).min(MOST_BANKS) };
     let banks = inlined_depth(&flow, function, affordable);
-    let mut emitter = Emitter::new(module, graph, &flow, &levels, function, banks as u32);
-    emitter.open(Block, Label::Stop);
+    let mut emitter = FunctionTranslator::new(module, graph, &flow, &levels, function, banks as u32);
+    emitter.open(Block, WasmLabel::Stop);
     emitter.prologue();
     emitter.instructions()?;
     emitter.close();
@@ -56,7 +67,7 @@ pub fn translate<'a>(module: &mut Module<'a>, graph: &CallGraph<'a>, function: F
 }
 
 /// How many nested calls of itself one wasm call of a function covers: at least 1, and else at most `most`.
-fn inlined_depth(flow: &Flow, function: Function, most: usize) -> usize {
+fn inlined_depth(flow: &Dataflow, function: Function, most: usize) -> usize {
     let calls_itself = |at: &&Decoded| matches!(at.instr(), Instr::Call { callee, .. } if callee == function.callee);
     let calls = flow.body.iter().filter(calls_itself).count();
     let (mut banks, mut length) = (1, flow.body.len());
@@ -67,7 +78,7 @@ fn inlined_depth(flow: &Flow, function: Function, most: usize) -> usize {
 }
 
 /// Whether a loop is short, and holds no other loop and no call.
-fn is_tight(flow: &Flow, level: &Level) -> bool {
+fn is_tight(flow: &Dataflow, level: &LoopLevel) -> bool {
     let is_plain = |index: usize| {
         let calls = matches!(flow.body[index].op, Op::Call | Op::CallClosure | Op::Builtin | Op::Extern);
         !calls && flow.targets[index].iter().all(|&to| to <= level.first || to > index)
@@ -75,14 +86,14 @@ fn is_tight(flow: &Flow, level: &Level) -> bool {
     level.resumes.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
 }
 
-impl Emitter<'_, '_> {
+impl FunctionTranslator<'_, '_> {
     /// Translates the function's body.
     pub fn instructions(&mut self) -> Option<()> {
         let mut levels = self.levels.all.iter().peekable();
         self.open_level(levels.next()?);
         let (mut loop_ends, mut index) = (Vec::new(), 0);
         while index < self.flow.body.len() {
-            self.arrive(index);
+            self.start_instruction(index);
             if self.levels.resumes.contains(&index) {
                 self.resume_here();
             }
@@ -92,7 +103,7 @@ impl Emitter<'_, '_> {
                     index = level.last;
                 }
                 Some(level) => {
-                    self.open(Loop, Label::Backward(index));
+                    self.open(Loop, WasmLabel::Backward(index));
                     self.open_level(level);
                     loop_ends.push(level.last);
                     self.instruction()?;
@@ -107,41 +118,41 @@ impl Emitter<'_, '_> {
         Some(())
     }
 
-    fn arrive(&mut self, index: usize) {
+    fn start_instruction(&mut self, index: usize) {
         self.index = index;
-        if self.innermost() == Some(Label::Forward(index)) {
+        if self.innermost() == Some(WasmLabel::Forward(index)) {
             self.close();
         }
     }
 
     /// In each copy of the body but the last, the way back to the top leads on to the next copy.
-    fn unrolled(&mut self, level: &Level) -> Option<()> {
-        self.open(Block, Label::AfterLoop);
-        self.open(Loop, Label::Backward(level.first));
+    fn unrolled(&mut self, level: &LoopLevel) -> Option<()> {
+        self.open(Block, WasmLabel::AfterLoop);
+        self.open(Loop, WasmLabel::Backward(level.first));
         for copy in 1..=REPEATS {
             if copy < REPEATS {
-                self.open(Block, Label::Backward(level.first));
+                self.open(Block, WasmLabel::Backward(level.first));
             }
             self.open_level(level);
             for index in level.first..=level.last {
-                self.arrive(index);
+                self.start_instruction(index);
                 self.instruction()?;
             }
-            self.jump(Label::AfterLoop);
+            self.jump(WasmLabel::AfterLoop);
             self.close();
         }
         self.close();
         Some(())
     }
 
-    fn open_level(&mut self, level: &Level) {
-        level.targets.iter().rev().for_each(|&target| self.open(Block, Label::Forward(target)));
+    fn open_level(&mut self, level: &LoopLevel) {
+        level.targets.iter().rev().for_each(|&target| self.open(Block, WasmLabel::Forward(target)));
         if !level.resumes.is_empty() {
             self.emit(&[Global::Resume.get()]);
             self.rarely(|this| {
                 for &(step, last) in &level.resumes {
                     this.emit(&[Global::Resume.get(), pc(this.flow.body[last].offset), I32LeU]);
-                    this.jump_if(Label::Forward(step));
+                    this.jump_if(WasmLabel::Forward(step));
                 }
                 this.emit(&[Unreachable]);
             });
@@ -159,7 +170,7 @@ impl Emitter<'_, '_> {
     /// Branches if the condition on the stack holds.
     pub fn branch_if(&mut self, to: Target) {
         match self.flow.targets[self.index][..] {
-            [target] if target > self.index => self.jump_if(Label::Forward(target)),
+            [target] if target > self.index => self.jump_if(WasmLabel::Forward(target)),
             _ => self.when(|this| this.branch(to)),
         }
     }
@@ -167,24 +178,24 @@ impl Emitter<'_, '_> {
     pub fn branch(&mut self, to: Target) {
         let target = self.flow.targets[self.index][0];
         if target > self.index {
-            return self.jump(Label::Forward(target));
+            return self.jump(WasmLabel::Forward(target));
         }
         self.emit(&[LocalGet(BUDGET), I64Const(to.cost.into()), I64Sub, LocalTee(BUDGET), I64Const(0), I64GeS]);
         self.body.hint(true);
-        self.jump_if(Label::Backward(target));
+        self.jump_if(WasmLabel::Backward(target));
         // No float register survives a call, and one that seems to would be kept in memory throughout the loop.
         let floats = set_of(members(self.flow.live[target]).filter(|&reg| self.flow.holds_float(target, reg)));
         self.spill(floats);
         call_helper(&mut self.body, Helper::Settle, pc(self.flow.body[target].offset), self.frame);
         self.reload(floats);
-        self.jump_if(Label::Stop);
-        self.jump(Label::Backward(target));
+        self.jump_if(WasmLabel::Stop);
+        self.jump(WasmLabel::Backward(target));
     }
 
     /// Branches by the row number on the stack.
     pub fn switch(&mut self) {
         let mut depths: Vec<u32> =
-            self.flow.targets[self.index].iter().map(|&to| self.depth(Label::Forward(to))).collect();
+            self.flow.targets[self.index].iter().map(|&to| self.depth(WasmLabel::Forward(to))).collect();
         let last = depths.pop().unwrap_or(0);
         self.emit(&[BrTable(depths.into(), last)]);
     }

@@ -51,15 +51,19 @@ macro_rules! with_fusions {
             [CheckedAdd32 Add64K IfLt] [CheckedAdd64 Add64K IfLt] [CheckedAdd32K Add64K IfLt] [FAdd Add64K IfLt]
             [CheckedAdd32 CheckedAdd32K IfNeK] [FAdd CheckedAdd32K IfNeK] [PushHalf Add64K IfLt] [PushWhole Add64K IfLt]
             [SetByte CheckedAdd32 IfLe] [SetHalf Add64K]
-            // Arithmetic.
+            // Checked arithmetic.
             [CheckedAdd32 CheckedAdd32] [CheckedAdd32 CheckedAdd32K] [CheckedAdd32K CheckedAdd32K]
             [CheckedSub32 CheckedAdd32] [CheckedMul32 CheckedAdd32] [CheckedMul32 CheckedAdd32K]
             [CheckedMul32K CheckedAdd32] [CheckedMul32K CheckedAdd32K] [CheckedAdd32 Rem32K] [CheckedMul32 Rem32K]
             [CheckedMul32K CheckedAdd32 Rem32K] [CheckedMul32K CheckedAdd32K Rem32K] [Rem32K CheckedAdd32]
             [CheckedAdd64 CheckedAdd64] [CheckedMul64 CheckedAdd64] [CheckedMul64K CheckedAdd64K]
             [CheckedMul64K CheckedAdd64] [CheckedAdd64 Rem64K] [CheckedMul64 Rem64K] [CheckedMul64K Rem64K]
+            // Arithmetic that wraps, or cannot overflow.
+            [Add64 Rem32K] [Rem32K Add64] [Mul64K Add64 Rem32K] [Mul64K Add64K Rem32K] [Add64 GetHalf] [Add64 IfLe]
+            [Add64 Add64K IfLt] [Add64K Add64K IfLt] [Add32 Add64K IfLt]
             [Mul32K Add32] [Mul32K Add32K] [Add64 Add64] [Mul64 Add64] [Mul64K Add64K] [Mul64K Add64] [Add64 Rem64K]
             [Mul64 Rem64K] [Mul64K Rem64K] [Rem64K WrapTo32]
+            // Floats.
             [FMul FAdd] [FMul FSub] [FMul FMul] [FSub FAdd] [FSub FMul] [FAdd FMul] [FAdd FAdd] [FSub FSub] [FDiv FAdd]
             [FMul FMul FAdd] [FMul FAdd FMul FAdd] [Const FMul] [IntToF64 FMul] [IntToF64 FDiv]
         }

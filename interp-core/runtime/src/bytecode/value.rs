@@ -20,9 +20,10 @@ use serde::{Deserialize, Serialize};
 
 pub const INLINE_STRING_MAX: usize = 7;
 
-/// If two `I64`s, multiplied as floats, give less than this in magnitude, their exact product fits in an `I64`. It is
-/// further below 2^63 than rounding can err.
-pub const SAFE_PRODUCT: f64 = 9.223372e18;
+/// Finds an overflow of `a * b` on `I64`s where there is no flag for it, as in wasm: the wrapped product is then further
+/// than this from the product as floats. Wrapping moves a product by at least 2^64, and rounding moves one that fits
+/// by less than 2^13.
+pub const PRODUCT_TOLERANCE: f64 = (1u64 << 62) as f64;
 
 /// The tag of a constructor or a closure whose payload is a cell.
 #[inline]

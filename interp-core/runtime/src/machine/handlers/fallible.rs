@@ -5,7 +5,7 @@ use crate::{
     builtins,
     bytecode::{
         Dst, Op, Reg, operands, sequence,
-        value::{CellLayout, SAFE_PRODUCT, Storage, is_immediate, tagged},
+        value::{CellLayout, PRODUCT_TOLERANCE, Storage, is_immediate, tagged},
     },
     execution::{Context, Trap},
     machine::cpu::{Cpu, Flow, Leave},
@@ -35,9 +35,9 @@ fallible! { |cpu, path|
     CheckedMul32K { dst, a, k } => set_i32(cpu, path, dst, i64::wrapping_mul(cpu.get(a), k.into()));
     CheckedAdd64 { dst, a, b } => set_i64(cpu, path, dst, i64::checked_add(cpu.get(a), cpu.get(b)));
     CheckedSub64 { dst, a, b } => set_i64(cpu, path, dst, i64::checked_sub(cpu.get(a), cpu.get(b)));
-    CheckedMul64 { dst, a, b } => multiply(cpu, path, dst, cpu.get(a), cpu.get(b));
+    CheckedMul64 { dst, a, b } => set_i64(cpu, path, dst, checked_mul(cpu.get(a), cpu.get(b)));
     CheckedAdd64K { dst, a, k } => set_i64(cpu, path, dst, i64::checked_add(cpu.get(a), k.into()));
-    CheckedMul64K { dst, a, k } => multiply(cpu, path, dst, cpu.get(a), k.into());
+    CheckedMul64K { dst, a, k } => set_i64(cpu, path, dst, checked_mul(cpu.get(a), k.into()));
 
     Div32 { dst, a, b } => match i32::checked_div(cpu.get(a), cpu.get(b)) {
         Some(quotient) => cpu.set(dst, quotient),
@@ -148,16 +148,14 @@ fn set_i64<'a>(cpu: &Cpu, path: &mut impl Path<'a>, dst: Dst, result: Option<i64
     }
 }
 
+/// In wasm, Rust's own check is a call, which would make the dispatch loop spill its registers.
 #[inline(always)]
-fn multiply<'a>(cpu: &Cpu, path: &mut impl Path<'a>, dst: Dst, a: i64, b: i64) -> Flow {
-    // Wasm has no overflow flag, and its exact check is a call, which must stay out of the dispatch loop.
+fn checked_mul(a: i64, b: i64) -> Option<i64> {
     if cfg!(target_family = "wasm") {
-        if (a as f64 * b as f64).abs() < SAFE_PRODUCT {
-            return cpu.set(dst, a.wrapping_mul(b));
-        }
-        path.slow()?;
+        Some(a.wrapping_mul(b)).filter(|&wrapped| (a as f64 * b as f64 - wrapped as f64).abs() <= PRODUCT_TOLERANCE)
+    } else {
+        a.checked_mul(b)
     }
-    set_i64(cpu, path, dst, a.checked_mul(b))
 }
 
 #[inline(always)]
