@@ -1,6 +1,7 @@
 //! What a session asks of the checker between inputs: which bindings are consumed, and which can still be read.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
+use core::mem;
 
 use ephapax_runtime::{collections::HashSet, source::Span};
 
@@ -11,17 +12,8 @@ use super::{
 use crate::{
     diagnostic::Diagnostics,
     ownership,
-    typed::{Definition, ExprKind, FunctionId, GlobalId},
+    typed::{Definition, ExprKind, GlobalId},
 };
-
-/// A search for the globals that names and checked bodies lead to.
-#[derive(Default)]
-struct Search {
-    globals: HashSet<GlobalId>,
-    functions: HashSet<FunctionId>,
-    modules: HashSet<ModuleId>,
-    unvisited: Vec<Meaning>,
-}
 
 impl Checker {
     /// Records that a binding of a session is gone. After a failed run, call it after the rollback.
@@ -49,37 +41,40 @@ impl Checker {
         }
     }
 
-    /// The constants and bindings that a later input could read by way of a name, in no particular order.
+    /// The constants and bindings that a later input could read by way of a name.
     ///
     /// After `let xs = [1]`, `fn f(): I32 = xs[0]` and `let xs = [2]`, that is both `xs`; once `f` is defined again, it
     /// is only the second. A constant that `is_computed` no longer needs what its initializer mentions.
     pub fn nameable_globals(&self, is_computed: &dyn Fn(GlobalId) -> bool) -> Vec<GlobalId> {
         let program = &self.program;
-        let mut search = Search::default();
-        search.unvisited.extend(self.env.modules[ModuleId::TOP].scope.values().map(|entry| entry.meaning));
+        let [mut globals, mut functions, mut modules] =
+            [program.globals.len(), program.functions.len(), self.env.modules.len()].map(|count| vec![false; count]);
+        let is_new = |seen: &mut [bool], index: usize| !mem::replace(&mut seen[index], true);
+        let mut unvisited: Vec<Meaning> =
+            self.env.modules[ModuleId::TOP].scope.values().map(|entry| entry.meaning).collect();
         // Standard modules need no import.
-        search.unvisited.extend(self.env.standard.iter().flatten().map(|&module| Meaning::Module(module)));
-        while let Some(meaning) = search.unvisited.pop() {
+        unvisited.extend(self.env.standard.iter().flatten().map(|&module| Meaning::Module(module)));
+        while let Some(meaning) = unvisited.pop() {
             match meaning {
-                Meaning::Global(id) if program.globals[id].consumed.is_none() && search.globals.insert(id) => {
+                Meaning::Global(id) if program.globals[id].consumed.is_none() && is_new(&mut globals, id.index()) => {
                     let initializer = program.globals[id].initializer.filter(|_| !is_computed(id));
-                    search.unvisited.extend(initializer.map(Meaning::Function));
+                    unvisited.extend(initializer.map(Meaning::Function));
                 }
-                Meaning::Function(id) if search.functions.insert(id) => {
+                Meaning::Function(id) if is_new(&mut functions, id.index()) => {
                     let Definition::Body(body) = &program.functions[id].definition else { continue };
-                    search.unvisited.extend(body.exprs.iter().filter_map(|expr| match expr.kind {
+                    unvisited.extend(body.exprs.iter().filter_map(|expr| match expr.kind {
                         ExprKind::Function(function, _) => Some(Meaning::Function(function)),
                         ExprKind::Global(global) => Some(Meaning::Global(global)),
                         _ => None,
                     }));
                 }
-                Meaning::Module(id) if search.modules.insert(id) => {
+                Meaning::Module(id) if is_new(&mut modules, id.index()) => {
                     let exports = self.env.modules[id].scope.values().filter(|entry| entry.origin == Origin::Exported);
-                    search.unvisited.extend(exports.map(|entry| entry.meaning));
+                    unvisited.extend(exports.map(|entry| entry.meaning));
                 }
                 _ => {}
             }
         }
-        search.globals.into_iter().collect()
+        (0..globals.len()).filter(|&index| globals[index]).map(GlobalId::new).collect()
     }
 }
