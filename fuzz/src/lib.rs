@@ -63,7 +63,7 @@ pub fn compile(source: &[u8], goal: Goal, environment: Environment) -> Option<Se
 }
 
 pub fn request(task: Task) -> Request {
-    Request::Run(Run { task, limits: LIMITS, argv: Vec::new(), delivery: Delivery::Report, slice: None })
+    Request::Run(Run { task, limits: LIMITS, argv: Vec::new(), delivery: Delivery::Report, slice: None, fresh: false })
 }
 
 pub fn run(session: &mut Session, task: Task) -> Outcome {

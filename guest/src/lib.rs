@@ -5,6 +5,8 @@
 //! | `memory` | |
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
+//! | `load(memory) -> address` | as `handle`, where the message is an exported program and this is its memory limit |
+//! | `layout() -> address` | gets ready for a snapshot; at the address are the bounds of one frozen and three blank ranges |
 //! | `region(memory) -> address` | reserves the region for runs with this memory limit; 0 means no room |
 //! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
 //! | `step`, `settle`, `admit`, `interpret`, `fail`, `destroy` | for that code to import, with the table |
@@ -23,7 +25,7 @@ mod bridge;
 
 use std::cell::RefCell;
 
-use ephapax_runtime::machine::{Bridge, DECLINED, Enter, Machine};
+use ephapax_runtime::machine::{Bridge, DECLINED, Enter};
 use ephapax_session::{Interrupt, Io, Response, Session, Stream};
 
 #[link(wasm_import_module = "ephapax")]
@@ -33,6 +35,7 @@ unsafe extern "C" {
 }
 
 const CRASH_STREAM: u32 = 3;
+const SPARE_ROOM: usize = 256 << 10;
 
 struct Imports;
 
@@ -69,6 +72,13 @@ pub extern "C" fn reserve(length: usize) -> *mut u8 {
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 pub extern "C" fn handle() -> *const u8 {
+    respond(|message| match postcard::from_bytes(message) {
+        Ok(request) => SESSION.with_borrow_mut(|session| session.handle(request, &mut Imports)),
+        Err(_) => Response::Invalid("the request is damaged".into()),
+    })
+}
+
+fn respond(serve: impl FnOnce(&[u8]) -> Response) -> *const u8 {
     if cfg!(debug_assertions) {
         std::panic::set_hook(Box::new(|panic| {
             let text = panic.to_string();
@@ -76,10 +86,7 @@ pub extern "C" fn handle() -> *const u8 {
         }));
     }
     MESSAGE.with_borrow_mut(|message| {
-        let response = match postcard::from_bytes(message) {
-            Ok(request) => SESSION.with_borrow_mut(|session| session.handle(request, &mut Imports)),
-            Err(_) => Response::Invalid("the request is damaged".into()),
-        };
+        let response = serve(message);
         message.clear();
         message.extend([0; 4]);
         *message = postcard::to_extend(&response, std::mem::take(message)).expect("a vector takes any message");
@@ -89,10 +96,40 @@ pub extern "C" fn handle() -> *const u8 {
     })
 }
 
+/// # Safety
+/// As for [`Session::load`]. A host that breaks this harms only this instance.
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn load(memory: u64) -> *const u8 {
+    // SAFETY: the caller promises it.
+    respond(|exported| SESSION.with_borrow_mut(|session| unsafe { session.load(exported, memory) }))
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn layout() -> *const u8 {
+    unsafe extern "C" {
+        /// The linker puts the stack first, and this after it.
+        static __global_base: u8;
+    }
+    // A memory that grows cannot return to its snapshot, so the allocator gets room for ordinary calls now.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(SPARE_ROOM)));
+    SESSION.with_borrow(|session| session.sources().index_lines());
+    let region = SESSION.with_borrow(|session| session.machine().region());
+    MESSAGE.with_borrow_mut(|message| {
+        message.resize(32, 0);
+        let spare = message.spare_capacity_mut().as_ptr_range();
+        let (stack, spare) = (0..(&raw const __global_base).addr(), spare.start.addr()..spare.end.addr());
+        let bounds = [region.frozen, stack, spare, region.unused].map(|it| [it.start, it.end].map(usize::to_le_bytes));
+        message.copy_from_slice(bounds.as_flattened().as_flattened());
+        message.as_ptr()
+    })
+}
+
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 pub extern "C" fn region(memory: u64) -> usize {
-    SESSION.with_borrow_mut(|session| session.reserve(memory).map_or(0, Machine::region))
+    SESSION.with_borrow_mut(|session| session.reserve(memory).map_or(0, |()| session.machine().region().start))
 }
 
 // SAFETY: no other symbol of the module has this name.
@@ -104,6 +141,7 @@ pub extern "C" fn attach() -> Enter {
     }
     // The optimiser must not learn which function this is, since the host replaces it.
     let enter = std::hint::black_box::<Enter>(nothing_compiled);
-    SESSION.with_borrow_mut(|session| session.compiled = Some(enter));
+    // SAFETY: it declines every call, until the host replaces it by the translation of this session's program.
+    SESSION.with_borrow_mut(|session| unsafe { session.attach(enter) });
     enter
 }

@@ -21,6 +21,9 @@ pub enum Error {
     /// A source file could not be read.
     #[error("cannot read {path}: {cause}")]
     Read { path: String, cause: io::Error },
+    /// Bytes are not a saved program that this release can read.
+    #[error("cannot load the saved program: {0}")]
+    Saved(String),
     /// The writer of streamed output failed, which ended the run.
     #[error("cannot write the output: {0}")]
     Write(io::Error),

@@ -8,12 +8,13 @@ use std::{
 };
 
 use ephapax_runtime::bytecode::Linearity;
-use ephapax_session::{Compiled, Delivery, Exported, Goal, Problem, Report, Run, Task};
+use ephapax_session::{Compiled, Delivery, Goal, Problem, Report, Run, Task};
 use futures_lite::future::block_on;
 use serde::de::DeserializeOwned;
 
 use crate::{
     Arguments, Canceller, Error, Limits, Result, Sandbox, Source,
+    backend::Pool,
     driver::{Driver, Input},
     exact::{Boundary, from_json},
 };
@@ -31,17 +32,19 @@ pub struct Instance {
     compiled: Arc<Compiled>,
     argv: Vec<String>,
     last: Report,
+    /// Whether the next run forgets the earlier ones.
+    fresh: bool,
 }
 
 /// How an instance gets its session, at first and after it lost one.
 enum ProgramForm {
-    Exported(Arc<Exported>),
+    Pooled(Arc<Pool>),
     Source(Source, Goal),
 }
 
 impl Instance {
-    pub(crate) fn load(sandbox: &Sandbox, program: Arc<Exported>, compiled: Arc<Compiled>) -> Self {
-        Self::new(Driver::new(sandbox.clone()), ProgramForm::Exported(program), compiled)
+    pub(crate) fn of_program(sandbox: &Sandbox, pool: Arc<Pool>, compiled: Arc<Compiled>) -> Self {
+        Self::new(Driver::new(sandbox.clone()), ProgramForm::Pooled(pool), compiled)
     }
 
     pub(crate) fn compile(sandbox: &Sandbox, source: Source, goal: Goal) -> Result<Self> {
@@ -51,7 +54,7 @@ impl Instance {
     }
 
     fn new(driver: Driver, program: ProgramForm, compiled: Arc<Compiled>) -> Self {
-        Instance { driver, program, compiled, argv: Vec::new(), last: Report::default() }
+        Instance { driver, program, compiled, argv: Vec::new(), last: Report::default(), fresh: false }
     }
 
     /// Replaces the sandbox's limits for this instance.
@@ -120,6 +123,12 @@ impl Instance {
         self.call_in_slices(name, args.to_json(), Some(SLICE))
     }
 
+    /// Makes the next run the same as the first of a new instance: it computes again the constants that print, read or
+    /// call the host. That is quicker than a new instance, but relies on the evaluator, so use it for one tenant's calls.
+    pub fn forget(&mut self) {
+        self.fresh = true;
+    }
+
     /// The captured output and the usage of the last `call` or `call_async`, whether or not it failed.
     pub fn last_call(&self) -> &Report {
         &self.last
@@ -161,22 +170,38 @@ impl Instance {
         if let Err(error) = self.connect() {
             return self.driver.report(Err(error));
         }
-        let run = Run { task, limits: self.driver.sandbox.limits.into(), argv: self.argv.clone(), delivery, slice };
+        let (limits, fresh) = (self.driver.sandbox.limits.into(), mem::take(&mut self.fresh));
+        let run = Run { task, limits, argv: self.argv.clone(), delivery, slice, fresh };
         let report = self.driver.run(run).await;
         self.driver.resources.drop_where(|handle| handle.linearity != Linearity::Unrestricted);
         if !self.driver.resources.is_empty() {
             // A constant may hold one of the rest, so the constants go with them.
-            self.driver.disconnect();
+            self.release();
         }
         report
     }
 
-    fn connect(&mut self) -> Result<()> {
+    fn release(&mut self) {
+        match &self.program {
+            ProgramForm::Pooled(pool) => self.driver.give_back_to(pool),
+            ProgramForm::Source(..) => self.driver.disconnect(),
+        }
+    }
+
+    /// Takes the instance's memory now, and not at its first run.
+    #[doc(hidden)]
+    pub fn connect(&mut self) -> Result<()> {
         match &self.program {
             _ if self.driver.is_connected() => Ok(()),
-            ProgramForm::Exported(program) => self.driver.load(program),
+            ProgramForm::Pooled(pool) => self.driver.borrow_from(pool),
             ProgramForm::Source(source, goal) => self.driver.compile(source, goal.clone()).map(drop),
         }
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.release();
     }
 }
 

@@ -53,7 +53,16 @@ impl Sandbox {
     }
 
     pub(crate) fn connect(&self) -> Result<Box<dyn Connection>> {
-        Ok(self.recorder.iter().fold(self.backend.connect()?, |connection, recorder| recorder.listen_to(connection)))
+        self.backend.connect().map(|connection| self.listen_to(connection))
+    }
+
+    /// Lets the recorder, if there is one, see the messages of a session.
+    pub(crate) fn listen_to(&self, connection: Box<dyn Connection>) -> Box<dyn Connection> {
+        self.recorder.iter().fold(connection, |connection, recorder| recorder.listen_to(connection))
+    }
+
+    pub(crate) fn is_recorded(&self) -> bool {
+        self.recorder.is_some()
     }
 
     /// Starts the backend now, which the first program of the process would otherwise wait for. No time limit counts
@@ -69,12 +78,18 @@ impl Sandbox {
 
     /// Compiles every function of the entry file that is not generic, to be called any number of times.
     pub fn compile(&self, source: impl Into<Source>) -> Result<Program> {
-        Program::compile(self, &source.into(), Goal::Library)
+        Program::compile(self, &source.into(), None)
     }
 
     /// Compiles only one function, such as `main`, and what it reaches.
     pub fn compile_function(&self, source: impl Into<Source>, name: &str) -> Result<Program> {
-        Program::compile(self, &source.into(), Goal::Function(name.into()))
+        Program::compile(self, &source.into(), Some(name.into()))
+    }
+
+    /// Loads what [`Program::save`] gave. It is compiled again from its source only if another build of this library
+    /// saved it, if the host's functions differ, or if the backend is [`Backend::Native`].
+    pub fn load(&self, saved: &[u8]) -> Result<Program> {
+        Program::load(self, saved)
     }
 
     /// Compiles one function, such as `main`, in the very instance that will run it: the quickest way to one run.

@@ -101,8 +101,14 @@ impl Session {
     fn perform(&mut self, task: Task) -> Result<Report> {
         let limits = self.driver.sandbox.limits.into();
         let newest_before = self.driver.resources.last();
-        let report =
-            block_on(self.driver.run(Run { task, limits, argv: Vec::new(), delivery: self.delivery, slice: None }))?;
+        let report = block_on(self.driver.run(Run {
+            task,
+            limits,
+            argv: Vec::new(),
+            delivery: self.delivery,
+            slice: None,
+            fresh: false,
+        }))?;
         let kept = report.outcome.interactive.as_ref().map_or(&[][..], |input| &input.handles);
         self.driver.resources.drop_where(|handle| match handle.linearity {
             // Closures and constants can hold these, so they live as long as the session.

@@ -27,8 +27,6 @@ pub enum Fault {
 pub struct Direct {
     pub session: Session,
     io: HostIo,
-    /// The part of a loaded program that traces need.
-    debug: Vec<u8>,
 }
 
 impl Direct {
@@ -48,15 +46,21 @@ impl Direct {
     }
 
     /// Another session, which has loaded what this one exports.
+    #[allow(unsafe_code)]
     pub fn reloaded(mut self) -> Result<Direct, Fault> {
         let Response::Exported(exported) = self.converse(Request::Export)? else { unreachable!("it has a program") };
-        let mut other = Direct { debug: exported.debug, ..Direct::default() };
-        other.converse(Request::Load(exported.code)).map(|_| other)
+        let mut other = Direct::default();
+        // SAFETY: a session has just exported it.
+        match unsafe { other.session.load(&exported.0, Limits::default().memory) } {
+            Response::Invalid(why) => Err(Fault::Crashed(why)),
+            _ => Ok(other),
+        }
     }
 
     /// With a `slice`, the run pauses and goes on each time that it has used so much fuel.
     pub fn run(&mut self, task: Task, limits: Limits, slice: Option<u64>) -> Result<Report, Fault> {
-        let run = Run { task, limits, argv: ARGV.map(String::from).into(), delivery: Delivery::Report, slice };
+        let run =
+            Run { task, limits, argv: ARGV.map(String::from).into(), delivery: Delivery::Report, slice, fresh: false };
         let Response::Done(outcome) = self.converse(Request::Run(run))? else { unreachable!("a run ends in `Done`") };
         let [stdout, stderr] = [Stream::Stdout, Stream::Stderr].map(|stream| self.io.take(stream));
         Ok(Report { outcome, stdout, stderr })
@@ -74,7 +78,6 @@ impl Direct {
                 Response::Invalid(why) => return Err(Fault::Crashed(why)),
                 Response::Paused(Pause::Modules(names)) => Reply::Modules(vec![None; names.len()]),
                 Response::Paused(Pause::Input) => Reply::Input(std::mem::take(&mut input).into()),
-                Response::Paused(Pause::Debug) => Reply::Debug(self.debug.clone()),
                 Response::Paused(_) => Reply::Continue,
                 response => return Ok(response),
             });

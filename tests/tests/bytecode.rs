@@ -1,10 +1,7 @@
 //! The verifier, fusion and the disassembler, on code that is written by hand.
 
-use ephapax_runtime::{
-    bytecode::{
-        Callee, Dst, FunctionHeader, Image, Instr, Op, Reg, Target, decode_from, disassemble, fuse, sequence, verify,
-    },
-    machine::Machine,
+use ephapax_runtime::bytecode::{
+    Callee, Dst, FunctionHeader, Image, Instr, Op, Reg, Target, decode_from, disassemble, fuse, sequence, verify,
 };
 
 const R0: Reg = Reg::new(0);
@@ -69,10 +66,10 @@ fn a_fused_opcode_must_be_followed_by_its_sequence() {
 }
 
 #[test]
-fn a_machine_refuses_code_that_is_cut_short() {
+fn code_that_is_cut_short_is_refused() {
     let whole = countdown();
     for length in 1..whole.code.len() {
         let cut = Image { code: whole.code[..length].into(), ..Image::default() };
-        assert!(Machine::new(1 << 16).unwrap().load(&cut).is_err(), "{length} words");
+        assert!(verify(&cut, 0, &mut Vec::new()).is_err(), "{length} words");
     }
 }

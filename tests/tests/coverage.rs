@@ -34,7 +34,7 @@ fn every_instruction_and_builtin_runs() {
         let goal = if index == 0 { Goal::Stepping } else { Goal::Function("main".into()) };
         let mut direct = Direct::open(&program.source(), goal).expect(&name);
         direct.run(Task::Main, program.limits(None).into(), None).expect(&name);
-        direct.session.machine().expect("it has run").add_counts(&mut counts);
+        direct.session.machine().add_counts(&mut counts);
     }
     let ops = Op::ALL.iter().filter(|op| !UNCOUNTED.contains(op));
     let ops = report("instructions", ops.map(|op| (counts.instructions.get(op).copied(), op.name())));

@@ -7,7 +7,7 @@ use ephapax_tests::{case::backends, direct::Direct};
 
 /// The instructions of one function of a program.
 fn code(source: &str, function: &str) -> Vec<String> {
-    let listing = disassemble(&Direct::compile(source).unwrap().session.program().image);
+    let listing = disassemble(&Direct::compile(source).unwrap().session.machine().program().image);
     let lines =
         listing.lines().skip_while(|line| !(line.starts_with("fn#") && line.ends_with(&format!(" {function}"))));
     let code: Vec<String> = lines.skip(1).map_while(|line| line.strip_prefix("  ")).map(String::from).collect();
@@ -84,7 +84,7 @@ fn main(): [I32] = List.map(List.range(-1, 6), run)";
 /// How many overflow checks a function `f` keeps.
 fn checks(function: &str) -> usize {
     let direct = Direct::open(function, Goal::Function("f".into())).unwrap();
-    disassemble(&direct.session.program().image).matches("Checked").count()
+    disassemble(&direct.session.machine().program().image).matches("Checked").count()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Mixed requests on two threads: every answer is right, nothing is carried over, and memory stays flat.
 //!
-//! It has a process of its own, since it reads the resident size. `EPHAPAX_FULL=1` makes it 100,000 requests.
+//! It has a process of its own, since it reads the resident size. `EPHAPAX_FULL=1` makes it 1,000,000 requests.
 
 use std::{fs, ops::Range, thread, time::Duration};
 
@@ -53,7 +53,7 @@ fn resident() -> Option<u64> {
 
 #[test]
 fn soak() {
-    let count = if is_full_run() { 100_000 } else { 2_000 };
+    let count = if is_full_run() { 1_000_000 } else { 2_000 };
     for &backend in backends() {
         let sandbox = Sandbox::new().backend(backend).limits(LIMITS);
         let program = sandbox.compile(SOURCE).unwrap();

@@ -22,7 +22,7 @@ fn main(): () =
 "#;
 
 fn program() -> Program {
-    Direct::compile(SOURCE).unwrap().session.program().clone()
+    Direct::compile(SOURCE).unwrap().session.machine().program().clone()
 }
 
 fn code_bytes(wasm: &[u8]) -> usize {

@@ -4,12 +4,9 @@ use alloc::{string::String, vec, vec::Vec};
 use core::cell::Cell;
 
 use ephapax_runtime::{
-    bytecode::{Extern, ShapeId},
-    execution::{Context, Fallible, Trap},
-    machine::Machine,
-    program::{Linked, Passing, Program, StandardExtern},
-    transfer,
-    values::json::{Boundary, to_json},
+    execution::{Fallible, Trap},
+    machine::{ExternCall, Machine},
+    program::{ExternLink, Passing},
 };
 
 use crate::system::System;
@@ -40,63 +37,59 @@ extern "C" fn reply(length: usize) -> *mut u8 {
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-pub fn serve_extern(program: &Program, index: u32, machine: &mut Machine, system: &mut System) -> Fallible<()> {
-    let (declared, args) = (&program.image.externs[index as usize], machine.extern_args());
-    let cx = &mut machine.context(&program.image, system);
-    let result = match program.links[index as usize] {
-        Some(Linked::Standard(which)) => call_standard(cx, which, declared, &args)?,
-        _ => call_import(cx, index, declared, args)?,
-    };
-    machine.answer(result);
-    Ok(())
+pub fn serve_extern(machine: &mut Machine, system: &mut System) -> Fallible<()> {
+    let call = machine.extern_call(system)?;
+    if let Some(ExternLink::Standard(_)) = call.link() { call_standard(call) } else { call_import(call) }
 }
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-fn call_standard(cx: &mut Context, which: StandardExtern, declared: &Extern, args: &[u64]) -> Fallible<u64> {
-    transfer::standard_extern(cx, which, declared, args)
+fn call_standard(call: ExternCall) -> Fallible<()> {
+    call.answer_standard()
 }
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-fn call_import(cx: &mut Context, index: u32, declared: &Extern, mut slots: Vec<u64>) -> Fallible<u64> {
+fn call_import(mut call: ExternCall) -> Fallible<()> {
+    let (passing, mut slots): (Vec<_>, Vec<_>) =
+        call.arguments().map(|(shape, slot)| (Passing::of(shape), slot)).unzip();
     let mut texts = Vec::new();
-    for (param, slot) in declared.params.iter().zip(&mut slots) {
-        let text = match Passing::of(cx.shape(param.shape)) {
-            Passing::Text => cx.export_string(*slot)?,
-            Passing::Json => write_json(cx, param.shape, *slot, declared)?,
+    for (index, slot) in slots.iter_mut().enumerate() {
+        let text = match passing[index] {
+            Passing::Text => call.argument_text(index)?,
+            Passing::Json => write_json(&mut call, index)?,
             _ => continue,
         };
         *slot = (text.len() as u64) << 32 | text.as_ptr().expose_provenance() as u64;
         texts.push(text);
     }
-    let result = call_extern(index, slots.as_ptr());
+    let result = call_extern(call.index, slots.as_ptr());
     // An import uses little fuel for its time, so the machine's own polls would come late.
-    if cx.io.interrupted() {
+    if call.interrupted() {
         return Err(Trap::TimeLimit.boxed());
     }
-    let not_text =
-        |_| Trap::Host(["host function `", &declared.name, "` gave text that is not UTF-8"].concat()).boxed();
+    let name = &call.declared().name;
+    let not_text = |_| Trap::Host(["host function `", name, "` gave text that is not UTF-8"].concat()).boxed();
     let reply = String::from_utf8(REPLY.0.take()).map_err(not_text)?;
-    match Passing::of(cx.shape(declared.result)) {
-        Passing::Text => cx.new_string(&reply),
-        Passing::Json => read_json(cx, declared, &reply),
-        _ => Ok(result),
+    match Passing::of(call.result_shape()) {
+        Passing::Text => call.answer_text(&reply),
+        Passing::Json => read_json(call, &reply),
+        _ => call.answer_scalar(result),
     }
 }
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-fn write_json(cx: &mut Context, shape: ShapeId, value: u64, declared: &Extern) -> Fallible<String> {
-    to_json(cx, shape, value, Boundary::Extern, &declared.name)
+fn write_json(call: &mut ExternCall, index: usize) -> Fallible<String> {
+    call.argument_json(index)
 }
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-fn read_json(cx: &mut Context, declared: &Extern, json: &str) -> Fallible<u64> {
-    transfer::host_result(cx, declared, json)
+fn read_json(call: ExternCall, json: &str) -> Fallible<()> {
+    call.answer_json(json)
 }

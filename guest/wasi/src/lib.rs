@@ -23,13 +23,14 @@ use core::{
 };
 
 use ephapax_runtime::{
-    bytecode::{Shape, ShapeId},
-    execution::{Context, Fallible, Trap},
+    bytecode::Shape,
+    execution::{Fallible, Trap},
     heap::Heap,
-    machine::{Enter, Limits, Machine, Status},
+    machine::{Enter, Machine, Status},
     outcome::{Failure, Interrupt, explain},
     program::Standalone,
-    transfer::{self, Delivery},
+    source::SourceMap,
+    transfer::{Delivery, RunKind},
 };
 use system::{INTERNAL_FAULT, PROGRAM_FAULT, System};
 
@@ -60,51 +61,44 @@ extern "C" fn address_of_unicode_width() -> *const () {
 ///
 /// # Safety
 /// There must be `length` bytes at `data` that never change, and `words` aligned words at `region` that nothing
-/// else uses.
+/// else uses. The data must hold a well-typed program, and `enter` must be its translation.
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut MaybeUninit<u64>, words: usize, enter: Enter) {
     // SAFETY: the caller promises it.
     let (data, region) = unsafe { (slice::from_raw_parts(data, length), slice::from_raw_parts_mut(region, words)) };
-    let Ok(standalone) = postcard::from_bytes::<Standalone>(data) else { damaged() };
-    let mut system = System::new(standalone.time);
-    let mut machine = Machine::compact(Heap::lent(standalone.limits.memory, region).unwrap_or_else(|| damaged()));
-    machine.compiled = Some(enter);
-    let failure = run_main(&standalone, &mut machine, &mut system);
+    let Ok(Standalone { program, sources, limits, time }) = postcard::from_bytes(data) else { damaged() };
+    let mut system = System::new(time);
+    let heap = Heap::lent(limits.memory, region).unwrap_or_else(|| damaged());
+    // SAFETY: the caller promises the program and its translation, and translating the image verified it.
+    let mut machine = unsafe { Machine::standalone(program, enter, heap, limits, system::arguments()) };
+    let failure = run_main(&mut machine, &sources, &mut system);
     machine.flush(&mut system);
     if let Some(failure) = failure {
         system.fail(&failure.text, PROGRAM_FAULT);
     }
-    mem::forget((standalone, machine));
+    mem::forget((sources, machine));
 }
 
 fn damaged() -> ! {
     System::new(None).fail("error: the module is damaged\n", INTERNAL_FAULT)
 }
 
-fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System) -> Option<Failure> {
-    let Standalone { program, sources, limits, .. } = standalone;
-    let (image, main) = (&program.image, &program.entries[0]);
-    // SAFETY: translating the image verified it.
-    unsafe { machine.load_verified(image) };
-    machine.begin(Limits { depth: limits.depth, fuel: limits.fuel, output: limits.output });
-    machine.input.args = system::arguments();
-    machine.start(main, &[]);
+fn run_main(machine: &mut Machine, sources: &SourceMap, system: &mut System) -> Option<Failure> {
+    let program = machine.program();
+    let gives_unit = matches!(program.image.shapes[program.entries[0].result.index()], Shape::Unit);
     let mut chunk = Vec::new();
     let explained = |trap: Box<Trap>| explain::trap(&trap, Interrupt::TimeLimit);
     let trap = loop {
-        let served = match machine.run(image, system) {
-            Status::Done(_) if matches!(image.shapes[main.result.index()], Shape::Unit) => return None,
-            Status::Done(value) => {
-                let delivered = deliver_result(&mut machine.context(image, system), value, main.result);
-                return delivered.unwrap_or_else(|trap| Some(explained(trap)));
-            }
+        let served = match machine.run(system) {
+            Status::Done if gives_unit => return None,
+            Status::Done => return deliver_result(machine, system).unwrap_or_else(|trap| Some(explained(trap))),
             Status::Trapped(trap) => Err(trap),
             Status::NeedInput => {
                 chunk.resize(INPUT_CHUNK, 0);
-                system.read(&mut chunk).map(|length| machine.input.supply(&chunk[..length]))
+                system.read(&mut chunk).map(|length| machine.supply_input(&chunk[..length]))
             }
-            Status::Extern(index) => externs::serve_extern(program, index, machine, system),
+            Status::Extern => externs::serve_extern(machine, system),
             Status::Slice | Status::Mark => Ok(()),
         };
         if let Err(trap) = served {
@@ -112,13 +106,13 @@ fn run_main(standalone: &Standalone, machine: &mut Machine, system: &mut System)
         }
     };
     let mut failure = explained(trap);
-    explain::add_trace(&mut failure, machine.trace(&image.debug), sources, program.style);
+    explain::add_trace(&mut failure, machine.trace(), sources, machine.program().style);
     Some(failure)
 }
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
 #[inline(never)]
-fn deliver_result(cx: &mut Context, value: u64, shape: ShapeId) -> Fallible<Option<Failure>> {
-    Ok(transfer::deliver(cx, value, shape, transfer::Giver::Main, Delivery::Print)?.error)
+fn deliver_result(machine: &mut Machine, system: &mut System) -> Fallible<Option<Failure>> {
+    Ok(machine.deliver(RunKind::Main, Delivery::Print, system)?.error)
 }

@@ -3,13 +3,15 @@
 mod compiling;
 mod io;
 mod native;
+mod pool;
 mod stack;
 pub mod wasm;
 
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::Arc};
 
-use ephapax_session::{Request, Response};
+use ephapax_session::{Exported, Request, Response};
 pub use io::HostIo;
+pub(crate) use pool::Pool;
 pub(crate) use stack::on_large_stack;
 
 use crate::{Error, Result};
@@ -44,8 +46,16 @@ impl Backend {
         Ok(match self {
             Backend::Wasm => Box::new(wasm::Guest::new()?),
             Backend::Native => Box::<native::Native>::default(),
-            Backend::Compiled => Box::new(compiling::CompilingGuest::new()?),
+            Backend::Compiled => Box::new(compiling::CompilingGuest::new(wasm::Guest::new()?, None)),
         })
+    }
+
+    /// Makes a session of a guest that already holds this program.
+    fn adopt(self, guest: wasm::Guest, program: &Arc<Exported>) -> Box<dyn Connection> {
+        match self {
+            Backend::Compiled => Box::new(compiling::CompilingGuest::new(guest, Some(program))),
+            Backend::Wasm | Backend::Native => Box::new(guest),
+        }
     }
 }
 
@@ -70,6 +80,16 @@ pub trait Connection: Send {
     ///
     /// A request that compiles needs 2 MiB of the calling thread's stack.
     fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response>;
+
+    /// Replaces what the session held by an exported program, with room for runs of this memory limit.
+    fn load(&mut self, program: &Arc<Exported>, memory: u64) -> Result<()>;
+
+    /// Wipes all that runs have left since the program was loaded, and says whether the session may be used again.
+    fn reset(&mut self) -> bool;
+}
+
+fn expect_ready(response: Response) -> Result<()> {
+    if response == Response::Ready { Ok(()) } else { Err(unexpected(response)) }
 }
 
 /// The error for a response that the protocol does not allow where it came.

@@ -11,7 +11,7 @@ mod wait;
 use std::sync::Arc;
 
 use ephapax_session::{
-    Compile, Compiled, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
+    Compile, Compiled, Delivery, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream, Task,
 };
 use futures_lite::future::{block_on, yield_now};
 pub use input::Input;
@@ -19,7 +19,7 @@ use wait::unless_interrupted;
 
 use crate::{
     Error, Result, Sandbox, Source,
-    backend::{Connection, HostIo, on_large_stack, unexpected},
+    backend::{Connection, HostIo, Pool, on_large_stack, unexpected},
     externs::Resources,
     source::Modules,
 };
@@ -32,8 +32,6 @@ pub struct Driver {
     pub input: Input,
     pub resources: Resources,
     pub modules: Modules,
-    /// The program that was loaded, if it was not compiled in this session.
-    loaded: Option<Arc<Exported>>,
 }
 
 impl Driver {
@@ -45,7 +43,6 @@ impl Driver {
             io: HostIo::default(),
             input: Input::default(),
             modules: Modules::default(),
-            loaded: None,
         }
     }
 
@@ -82,6 +79,7 @@ impl Driver {
     }
 
     pub fn export(&mut self) -> Result<Exported> {
+        self.io.deadline = self.sandbox.limits.deadline();
         match self.exchange(Request::Export)? {
             Response::Exported(exported) => Ok(exported),
             other => Err(unexpected(other)),
@@ -98,12 +96,29 @@ impl Driver {
 
     /// Opens a session, and loads an exported program into it.
     pub fn load(&mut self, program: &Arc<Exported>) -> Result<()> {
-        self.connect()?;
-        self.loaded = Some(Arc::clone(program));
-        match self.exchange(Request::Load(program.code.clone()))? {
-            Response::Ready => Ok(()),
-            other => Err(unexpected(other)).inspect_err(|_| self.disconnect()),
-        }
+        let mut connection = self.sandbox.backend.connect()?;
+        connection.load(program, self.sandbox.limits.memory)?;
+        self.connection = Some(connection);
+        Ok(())
+    }
+
+    /// Takes one of a program's sessions.
+    pub fn borrow_from(&mut self, pool: &Arc<Pool>) -> Result<()> {
+        self.connection = Some(self.sandbox.listen_to(pool.take(self.sandbox.limits.memory)?));
+        Ok(())
+    }
+
+    /// As [`disconnect`](Self::disconnect), but the session may serve the program's next instance.
+    pub fn give_back_to(&mut self, pool: &Pool) {
+        self.connection.take().into_iter().for_each(|connection| pool.give_back(connection));
+        self.disconnect();
+    }
+
+    /// Runs a task that makes what all calls of a program share.
+    pub fn prepare(&mut self, task: Task, delivery: Delivery) -> Result<()> {
+        let run =
+            Run { task, limits: self.sandbox.limits.into(), argv: Vec::new(), delivery, slice: None, fresh: false };
+        block_on(self.run(run))?.outcome.error.map_or(Ok(()), |failure| Err(failure.into()))
     }
 
     /// Runs a task to its end. A run with slices of fuel is asynchronous, and never blocks on its input.
@@ -156,10 +171,6 @@ impl Driver {
     }
 
     async fn answer(&mut self, pause: Pause, may_block: bool) -> Result<Reply> {
-        if let Pause::Debug = pause {
-            let program = self.loaded.as_ref().ok_or_else(|| unexpected(Response::Ready))?;
-            return Ok(Reply::Debug(program.debug.clone()));
-        }
         Ok(match pause {
             // A host function gets the handles that the program gave up for it, even if the run is about to stop.
             Pause::HostCall { function, args } => self.call_host(function, &args).await?,

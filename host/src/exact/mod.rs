@@ -7,6 +7,6 @@
 mod read;
 mod write;
 
-pub use ephapax_runtime::values::json::Boundary;
+pub use ephapax_runtime::transfer::Boundary;
 pub use read::from_json;
 pub use write::{to_json, write_json};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ephapax_runtime::values::json::{NON_FINITE, to_f32};
+use ephapax_runtime::transfer::{NON_FINITE, to_f32};
 use serde::{
     Deserialize, Deserializer,
     de::{

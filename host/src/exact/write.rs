@@ -1,6 +1,6 @@
 //! Writing a Rust value as JSON without loss.
 
-use ephapax_runtime::values::json::SOME_NULL;
+use ephapax_runtime::transfer::SOME_NULL;
 use serde::{
     Serialize, Serializer,
     ser::{self, Error},

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use ephapax_runtime::values::json::SOME_NULL;
+use ephapax_runtime::transfer::SOME_NULL;
 use ephapax_session::HostType;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;

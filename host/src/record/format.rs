@@ -190,7 +190,7 @@ impl Script {
         };
         let environment = Environment { functions: host.functions.clone(), types: host.types.clone(), colour: false };
         let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
-        let run = Run { task, limits: *limits, argv: argv.clone(), delivery, slice: None };
+        let run = Run { task, limits: *limits, argv: argv.clone(), delivery, slice: None, fresh: false };
         (Compile { file: source.into(), goal, environment }, run)
     }
 }

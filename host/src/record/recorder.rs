@@ -6,8 +6,8 @@ use std::{
 };
 
 use ephapax_session::{
-    Compile, Delivery, Failure, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response, Run,
-    Stream, Task,
+    Compile, Delivery, Exported, Failure, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response,
+    Run, Stream, Task,
 };
 
 use super::{Ending, HostCall, HostReply, Record, Script, Start};
@@ -113,6 +113,15 @@ struct RecordedConnection {
 }
 
 impl Connection for RecordedConnection {
+    fn load(&mut self, program: &Arc<Exported>, memory: u64) -> Result<()> {
+        self.connection.load(program, memory)
+    }
+
+    /// It must not go on listening for the next instance.
+    fn reset(&mut self) -> bool {
+        false
+    }
+
     fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response> {
         self.recorder.state().request(&request, io.compiler_memory);
         io.recorder = Some(self.recorder.clone());

@@ -45,6 +45,11 @@ impl Source {
         self
     }
 
+    pub(crate) fn module_files(mut self, files: impl IntoIterator<Item = (String, File)>) -> Self {
+        self.given.extend(files);
+        self
+    }
+
     /// Lets the program import the files under this folder.
     #[must_use]
     pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
@@ -60,7 +65,7 @@ impl Source {
     }
 
     pub(crate) fn modules(&self) -> Modules {
-        Modules { given: self.given.clone(), folder: self.folder.clone().map(Folder::new) }
+        Modules { given: self.given.clone(), folder: self.folder.clone().map(Folder::new), supplied: Vec::new() }
     }
 }
 
@@ -93,6 +98,8 @@ impl From<&Source> for Source {
 pub(crate) struct Modules {
     given: BTreeMap<String, File>,
     folder: Option<Folder>,
+    /// By the names that asked for them.
+    supplied: Vec<(String, File)>,
 }
 
 impl Modules {
@@ -112,7 +119,13 @@ impl Modules {
                 (file, _) => file.cloned(),
             });
         }
+        self.supplied.extend(names.iter().zip(&files).filter_map(|(name, file)| Some((name.clone(), file.clone()?))));
         Ok(Reply::Modules(files))
+    }
+
+    /// The modules that were found so far.
+    pub fn take_supplied(&mut self) -> Vec<(String, File)> {
+        std::mem::take(&mut self.supplied)
     }
 }
 

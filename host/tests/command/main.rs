@@ -1,6 +1,7 @@
 //! The `ephapax` command, as a shell script sees it.
 
 #[cfg(unix)]
+mod each;
 mod outputs;
 mod parity;
 mod replay;
@@ -149,41 +150,6 @@ fn a_report_is_the_same_on_every_backend() {
     for backend in ephapax::Backend::ALL {
         assert_eq!(folder.run(&["--json", "--backend", backend.name(), "main.eph"]), ran);
     }
-}
-
-#[test]
-fn each_line_fails_alone_and_reports_come_in_order() {
-    let folder = Folder::with("type In = { n: I32 }\nfn share(it: In): I32 = 1000 / it.n");
-    assert_eq!(folder.run(&["--call", "share", "main.eph", r#"{"n": -5}"#]), printed("-200\n"));
-    let mut input = b"\xef\xbb\xbf{\"n\": 0}\r\n\n{\"n\": \"x\"}\nnot json\n\xff\n".to_vec();
-    input.extend((1..=500).flat_map(|n| format!("{{\"n\": {n}}}\n").into_bytes()));
-    let ran = folder.feed(&["--call", "share", "--each", "-", "--jobs", "3", "main.eph"], &input);
-    let reports = reports(&ran);
-    let (bad, good) = reports.split_at(4);
-    assert_eq!(bad.iter().map(|it| &it["status"]).collect::<Vec<_>>(), ["trap", "refused", "refused", "refused"]);
-    assert!(bad[1]["error"]["message"].as_str().unwrap().contains("argument 1.n"));
-    assert!(good.iter().map(|it| it["result"].as_i64().unwrap()).eq((1..=500).map(|n| 1000 / n)));
-    assert_eq!(ran.status, 1);
-}
-
-#[test]
-fn each_answers_a_line_before_the_next_comes() {
-    let folder = Folder::with("fn next(n: I32): I32 = n + 1");
-    let mut child = folder.spawn(EPHAPAX, &["--call", "next", "--each", "-", "main.eph"]);
-    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
-    for n in 0..3 {
-        writeln!(child.stdin.as_ref().unwrap(), "{n}").unwrap();
-        assert!(answers.next().unwrap().unwrap().contains(&format!("\"result\":{}", n + 1)));
-    }
-    assert_eq!(finish(child), printed(""));
-}
-
-#[test]
-fn a_line_that_never_ends_does_not_hold_up_the_rest() {
-    let folder = Folder::with("fn wait(n: I32): I32 = if n == 0 then wait(n) else n");
-    let ran = folder.feed(&["--call", "wait", "--each", "-", "--jobs", "1", "main.eph"], b"0\n7\n");
-    let [endless, next] = &reports(&ran)[..] else { panic!("{ran:?}") };
-    assert_eq!((ran.status, &endless["error"]["kind"], &next["result"]), (1, &json!("time"), &json!(7)));
 }
 
 const FLOOD: &str = "fn main(): () = println(\"again\"); main()";

@@ -14,7 +14,7 @@ mod builtins;
 pub mod execution;
 pub mod heap;
 pub mod machine;
-pub mod values;
+mod values;
 
 // What a host gives and gets.
 pub mod outcome;

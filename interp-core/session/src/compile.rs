@@ -8,10 +8,10 @@ use ephapax_compiler::{
     lower::{Lowerer, Mode, Refusal},
     typed::FunctionId,
 };
-use ephapax_runtime::bytecode::Entry;
+use ephapax_runtime::{bytecode::Entry, collections::sort_by};
 
 use super::{
-    Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Origin, Pause, Position, Program, Reply,
+    Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Pause, Position, Program, ProgramOrigin, Reply,
     Response, Served, Session, State, Watch, editor, explain,
     interactive::{HandleHolder, PendingInput},
     link,
@@ -45,8 +45,8 @@ impl Session {
     pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
         let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
         let compiler = Compiler { environment, lowerer, ..Compiler::default() };
-        let program = Program { style: compiler.style(), ..Program::default() };
-        *self = Session { program, origin: Origin::Compiled(compiler.into()), ..Session::default() };
+        *self = Session { origin: ProgramOrigin::Compiled(compiler.into()), ..Session::default() };
+        self.edit_program(|compiler, program| program.style = compiler.style())?;
         let kind = match goal {
             Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
             Goal::Inspect(at) => {
@@ -106,8 +106,7 @@ impl Session {
             Purpose::Inspection(name, at) => return Ok(self.origin.compiler()?.inspect(&name, at, checked)),
             Purpose::Program(goal) => goal,
         };
-        let compiler = self.origin.compiler()?;
-        Ok(match checked.and_then(|checked| compiler.reach(&goal, &checked, &mut self.program, io)) {
+        Ok(match self.edit_program(|compiler, program| compiler.reach(&goal, &checked?, program, io))? {
             Ok(compiled) => Response::Compiled(compiled),
             Err(failure) => Response::Done(failure.into()),
         })
@@ -140,6 +139,7 @@ impl Compiler {
             _ => {}
         }
         let functions = program.entries.iter().map(|entry| entry.name.clone()).collect();
+        sort_by(&mut program.entries, |a, b| a.name.cmp(&b.name));
         Ok(Compiled { functions, warnings: explain::problems(&checked.warnings, &self.checker.sources, self.style()) })
     }
 

@@ -3,10 +3,13 @@
 use alloc::{string::String, vec::Vec};
 
 use ephapax_compiler::{check::Checker, inspect};
-use ephapax_runtime::{machine::Machine, source::SourceMap};
+use ephapax_runtime::{
+    machine::{LiveCall, Machine},
+    source::SourceMap,
+};
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Problem, Program, Watch, explain::place};
+use super::{Place, Problem, Watch, explain::place};
 pub use ephapax_compiler::inspect::Role;
 
 /// A step lists this many frames, this many locals of each, and this many bytes of each value.
@@ -94,20 +97,11 @@ pub(super) fn sample(machine: &Machine) -> Sample {
 }
 
 /// The newest frames, innermost first.
-pub(super) fn frames(machine: &mut Machine, program: &Program, sources: &SourceMap, io: &mut Watch) -> Vec<Frame> {
-    let live: Vec<_> = machine.frames(&program.image.debug).take(MOST_FRAMES).collect();
-    let mut frames = Vec::new();
-    for frame in live {
-        let newest = &frame.locals[frame.locals.len().saturating_sub(MOST_LOCALS)..];
-        let locals = newest.iter().map(|local| ShownLocal {
-            name: local.name.into(),
-            value: machine.glimpse(&program.image, local, LONGEST_VALUE, io),
-        });
-        frames.push(Frame {
-            function: frame.function.into(),
-            place: place(frame.site.span, sources),
-            locals: locals.collect(),
-        });
-    }
-    frames
+pub(super) fn frames(machine: &mut Machine, sources: &SourceMap, io: &mut Watch) -> Vec<Frame> {
+    let frame = |call: LiveCall| Frame {
+        function: call.function,
+        place: place(call.span, sources),
+        locals: call.locals.into_iter().map(|(name, value)| ShownLocal { name, value }).collect(),
+    };
+    machine.live_calls(MOST_FRAMES, MOST_LOCALS, LONGEST_VALUE, io).into_iter().map(frame).collect()
 }

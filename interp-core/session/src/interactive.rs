@@ -12,10 +12,10 @@ use ephapax_compiler::{
     lower,
     typed::GlobalId,
 };
-use ephapax_runtime::{bytecode::Extern, execution::Context, source::Span, values::collect_handles};
+use ephapax_runtime::{machine::ExternCall, source::Span};
 
 use super::{
-    Engine, Failure, File, Interactive, Outcome, Response, Run, Served, Session, Task, Watch,
+    Failure, File, Interactive, Outcome, Response, Run, Served, Session, Task, Watch,
     compile::{Compiler, Purpose},
     explain,
 };
@@ -52,10 +52,8 @@ impl RunningInput {
     }
 
     /// Call it at each call of a host function. What the host has taken back stays consumed even if the input fails.
-    pub fn note_given(&mut self, cx: &Context, declared: &Extern, args: &[u64]) {
-        for (param, &arg) in declared.params.iter().zip(args).filter(|(param, _)| !param.borrowed) {
-            collect_handles(cx.heap, cx.shapes, param.shape, arg, &mut self.given);
-        }
+    pub fn note_given(&mut self, call: &ExternCall) {
+        call.given_handles(&mut self.given);
     }
 }
 
@@ -72,12 +70,12 @@ impl Session {
         let (file, kind) = match &mut run.task {
             Task::Input(file) | Task::TypeOf(file) => (file, Kind::Input),
             Task::Declarations(file) => (file, Kind::Program),
-            Task::Main | Task::Call { .. } => return Err("this task is not an input".into()),
+            _ => return Err("this task is not an input".into()),
         };
         let file = File { name: mem::take(&mut file.name), bytes: mem::take(&mut file.bytes) };
         let before = Checkpoint {
             checker: compiler.checker.checkpoint(),
-            lowerer: compiler.lowerer.checkpoint(&self.program.image),
+            lowerer: compiler.lowerer.checkpoint(&self.machine.program().image),
         };
         self.begin(&file, kind, Purpose::Input(PendingInput { run, before }.into()), io)
     }
@@ -90,34 +88,39 @@ impl Session {
         io: &mut Watch,
     ) -> Served {
         let PendingInput { run, before } = pending;
-        let compiler = self.origin.compiler()?;
-        let lowered = checked.and_then(|checked| match (&run.task, checked.run) {
-            (Task::Input(_), Some(root)) => Ok((compiler.lower(&[root], &mut self.program, io)?.pop(), checked)),
-            _ => Ok((None, checked)),
-        });
+        let lowered = self.edit_program(|compiler, program| {
+            let checked = checked?;
+            if let (Task::Input(_), Some(root)) = (&run.task, checked.run) {
+                program.entries = compiler.lower(&[root], program, io)?;
+            }
+            Ok::<_, Failure>(checked)
+        })?;
         match lowered {
             Err(failure) => {
                 self.undo(before)?;
                 self.report_input(failure.into(), Interactive::default())
             }
-            Ok((_, checked)) if matches!(run.task, Task::TypeOf(_)) => {
+            Ok(checked) if matches!(run.task, Task::TypeOf(_)) => {
                 let ty = Some(self.value_type(&checked)?.unwrap_or_else(|| "()".into()));
                 self.undo(before)?;
                 self.report_input(Outcome::default(), Interactive { ty, ..Interactive::default() })
             }
-            Ok((entry, checked)) => {
+            Ok(checked) => {
                 let input = RunningInput { checked, before, given: Vec::new() };
-                match entry {
-                    Some(entry) => self.start(&entry, run, Some(input), io),
-                    None => self.finish_input(input, Outcome::default(), io),
+                if self.machine.program().entries.is_empty() {
+                    return self.finish_input(input, Outcome::default());
                 }
+                // The bindings live in the first input's region.
+                self.reserve(self.machine.memory_limit().unwrap_or(run.limits.memory))?;
+                self.start(0, run, Some(input), io)
             }
         }
     }
 
     /// Keeps or undoes an input that has run.
-    pub(super) fn finish_input(&mut self, input: RunningInput, outcome: Outcome, io: &mut Watch) -> Served {
+    pub(super) fn finish_input(&mut self, input: RunningInput, outcome: Outcome) -> Served {
         let RunningInput { checked, before, given } = input;
+        self.edit_program(|_, program| program.entries.clear())?;
         let (report, consumed) = if outcome.error.is_some() {
             self.undo(before)?;
             let holders = self.origin.compiler()?.holders.iter();
@@ -125,7 +128,7 @@ impl Session {
             // The input's text is gone, so there is no place to point at.
             (Interactive::default(), emptied.map(|holder| (holder.global, Span::default())).collect())
         } else {
-            (self.keep(&checked, io)?, checked.consumed)
+            (self.keep(&checked)?, checked.consumed)
         };
         if outcome.error.is_none() || !consumed.is_empty() {
             let checker = &mut self.origin.compiler()?.checker;
@@ -138,31 +141,26 @@ impl Session {
     /// Frees the bindings and constants that are consumed, or that no name and no closure leads to any more.
     fn free_unreachable(&mut self) -> Served<()> {
         let Compiler { checker, lowerer, holders, .. } = self.origin.compiler()?;
-        let Some(Engine { machine, .. }) = &mut self.machine else { return Ok(()) };
-        let nameable = checker.nameable_globals(&|id| lowerer.slot(id).and_then(|slot| machine.global(slot)).is_some());
+        let machine = &mut self.machine;
+        let nameable = checker.nameable_globals(&|id| lowerer.slot(id).is_some_and(|slot| machine.is_filled(slot)));
         let named: Vec<u32> = nameable.into_iter().filter_map(|id| lowerer.slot(id)).collect();
         machine.clear_unreachable_globals(&named, &lowerer.literal_slots());
-        holders.retain(|holder| lowerer.slot(holder.global).and_then(|slot| machine.global(slot)).is_some());
+        holders.retain(|holder| lowerer.slot(holder.global).is_some_and(|slot| machine.is_filled(slot)));
         Ok(())
     }
 
     /// Notes what an input that succeeded has added.
-    fn keep(&mut self, checked: &Checked, io: &mut Watch) -> Served<Interactive> {
+    fn keep(&mut self, checked: &Checked) -> Served<Interactive> {
         let ty = self.value_type(checked)?;
-        let compiler = self.origin.compiler()?;
         let mut defined = Vec::new();
         for &global in &checked.bindings {
-            let binding = &compiler.checker.program.globals[global];
-            defined.push(format!("{} : {}", binding.name, compiler.checker.show_type(binding.ty)));
-            if let (Some(engine), Some((slot, shape))) = (&mut self.machine, compiler.lowerer.global(global))
-                && let Some(value) = engine.machine.global(slot)
-            {
-                let (cx, mut handles) = (engine.machine.context(&self.program.image, io), Vec::new());
-                collect_handles(cx.heap, cx.shapes, shape, value, &mut handles);
-                compiler.holders.extend((!handles.is_empty()).then_some(HandleHolder { global, handles }));
-            }
+            let handles = self.handles_in(global)?;
+            let Compiler { checker, holders, .. } = self.origin.compiler()?;
+            let binding = &checker.program.globals[global];
+            defined.push(format!("{} : {}", binding.name, checker.show_type(binding.ty)));
+            holders.extend((!handles.is_empty()).then_some(HandleHolder { global, handles }));
         }
-        let warnings = explain::problems(&checked.warnings, &compiler.checker.sources, self.program.style);
+        let warnings = explain::problems(&checked.warnings, self.origin.sources(), self.machine.program().style);
         Ok(Interactive { ty, defined, warnings, ..Interactive::default() })
     }
 
@@ -173,19 +171,16 @@ impl Session {
     }
 
     fn undo(&mut self, to: Checkpoint) -> Served<()> {
-        let compiler = self.origin.compiler()?;
-        compiler.checker.rollback(to.checker);
-        compiler.lowerer.rollback(to.lowerer, &mut self.program.image);
-        self.program.links.truncate(self.program.image.externs.len());
-        match &mut self.machine {
-            Some(engine) => engine.ready_for(&self.program).map(drop),
-            None => Ok(()),
-        }
+        self.edit_program(|compiler, program| {
+            compiler.checker.rollback(to.checker);
+            compiler.lowerer.rollback(to.lowerer, &mut program.image);
+            program.links.truncate(program.image.externs.len());
+        })
     }
 
     /// Ends an input, with what the session holds after it.
     fn report_input(&mut self, outcome: Outcome, report: Interactive) -> Served {
-        let memory_in_use = self.machine().map_or(0, |machine| machine.memory_in_use());
+        let memory_in_use = self.machine.memory_in_use();
         let handles = self.origin.compiler()?.holders.iter().flat_map(|holder| &holder.handles).copied().collect();
         Ok(Response::Done(Outcome { interactive: Some(Interactive { memory_in_use, handles, ..report }), ..outcome }))
     }

@@ -14,21 +14,20 @@ mod link;
 mod protocol;
 mod report;
 mod run;
+mod shared;
+mod trusted;
 mod watch;
 
 use alloc::{boxed::Box, string::String};
 use core::mem;
 
-use ephapax_runtime::{
-    machine::{Enter, Machine},
-    source::SourceMap,
-};
+use ephapax_runtime::{machine::Machine, source::SourceMap};
 
 use compile::{Compiler, Importing};
 pub use editor::{Frame, Hover, Inspection, Owner, OwnershipMark, Position, Role, Sample, ShownLocal};
 pub use ephapax_runtime::{
     outcome::{Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, TraceLine, Usage},
-    program::{Linked, Passing, Program, Standalone, StandardExtern},
+    program::{ExternLink, Passing, Portable, Program, Standalone, StandardExtern},
 };
 pub use protocol::*;
 pub use report::*;
@@ -38,30 +37,21 @@ use watch::Watch;
 /// A program or an interactive session, and the machine that runs it.
 #[derive(Default)]
 pub struct Session {
-    /// The compiled form of the program, if the host has attached one.
-    pub compiled: Option<Enter>,
-    program: Program,
-    origin: Origin,
-    /// Made at the first run, since that names the memory limit.
-    machine: Option<Engine>,
+    machine: Machine,
+    origin: ProgramOrigin,
     state: State,
 }
 
-/// Where the program came from, which decides where its sources are.
-#[derive(Default)]
-enum Origin {
+/// Where the machine's program came from, which decides where its sources are.
+enum ProgramOrigin {
     Compiled(Box<Compiler>),
-    /// It was loaded, and a trace has since needed its sources.
-    LoadedWithSources(SourceMap),
-    #[default]
-    Loaded,
+    Loaded(SourceMap),
 }
 
-struct Engine {
-    machine: Machine,
-    memory: u64,
-    /// The last run failed. Recovering walks the heap, so it waits until there is another run.
-    needs_recovery: bool,
+impl Default for ProgramOrigin {
+    fn default() -> Self {
+        ProgramOrigin::Loaded(SourceMap::default())
+    }
 }
 
 /// What the session waits for.
@@ -71,6 +61,8 @@ enum State {
     Idle,
     Importing(Box<Importing>),
     Running(Box<Active>, run::Awaited),
+    /// Between two slices, of this much fuel, of [`Task::Constants`].
+    Precomputing(Option<u64>),
 }
 
 /// A request that cannot be served becomes [`Response::Invalid`].
@@ -84,54 +76,58 @@ impl Session {
     fn serve(&mut self, request: Request, io: &mut Watch) -> Served {
         match request {
             Request::Compile(request) => self.compile(request, io),
-            Request::Load(code) => {
-                *self = Session { program: Program::import(&code)?, ..Session::default() };
-                Ok(Response::Ready)
-            }
             Request::Reply(reply) => match mem::take(&mut self.state) {
                 State::Idle => Err("the session waits for no reply".into()),
                 State::Importing(importing) => self.supply(*importing, reply, io),
                 State::Running(active, awaited) => self.resume(active, awaited, reply, io),
+                State::Precomputing(slice) => Ok(self.resume_constants(slice, reply, io)),
             },
-            Request::Digest => self.machine().map(Machine::digest).map(Response::Digest).ok_or(run::NO_MACHINE.into()),
+            Request::Digest => Ok(Response::Digest(self.machine.digest())),
             _ if !matches!(self.state, State::Idle) => Err("the session waits for a reply".into()),
-            Request::Export => {
-                let Origin::Compiled(compiler) = &self.origin else { return Err(NOT_COMPILED.into()) };
-                self.program.export(&compiler.checker.sources).map(Response::Exported)
-            }
+            Request::Export => self.machine.export(self.origin.sources()).map(Response::Exported),
             Request::Complete(prefix) => {
                 Ok(Response::Completions(self.origin.compiler()?.checker.completions(&prefix)))
             }
-            Request::Run(run) if matches!(run.task, Task::Main | Task::Call { .. }) => self.call(run, io),
-            Request::Run(run) => self.begin_input(run, io),
+            Request::Run(run) if run.task.compiles() => self.begin_input(run, io),
+            Request::Run(run) => self.begin_call(run, io),
         }
     }
 
-    pub fn program(&self) -> &Program {
-        &self.program
+    pub fn machine(&self) -> &Machine {
+        &self.machine
     }
 
-    /// The machine, once something has run.
-    pub fn machine(&self) -> Option<&Machine> {
-        self.machine.as_ref().map(|engine| &engine.machine)
+    /// Forgets all that runs have computed, and says whether the session is then as it was when it got its program.
+    pub fn forget(&mut self) -> bool {
+        self.machine.forget();
+        matches!(mem::take(&mut self.state), State::Idle)
+    }
+
+    /// The files of the program.
+    pub fn sources(&self) -> &SourceMap {
+        self.origin.sources()
+    }
+
+    /// Makes room for runs with this memory limit. A run does so itself; compiled code needs the address before.
+    pub fn reserve(&mut self, memory: u64) -> Result<(), String> {
+        self.machine.reserve(memory).ok_or_else(|| Limits::no_room(memory))
     }
 }
 
 const NOT_COMPILED: &str = "the session has compiled no program";
 
-impl Origin {
+impl ProgramOrigin {
     fn compiler(&mut self) -> Served<&mut Compiler> {
         match self {
-            Origin::Compiled(compiler) => Ok(compiler),
-            _ => Err(NOT_COMPILED.into()),
+            ProgramOrigin::Compiled(compiler) => Ok(compiler),
+            ProgramOrigin::Loaded(_) => Err(NOT_COMPILED.into()),
         }
     }
 
-    fn sources(&self) -> Option<&SourceMap> {
+    fn sources(&self) -> &SourceMap {
         match self {
-            Origin::Compiled(compiler) => Some(&compiler.checker.sources),
-            Origin::LoadedWithSources(sources) => Some(sources),
-            Origin::Loaded => None,
+            ProgramOrigin::Compiled(compiler) => &compiler.checker.sources,
+            ProgramOrigin::Loaded(sources) => sources,
         }
     }
 }

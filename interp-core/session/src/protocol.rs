@@ -22,10 +22,8 @@ use super::{Frame, Inspection, Outcome, Position, Sample};
 pub enum Request {
     /// Replaces whatever the session held by this program. Gives [`Response::Compiled`], or `Done` if it is refused.
     Compile(Compile),
-    /// Gives the compiled program as [`Response::Exported`], for other sessions to load.
+    /// Gives the program and its constants as [`Response::Exported`], for [`Session::load`](super::Session::load).
     Export,
-    /// Replaces whatever the session held by the `code` of an exported program. Gives [`Response::Ready`].
-    Load(#[serde(with = "bytes")] Vec<u8>),
     /// Starts a run, which ends in [`Response::Done`].
     Run(Run),
     /// Answers the last [`Pause`].
@@ -40,7 +38,7 @@ impl Request {
     /// Whether it runs the front end, which recurses as deep as the source nests.
     pub fn compiles(&self) -> bool {
         match self {
-            Request::Run(run) => !matches!(run.task, Task::Main | Task::Call { .. }),
+            Request::Run(run) => run.task.compiles(),
             request => {
                 matches!(request, Request::Compile(_) | Request::Reply(Reply::Modules(_)) | Request::Complete(_))
             }
@@ -138,6 +136,8 @@ pub struct Run {
     pub delivery: Delivery,
     /// The run pauses each time that it has used about this much fuel. That changes nothing that it can observe.
     pub slice: Option<u64>,
+    /// Whether to forget the constants that earlier runs computed, so that the run cannot tell that there were any.
+    pub fresh: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -152,6 +152,18 @@ pub enum Task {
     TypeOf(File),
     /// Adds the declarations of a program to an interactive session.
     Declarations(File),
+    /// Computes the constants that neither print, read nor call the host, to be exported. It never fails: a constant
+    /// that it does not finish is left to the runs that use it.
+    Constants,
+    /// Reads JSON arguments as the last ones of a function, to be exported. Its calls then give only the others.
+    Bind { name: String, args: Vec<String> },
+}
+
+impl Task {
+    /// Whether it is an input of an interactive session.
+    pub fn compiles(&self) -> bool {
+        matches!(self, Task::Input(_) | Task::TypeOf(_) | Task::Declarations(_))
+    }
 }
 
 /// What a session needs before it can go on.
@@ -166,8 +178,6 @@ pub enum Pause {
     HostCall { function: u32, args: String },
     /// A slice of fuel is used up. Answered by [`Reply::Continue`] or [`Reply::ContinueFor`].
     Slice(Sample),
-    /// A loaded program trapped. Answered by [`Reply::Debug`].
-    Debug,
     /// A stepped run is before an expression, with these newest frames. Answered as a slice is, or by [`Reply::Finish`].
     Step(Sample, Vec<Frame>),
 }
@@ -181,8 +191,6 @@ pub enum Reply {
     /// The host function's result, as JSON.
     Return(String),
     Continue,
-    /// The `debug` part of the exported program.
-    Debug(#[serde(with = "bytes")] Vec<u8>),
     /// Answers a pause of a run with a runtime error that has this message.
     Fail(String),
     /// Answers any pause by giving up.

@@ -50,28 +50,34 @@ impl FunctionTranslator<'_, '_> {
         });
     }
 
-    /// Adds a reference to the value on the stack.
+    /// Leaves the count of the cell in focus, and keeps it in the scratch local.
+    fn count(&mut self) {
+        self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), LocalTee(self.half)]);
+    }
+
+    fn add_to_count(&mut self, change: i32) {
+        self.emit(&[LocalGet(self.address), LocalGet(self.half), I32Const(change), I32Add, I32Store(self.heap(COUNT))]);
+    }
+
+    /// Adds a reference to the value on the stack, unless it is frozen, which a count of zero says.
     pub fn dup(&mut self) {
         self.if_cell(|this| {
-            let cell = LocalGet(this.address);
-            this.emit(&[
-                cell.clone(),
-                cell,
-                I32Load(this.heap(COUNT)),
-                I32Const(1),
-                I32Add,
-                I32Store(this.heap(COUNT)),
-            ]);
+            this.count();
+            this.when(|this| this.add_to_count(1));
         });
     }
 
-    /// Gives up a reference to the value on the stack.
+    /// Gives up a reference to the value on the stack, unless it is frozen.
     pub fn drop(&mut self) {
         self.if_cell(|this| {
-            this.emit(&[LocalGet(this.address), I32Load(this.heap(COUNT)), I32Const(1), I32Sub, LocalTee(this.half)]);
+            this.count();
+            this.emit(&[I32Const(1), I32GtU]);
             this.when(|this| {
-                this.emit(&[LocalGet(this.address), LocalGet(this.half), I32Store(this.heap(COUNT)), Else]);
-                this.emit(&[Global::Bridge.get(), LocalGet(this.address), Call(Helper::Destroy as u32)]);
+                this.add_to_count(-1);
+                this.emit(&[Else, LocalGet(this.half)]);
+                this.when(|this| {
+                    this.emit(&[Global::Bridge.get(), LocalGet(this.address), Call(Helper::Destroy as u32)]);
+                });
             });
         });
     }

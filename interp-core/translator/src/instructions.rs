@@ -121,7 +121,7 @@ impl FunctionTranslator<'_, '_> {
             Instr::Return { a } => self.operate(I64, &[a], &[]).finish(),
             Instr::Global { global, callee, link, dst } => self.global(dst, global, |this| this.call(Called::Function(callee), link, dst))?,
             Instr::Literal { dst, global, .. } => self.global(dst, global, |this| { this.step(); Some(()) })?,
-            Instr::SetGlobal { global, a } => self.set_global(global, a)?,
+            Instr::SetGlobal { .. } => self.step(),
             Instr::Builtin { dst, builtin, shape, a, b, c } if !Builtin::from_id(builtin).signature().reads_input => self.builtin(dst, builtin, shape, [a, b, c]),
             Instr::Builtin { .. } | Instr::Extern { .. } => self.step(),
 
@@ -209,14 +209,6 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&[Else]);
         fill(self)?;
         self.close();
-        Some(())
-    }
-
-    fn set_global(&mut self, global: u32, value: Reg) -> Option<()> {
-        let offset = global.checked_mul(machine::Global::SIZE)?;
-        self.emit(&[Global::Globals.get(), I32Const(1), I32Store8(at(offset + machine::Global::FILLED))]);
-        self.emit(&[Global::Globals.get()]);
-        self.operate(I64, &[value], &[I64Store(at(offset + machine::Global::VALUE))]);
         Some(())
     }
 }

@@ -20,7 +20,7 @@ fn exchange(data: &[u8], reserve: &str, handle: &str) -> ephapax::Result<Respons
              (func $handle (export "handle") (result i32) {handle}))"#
     );
     let limits = Limits { memory: 1 << 20, output: Some(1 << 20), ..Limits::default() };
-    let run = Run { task: Task::Main, limits, argv: Vec::new(), delivery: Delivery::Print, slice: None };
+    let run = Run { task: Task::Main, limits, argv: Vec::new(), delivery: Delivery::Print, slice: None, fresh: false };
     let mut io = HostIo::default();
     let mut guest = Guest::from_wasm(&wat::parse_str(text).unwrap())?;
     io.deadline = handle.contains("$forever").then(|| Instant::now() + Duration::from_millis(10));

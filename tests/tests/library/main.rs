@@ -7,8 +7,11 @@ mod host_functions;
 mod ledger;
 mod limits;
 mod modules;
+mod saved;
 mod session_memory;
 mod sessions;
+mod sharing;
+mod snapshots;
 mod values;
 
 use std::time::Duration;

@@ -7,15 +7,15 @@ use std::{
     time::Duration,
 };
 
+use ephapax_runtime::bytecode::Callee;
 use ephapax_session::Program;
+use ephapax_translator::{Budget, translate};
 use wasmtime::{Engine, Module};
 
 use crate::{
     backend::wasm::cranelift,
     fork::{self, ForkSafe},
 };
-
-use ephapax_translator::{Budget, translate};
 
 /// Cranelift takes about half a second for this much code. The stack is a quarter of what the guest may use.
 const BUDGET: Budget = Budget { code: 400_000, function: 80_000, stack: 384 << 10 };
@@ -27,7 +27,8 @@ type CompileResult = Result<Arc<ForkSafe<Module>>, String>;
 
 struct CachedModule {
     engine: Engine,
-    code: Vec<u8>,
+    code: Vec<u32>,
+    entries: Vec<Callee>,
     region: u32,
     /// Of the process whose thread compiles it.
     generation: usize,
@@ -47,10 +48,10 @@ impl CachedModule {
 /// Most recently used first.
 static ENTRIES: Mutex<VecDeque<Arc<CachedModule>>> = Mutex::new(VecDeque::new());
 
-/// The module for an exported program's `code`, or `None` if the caller should give up before it is ready.
+/// The module for a program, or `None` if the caller should give up before it is ready.
 /// Guests that loaded the same code have their `region` at the same address.
-pub fn module(engine: &Engine, code: &[u8], region: u32, give_up: impl Fn() -> bool) -> Option<CompileResult> {
-    let entry = fork::critical_section(|| find_or_start(engine, code, region))?;
+pub fn module(engine: &Engine, program: Program, region: u32, give_up: impl Fn() -> bool) -> Option<CompileResult> {
+    let entry = fork::critical_section(|| find_or_start(engine, program, region))?;
     while entry.compiled.get().is_none() && !give_up() {
         let waiting = entry.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         drop(entry.done.wait_timeout(waiting, POLL_INTERVAL));
@@ -58,22 +59,28 @@ pub fn module(engine: &Engine, code: &[u8], region: u32, give_up: impl Fn() -> b
     entry.compiled.get().cloned()
 }
 
-fn find_or_start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>> {
+fn find_or_start(engine: &Engine, program: Program, region: u32) -> Option<Arc<CachedModule>> {
     let mut entries = ENTRIES.lock().unwrap_or_else(PoisonError::into_inner);
     entries.retain(|entry| !entry.is_abandoned());
+    let wanted = (region, &entries_of(&program), &program.image.code);
     let known = entries
         .iter()
-        .position(|entry| Engine::same(&entry.engine, engine) && entry.region == region && entry.code == code);
-    let entry = known.and_then(|index| entries.remove(index)).or_else(|| start(engine, code, region))?;
+        .position(|entry| Engine::same(&entry.engine, engine) && (entry.region, &entry.entries, &entry.code) == wanted);
+    let entry = known.and_then(|index| entries.remove(index)).or_else(|| start(engine, program, region))?;
     entries.push_front(Arc::clone(&entry));
     entries.truncate(PROGRAMS_KEPT);
     Some(entry)
 }
 
-fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>> {
+fn entries_of(program: &Program) -> Vec<Callee> {
+    program.entries.iter().map(|entry| entry.callee).collect()
+}
+
+fn start(engine: &Engine, program: Program, region: u32) -> Option<Arc<CachedModule>> {
     let entry = CachedModule {
         engine: engine.clone(),
-        code: code.into(),
+        code: program.image.code.clone(),
+        entries: entries_of(&program),
         region,
         generation: fork::generation(),
         compiled: OnceLock::new(),
@@ -83,7 +90,7 @@ fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>>
     let entry = Arc::new(entry);
     let shared = Arc::clone(&entry);
     let work = move || {
-        let attempt = std::panic::AssertUnwindSafe(|| compile(&shared.engine, &shared.code, shared.region));
+        let attempt = std::panic::AssertUnwindSafe(|| compile(&shared.engine, program, shared.region));
         let compiled = std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err("the compiler crashed".into()));
         shared.compiled.get_or_init(|| compiled);
         shared.done.notify_all();
@@ -91,10 +98,9 @@ fn start(engine: &Engine, code: &[u8], region: u32) -> Option<Arc<CachedModule>>
     thread::Builder::new().name("ephapax-compile".into()).spawn(fork::thread_body(work)).ok().map(|_| entry)
 }
 
-fn compile(engine: &Engine, code: &[u8], region: u32) -> CompileResult {
-    let program = Program::import(code)?;
-    let entries: Vec<_> = program.entries.iter().map(|entry| entry.callee).collect();
-    let wasm = translate(&program.image, &entries, region, BUDGET).ok_or("the guest's bytecode is invalid")?;
+fn compile(engine: &Engine, program: Program, region: u32) -> CompileResult {
+    let wasm =
+        translate(&program.image, &entries_of(&program), region, BUDGET).ok_or("the guest's bytecode is invalid")?;
     let module = cranelift::compile(engine, &wasm).map_err(|error| format!("{error:#}"))?;
     Ok(Arc::new(ForkSafe::new(module)))
 }

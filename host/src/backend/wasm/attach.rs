@@ -37,7 +37,8 @@ impl Guest {
         let Ok(instance) = wasmtime::Instance::new(&mut *store, module, &imports) else { return Ok(()) };
         let enter = instance.get_func(&mut *store, ENTER).ok_or_else(|| lacks(ENTER))?;
         let table = guest.get_table(&mut *store, TABLE).ok_or_else(|| lacks(TABLE))?;
-        let row = guest.get_typed_func::<(), u32>(&mut *store, "attach")?.call(&mut *store, ())?;
+        let attach = self.attached.insert(guest.get_typed_func(&mut *store, "attach")?);
+        let row = attach.call(&mut *store, ())?;
         table.set(store, row.into(), Ref::Func(Some(enter)))
     }
 }

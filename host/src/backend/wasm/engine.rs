@@ -42,6 +42,10 @@ impl Strategy {
         Strategy { layout, pooled, loaded: OnceLock::new() }
     }
 
+    fn module(&self) -> &Result<InstancePre<StoreData>, String> {
+        self.loaded.get_or_init(|| self.load().map_err(|error| format!("{error:#}")))
+    }
+
     fn load(&self) -> wasmtime::Result<InstancePre<StoreData>> {
         let mut config = config(self.layout, cfg!(windows));
         if self.pooled {
@@ -70,7 +74,7 @@ pub fn with_guest<T>(make: impl Fn(&InstancePre<StoreData>) -> wasmtime::Result<
     }
     let mut reason = String::new();
     for strategy in &STRATEGIES {
-        match strategy.loaded.get_or_init(|| strategy.load().map_err(|error| format!("{error:#}"))) {
+        match strategy.module() {
             Ok(guest) => match make(guest) {
                 Ok(made) => return Ok(made),
                 Err(error) => reason = format!("{error:#}"),
@@ -79,6 +83,15 @@ pub fn with_guest<T>(make: impl Fn(&InstancePre<StoreData>) -> wasmtime::Result<
         }
     }
     Err(Error::Backend(format!("no sandbox could be made: {reason}")))
+}
+
+/// A guest's module, in an engine that gives each memory a mapping of its own, which never moves.
+pub fn unpooled(module: &InstancePre<StoreData>) -> wasmtime::Result<InstancePre<StoreData>> {
+    if OTHERS.get().is_some_and(|others| Engine::same(others, module.module().engine())) {
+        return Ok(module.clone());
+    }
+    let [_, wide_unpooled, _] = &STRATEGIES;
+    wide_unpooled.module().clone().map_err(wasmtime::Error::msg)
 }
 
 /// The engine of modules other than the embedded guest.

@@ -10,6 +10,8 @@ use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
 const OVERHEAD: u64 = 32 << 20;
 /// A message is held as it came, decoded, and perhaps as an error's text.
 const COPIES_OF_A_MESSAGE: u64 = 8;
+/// A program is held as it came and decoded, where a byte of code becomes two words, with room to grow.
+const COPIES_OF_A_PROGRAM: u64 = 24;
 const MAX_TABLE_ELEMENTS: usize = 20_000;
 /// How many clock ticks a guest gets to stop by itself.
 const GRACE: u32 = 3;
@@ -17,7 +19,7 @@ const GRACE: u32 = 3;
 const INTERACTIVE_GRACE: u32 = 500;
 
 /// What one guest may use, as wasmtime and the imports enforce it. Allowances of memory only grow, as wasm memory does.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct GuestLimiter {
     program_memory: u64,
     compiler_memory: u64,
@@ -49,6 +51,12 @@ impl GuestLimiter {
             }
             _ => {}
         }
+    }
+
+    /// Call this before the guest loads a program of `length` bytes, for runs with this memory limit.
+    pub fn allow_program(&mut self, length: usize, memory: u64) {
+        self.compiler_memory = self.compiler_memory.max(length as u64 * COPIES_OF_A_PROGRAM);
+        self.allow_memory(memory);
     }
 
     /// Call this before the guest reserves the region for runs with this memory limit.

@@ -7,15 +7,18 @@ mod engine;
 mod imports;
 mod limiter;
 mod message;
+mod snapshot;
 
-use std::mem;
+use std::{mem, sync::Arc};
 
 pub use engine::GUEST;
-use ephapax_session::{Request, Response};
+use ephapax_session::{Exported, Request, Response};
 use limiter::GuestLimiter;
-use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, format_err};
+use snapshot::Restorer;
+pub use snapshot::Snapshot;
+use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, ensure, format_err};
 
-use super::{Connection, HostIo};
+use super::{Connection, HostIo, expect_ready};
 use crate::{
     Error, Result, clock,
     fork::{self, ForkSafe},
@@ -24,10 +27,14 @@ use crate::{
 /// An instance of the guest, with a store of its own.
 pub struct Guest {
     store: ForkSafe<Store<StoreData>>,
+    module: ForkSafe<InstancePre<StoreData>>,
     instance: Instance,
     memory: Memory,
     reserve: TypedFunc<u32, u32>,
     handle: TypedFunc<(), u32>,
+    /// The export `attach`, once compiled code is in the row of the table that it names.
+    attached: Option<TypedFunc<(), u32>>,
+    restorer: Option<Restorer>,
 }
 
 #[derive(Default)]
@@ -65,7 +72,8 @@ impl Guest {
         store.data_mut().memory = Some(memory);
         let reserve = instance.get_typed_func(&mut store, "reserve")?;
         let handle = instance.get_typed_func(&mut store, "handle")?;
-        Ok(Guest { store: ForkSafe::new(store), instance, memory, reserve, handle })
+        let (store, module) = (ForkSafe::new(store), ForkSafe::new(module.clone()));
+        Ok(Guest { store, module, instance, memory, reserve, handle, attached: None, restorer: None })
     }
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
@@ -73,13 +81,40 @@ impl Guest {
         let StoreData { limiter, io, .. } = self.store.data_mut();
         limiter.allow_request(&request, bytes.len(), io.compiler_memory);
         drop(request);
-        let address = self.reserve.call(&mut *self.store, bytes.len().try_into()?)?;
-        self.memory
-            .write(&mut *self.store, address as usize, &bytes)
-            .map_err(|_| format_err!("the guest gave an address outside its memory"))?;
+        self.write_message(&bytes)?;
         drop(bytes);
         let address = self.handle.call(&mut *self.store, ())?;
+        self.read_response(address)
+    }
+
+    fn call_load(&mut self, program: &Exported, memory: u64) -> wasmtime::Result<Response> {
+        self.store.data_mut().limiter.allow_program(program.0.len(), memory);
+        self.write_message(&program.0)?;
+        let load = fork::critical_section(|| self.instance.get_typed_func::<u64, u32>(&mut *self.store, "load"))?;
+        let address = load.call(&mut *self.store, memory)?;
+        self.read_response(address)
+    }
+
+    fn write_message(&mut self, bytes: &[u8]) -> wasmtime::Result<()> {
+        let address = self.reserve.call(&mut *self.store, bytes.len().try_into()?)? as usize;
+        let is_writable = self.restorer.iter().all(|it| it.allows_write(address..address.saturating_add(bytes.len())));
+        let is_written = is_writable && self.memory.write(&mut *self.store, address, bytes).is_ok();
+        ensure!(is_written, "the guest gave an address outside the memory that it may write");
+        Ok(())
+    }
+
+    fn read_response(&self, address: u32) -> wasmtime::Result<Response> {
         message::read_response(self.memory.data(&*self.store), address).map_err(wasmtime::Error::msg)
+    }
+
+    /// The limit that stopped the guest, or else the fault.
+    fn explain(&mut self, error: wasmtime::Error) -> Error {
+        let state = self.store.data_mut();
+        match state.limiter.hit.take() {
+            Some(limit) => limit.into(),
+            None if state.crash.is_empty() => Error::Backend(format!("{error:#}")),
+            None => Error::Backend(format!("the evaluator crashed: {}", state.crash)),
+        }
     }
 }
 
@@ -88,12 +123,16 @@ impl Connection for Guest {
         let _ticking = io.can_interrupt().then(clock::keep_ticking);
         mem::swap(io, &mut self.store.data_mut().io);
         let response = self.call(request);
-        let state = self.store.data_mut();
-        mem::swap(io, &mut state.io);
-        response.map_err(|error| match state.limiter.hit.take() {
-            Some(limit) => limit.into(),
-            None if state.crash.is_empty() => Error::Backend(format!("{error:#}")),
-            None => Error::Backend(format!("the evaluator crashed: {}", state.crash)),
-        })
+        mem::swap(io, &mut self.store.data_mut().io);
+        response.map_err(|error| self.explain(error))
+    }
+
+    fn load(&mut self, program: &Arc<Exported>, memory: u64) -> Result<()> {
+        expect_ready(self.call_load(program, memory).map_err(|error| self.explain(error))?)
+    }
+
+    fn reset(&mut self) -> bool {
+        // The snapshot is from before compiled code was attached.
+        self.restore() && self.attached.iter().all(|attach| attach.call(&mut *self.store, ()).is_ok())
     }
 }

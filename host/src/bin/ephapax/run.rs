@@ -1,6 +1,7 @@
 //! `ephapax run`.
 
 use std::{
+    fs,
     io::{self, IsTerminal},
     num::NonZeroUsize,
     path::PathBuf,
@@ -8,12 +9,12 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ephapax::{Delivery, Instance, Limits, Problem, Report, Sandbox, Source, Task};
 
 use crate::{
     backstop::Backstop,
-    each,
+    each::{self, Each},
     options::Options,
     record::RecordFile,
     replay, streams,
@@ -27,12 +28,16 @@ pub struct Args {
     /// Run this function in place of `main`; each ARG is JSON
     #[arg(long, value_name = "NAME")]
     call: Option<String>,
-    /// With --call: make one isolated call for each JSON line of FILE (`-` is stdin), and print one report a line
+    /// With --call: make one call for each JSON line of FILE (`-` is stdin), and print one report a line. Each ARG is a
+    /// further argument, which all lines share; @PATH reads one from a file
     #[arg(long, value_name = "FILE", requires = "call")]
     each: Option<PathBuf>,
     /// How many calls of --each run at a time [default: all cores]
     #[arg(long, value_name = "N", requires = "each")]
     jobs: Option<NonZeroUsize>,
+    /// With --each: print only each result, as a line of JSON; failures go to stderr with their line numbers
+    #[arg(long, requires = "each", conflicts_with = "json")]
+    results: bool,
     /// Print one JSON report in place of the usual output
     #[arg(long)]
     json: bool,
@@ -56,18 +61,25 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let Args { options, call, each, jobs, json, record, replay, mut argv } = args;
+    let Args { options, call, each, jobs, results, json, record, replay, mut argv } = args;
     if let Some(path) = replay {
         return replay::replay(&path, &options, json);
     }
     let source = Source::read(argv.first().context("name the program to run: ephapax run [OPTIONS] FILE [ARG]...")?)?;
     let function = call.clone().unwrap_or_else(|| "main".into());
     if let Some(lines) = each {
-        ensure!(argv.len() == 1, "with --each the argument comes from each line, so nothing may follow the program");
-        return each::run(&options, source, &function, &lines, jobs);
+        let data = argv[1..].iter().map(|arg| json_argument(arg)).collect::<Result<_>>()?;
+        return each::run(&options, source, Each { function: &function, lines: &lines, data, jobs, results });
     }
     let task = call.map_or(Task::Main, |name| Task::Call { name, args: argv.split_off(1) });
     SingleRun { options, json, record, task, argv }.perform(|sandbox| sandbox.prepare(source, &function))
+}
+
+/// An argument as it was typed, or the text of the file that `@PATH` names.
+fn json_argument(argument: &str) -> Result<String> {
+    let Some(path) = argument.strip_prefix('@') else { return Ok(argument.into()) };
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 /// One run of a program or of an expression.

@@ -6,7 +6,7 @@ use std::{
     process::ExitCode,
 };
 
-use ephapax::{Error, Outcome, Problem, Report};
+use ephapax::{Error, Failure, Outcome, Problem, Report};
 
 use crate::streams;
 
@@ -44,7 +44,7 @@ pub fn explain(error: &anyhow::Error) -> Status {
         Some(error) if reader_has_left(error) => return Status::Success,
         Some(Error::Refused(failure) | Error::Trap(failure)) => {
             eprint(&failure.text);
-            return Status::ProgramFault;
+            return (&Outcome::from(Failure::clone(failure))).into();
         }
         Some(Error::Backend(_)) => Status::Internal,
         _ => Status::Usage,

@@ -10,7 +10,7 @@ use ephapax_runtime::{
     bytecode::{Builtin, Callee, Entry, Function, Instr, Shape},
     source::FileId,
 };
-use ephapax_session::{self as session, Exported, Linked};
+use ephapax_session::{self as session, Exported, ExternLink};
 use ephapax_translator::{Budget, translate};
 use imports::Import;
 use parse::Parsed;
@@ -54,7 +54,7 @@ fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Import
     let optional = [
         ("deliver_result", program.image.shapes.get(main.result.index()) != Some(&Shape::Unit)),
         ("serve_extern", !program.links.is_empty()),
-        ("call_standard", program.links.iter().any(|link| matches!(link, Some(Linked::Standard(_))))),
+        ("call_standard", program.links.iter().any(|link| matches!(link, Some(ExternLink::Standard(_))))),
         ("call_import", !imports.is_empty()),
         ("write_json", imports.iter().any(Import::uses_json)),
         ("read_json", imports.iter().any(Import::uses_json)),

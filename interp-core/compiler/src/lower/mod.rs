@@ -209,7 +209,14 @@ impl LowerContext<'_> {
         let func = &self.tables.funcs[func];
         let callee = Callee(func.addresses[Convention::Owning as usize].unwrap_or_default());
         self.budget.spend(func.externs.words() * 8);
-        Entry { name: function.name.clone(), callee, params, result, externs: func.externs.iter().collect() }
+        Entry {
+            name: function.name.clone(),
+            callee,
+            params,
+            bound: Vec::new(),
+            result,
+            externs: func.externs.iter().collect(),
+        }
     }
 
     /// Makes a function the place that a refusal points to, if the user wrote it.

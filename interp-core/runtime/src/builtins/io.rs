@@ -43,9 +43,9 @@ pub(super) fn read_part(cx: &mut Context, by_line: bool) -> Result<u64, Stop> {
 /// The arguments after the program's path.
 pub(super) fn arguments(cx: &mut Context) -> Fallible<u64> {
     let mut list = cx.new_list(Storage::Counted, 0)?;
-    for index in 1..cx.input.args.len() {
+    for index in 1..cx.input.args()?.len() {
         cx.charge(8)?;
-        let argument = cx.new_string(&cx.input.args[index].clone())?;
+        let argument = cx.new_string(&cx.input.args()?[index].clone())?;
         list = cx.push(list, Storage::Counted, argument)?;
     }
     Ok(list)

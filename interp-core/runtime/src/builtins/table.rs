@@ -130,8 +130,8 @@ builtins! {
     IoTextPart() => io::read_part(cx, false)?;
     IoEnding() => cx.input.ending as u32;
     ArgvArgs() => io::arguments(cx)?;
-    ArgvCount() => cx.input.args.len() as u32;
-    ArgvArgLen(index: u32) => cx.input.args.get(index as usize).map(|arg| arg.len() as u32);
+    ArgvCount() => cx.input.args()?.len() as u32;
+    ArgvArgLen(index: u32) => cx.input.args()?.get(index as usize).map(|arg| arg.len() as u32);
 
     StringConcat(left, right) => cx.concat_strings(left, right)?;
     StringSlice(s, from: i32, to: i32) => text::slice(cx, s, from, to)?;

@@ -59,6 +59,8 @@ pub struct Entry {
     pub callee: Callee,
     /// One for each register that the callee expects. `fn f()` has none.
     pub params: Vec<ShapeId>,
+    /// The globals that hold its last arguments, if the host has given those once for all calls.
+    pub bound: Vec<u32>,
     pub result: ShapeId,
     /// The indices of the externs that it can reach.
     pub externs: Vec<u32>,

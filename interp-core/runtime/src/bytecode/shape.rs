@@ -42,6 +42,12 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Whether a value of this shape may be a cell.
+    pub fn is_counted(&self) -> bool {
+        use Shape::*;
+        matches!(self, String | Function | List { .. } | Map { .. } | Data { .. }) && !self.is_pair()
+    }
+
     /// Whether it is data without a tag: see [`Repr::Pair`].
     #[inline]
     pub fn is_pair(&self) -> bool {

@@ -58,13 +58,13 @@ impl<'a> Context<'a> {
 
     #[inline(never)]
     pub(super) fn try_allocate(&mut self, size: u32) -> Fallible<Option<u32>> {
-        if size > self.heap.size() {
+        if size > self.heap.limit() {
             return Ok(None);
         }
         if let Some(block) = self.heap.allocate(size) {
             return Ok(Some(block));
         }
-        let has_room = self.sweep()? >= self.heap.size() / FULL;
+        let has_room = self.sweep()? >= self.heap.limit() / FULL;
         Ok(has_room.then(|| self.heap.allocate_after_sweep(size)).flatten())
     }
 

@@ -5,7 +5,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Stop, Trap};
+use super::{Fallible, Stop, Trap};
 
 /// The most bytes in a part.
 const PART: usize = 1 << 16;
@@ -13,8 +13,8 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Default)]
 pub struct Input {
-    /// The program's path and then its arguments, or nothing.
-    pub args: Vec<String>,
+    /// The program's path and then its arguments, or nothing. `None` while constants are computed for all runs.
+    args: Option<Vec<String>>,
     buffer: Vec<u8>,
     /// Where the unread bytes start.
     start: usize,
@@ -36,6 +36,15 @@ pub(crate) enum Ending {
 }
 
 impl Input {
+    pub fn new(args: Option<Vec<String>>) -> Self {
+        Input { args, ..Input::default() }
+    }
+
+    /// What `Argv` sees. A constant that asks is stopped, and left to each run.
+    pub fn args(&self) -> Fallible<&[String]> {
+        self.args.as_deref().ok_or_else(|| Trap::Unreachable.boxed())
+    }
+
     /// Answers [`Stop::NeedInput`] with any bytes. An empty chunk ends the input.
     pub fn supply(&mut self, chunk: &[u8]) {
         self.buffer.drain(..core::mem::take(&mut self.start));

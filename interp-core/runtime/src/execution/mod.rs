@@ -12,9 +12,11 @@ mod text;
 mod trap;
 
 pub(crate) use context::CHUNK;
-pub use context::Context;
-pub use input::Input;
+pub(crate) use context::Context;
+pub(crate) use input::Input;
 pub(crate) use list::VACANT;
-pub use meter::{Io, Meter, Stream};
+pub(crate) use meter::Meter;
+pub use meter::{Io, Stream};
 pub(crate) use text::{EMPTY_STRING, TextBuilder, pieces};
-pub use trap::{Fallible, Stop, Trap};
+pub(crate) use trap::Stop;
+pub use trap::{Fallible, Trap};

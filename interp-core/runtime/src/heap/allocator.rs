@@ -12,7 +12,9 @@ const STACK_STEP: u32 = 512;
 pub(super) const FIRST_SWEEP: u32 = 1 << 20;
 
 pub struct Heap {
-    region: Region,
+    pub(super) region: Region,
+    /// Where the frozen cells end, and the others start.
+    pub(super) start: u32,
     /// The lowest offset that frames may use, and the highest that cells may.
     stack_floor: u32,
     /// The heap is swept before it grows past this offset.
@@ -22,13 +24,21 @@ pub struct Heap {
 
 impl Heap {
     /// Reserves `limit` bytes for cells and frames, or gives `None` if the system has no room for them.
-    pub fn new(limit: u64) -> Option<Self> {
-        Region::reserve(Self::size_for(limit)).map(Self::within)
+    pub(crate) fn new(limit: u64) -> Option<Self> {
+        Self::with_frozen(&[], limit)
+    }
+
+    /// As [`new`](Self::new), with room besides for `frozen`, which is the `cells` of a [`Frozen`](super::Frozen).
+    pub(crate) fn with_frozen(frozen: &[u8], limit: u64) -> Option<Self> {
+        let length = u32::try_from(frozen.len()).ok().filter(|&length| length <= MAX_REGION - FIRST_CELL)?;
+        let region = Region::reserve(Self::size_above(length, limit))?;
+        region.memory().write(FIRST_CELL, frozen);
+        Some(Self::within(region, FIRST_CELL + length))
     }
 
     /// As [`new`](Self::new), in bytes that the caller has set aside. It gives `None` if they are too few.
     pub fn lent(limit: u64, space: &'static mut [MaybeUninit<u64>]) -> Option<Self> {
-        Region::lent(Self::size_for(limit), space).map(Self::within)
+        Region::lent(Self::size_for(limit), space).map(|region| Self::within(region, FIRST_CELL))
     }
 
     /// The bytes that a heap with this limit takes.
@@ -36,41 +46,75 @@ impl Heap {
         limit.clamp(FIRST_CELL.into(), MAX_REGION.into()) as u32 & !7
     }
 
-    fn within(region: Region) -> Self {
-        let memory = region.memory();
-        memory.store(TOP, FIRST_CELL);
-        Heap { region, stack_floor: memory.load(REGION_SIZE), next_sweep: FIRST_SWEEP, peak: FIRST_CELL }
+    fn size_above(frozen: u32, limit: u64) -> u32 {
+        Self::size_for(u64::from(frozen) + u64::from(Self::size_for(limit)))
+    }
+
+    fn within(region: Region, start: u32) -> Self {
+        let mut heap = Heap { region, start, stack_floor: 0, next_sweep: 0, peak: 0 };
+        heap.clear();
+        heap
+    }
+
+    /// Frees every frame, and every cell that is not frozen, in constant time. The heap is then as good as new.
+    pub(crate) fn clear(&mut self) {
+        self.memory().zero(FREE_LISTS, FIRST_CELL - FREE_LISTS);
+        self.memory().store(TOP, self.start);
+        self.next_sweep = self.start + FIRST_SWEEP;
+        self.release_stack();
+        self.reset_peak();
+    }
+
+    /// Clears the heap and gives it another limit, unless the system has no room. A higher limit than any before
+    /// moves the region.
+    pub(crate) fn resize(&mut self, limit: u64) -> Option<()> {
+        if self.region.resize(Self::size_above(self.frozen_bytes(), limit)) {
+            self.clear();
+        } else {
+            *self = Self::with_frozen(self.region.bytes(FIRST_CELL..self.start), limit)?;
+        }
+        Some(())
+    }
+
+    /// The size of the frozen cells, which count towards neither the limit nor the peak.
+    pub(crate) fn frozen_bytes(&self) -> u32 {
+        self.start - FIRST_CELL
+    }
+
+    /// The most bytes that cells and frames may span together.
+    pub(crate) fn limit(&self) -> u32 {
+        self.size() - self.frozen_bytes()
     }
 
     #[inline(always)]
-    pub fn memory(&self) -> Memory {
+    pub(crate) fn memory(&self) -> Memory {
         self.region.memory()
     }
 
     /// The size of the region: the offset from which frames grow down.
-    pub fn size(&self) -> u32 {
+    pub(crate) fn size(&self) -> u32 {
         self.memory().load(REGION_SIZE)
     }
 
     /// The lowest offset that frames may use without asking `Context::extend_stack`.
     #[inline(always)]
-    pub fn stack_floor(&self) -> u32 {
+    pub(crate) fn stack_floor(&self) -> u32 {
         self.stack_floor
     }
 
     /// Gives the frames' share back, once there are none.
-    pub fn release_stack(&mut self) {
+    pub(crate) fn release_stack(&mut self) {
         self.stack_floor = self.size();
     }
 
     /// The most bytes that cells and frames have spanned together.
-    pub fn peak(&self) -> u64 {
+    pub(crate) fn peak(&self) -> u64 {
         self.peak.into()
     }
 
     /// Starts measuring the peak afresh.
-    pub fn reset_peak(&mut self) {
-        self.peak = self.size() - self.gap();
+    pub(crate) fn reset_peak(&mut self) {
+        self.peak = self.limit() - self.gap();
     }
 
     /// The bytes between the last block and the frames.
@@ -79,7 +123,7 @@ impl Heap {
     }
 
     fn note_peak(&mut self) {
-        self.peak = self.peak.max(self.size() - self.gap());
+        self.peak = self.peak.max(self.limit() - self.gap());
     }
 
     /// Lets frames use `bytes` more below the floor, if no block is in the way.

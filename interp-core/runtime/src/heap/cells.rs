@@ -67,8 +67,11 @@ impl Memory {
     #[inline(always)]
     pub(crate) fn dup_many(self, value: u64, references: u32) {
         if !is_immediate(value) {
-            let count = self.cell(value) + COUNT;
-            self.store(count, self.load::<u32>(count) + references);
+            let at = self.cell(value) + COUNT;
+            let count: u32 = self.load(at);
+            if count != FROZEN {
+                self.store(at, count + references);
+            }
         }
     }
 
@@ -89,10 +92,11 @@ impl Memory {
         }
         let at = self.cell(value) + COUNT;
         let count: u32 = self.load(at);
-        if count != 1 {
+        if count > 1 {
             self.store(at, count - 1);
+            return true;
         }
-        count != 1
+        count == FROZEN
     }
 
     /// Lends a slot of a record.
@@ -190,6 +194,14 @@ impl Memory {
     #[inline(always)]
     pub(crate) fn dup_item(self, storage: Storage, item: u64) -> u64 {
         if storage == Storage::Counted { self.dup(item) } else { item }
+    }
+
+    /// The size of a cell without the spare room of a list.
+    pub(super) fn written_size(self, cell: u32) -> u32 {
+        match self.description(cell) {
+            record @ ..FREE => block_size(record),
+            list => ITEMS + (self.load::<u32>(cell + LENGTH) << item_shift(storage_of(list))),
+        }
     }
 
     /// The offsets of the slots of a cell that may hold other cells.

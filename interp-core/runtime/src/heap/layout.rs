@@ -8,6 +8,8 @@
 //! | record: a constructor, tuple, closure or map | `counted << 16 \| slots` | its slots |
 //! | list, or string (a list of bytes) | [`list_kind`] `\| size / 8` | length, capacity, items |
 //! | free | [`FREE`] `\| size / 8` | its count is the next free block of its class, or 0 |
+//!
+//! The row may start with the frozen cells of a program's constants, whose count is [`FROZEN`].
 
 use crate::bytecode::value::{CellLayout, Storage};
 
@@ -31,6 +33,8 @@ pub const SMALL_MAX: u32 = 256;
 
 /// In any cell, the number of references to it.
 pub const COUNT: u32 = 0;
+/// The count of a cell that is never written and never freed. It is not 1, so the cell is never updated in place.
+pub const FROZEN: u32 = 0;
 pub const DESCRIPTION: u32 = 4;
 /// In a record, its first slot.
 pub const SLOTS: u32 = 8;

@@ -7,6 +7,7 @@ mod allocator;
 mod bytes;
 mod cells;
 mod free;
+mod freeze;
 pub mod layout;
 mod reach;
 mod recount;
@@ -17,6 +18,7 @@ mod tests;
 
 pub use allocator::Heap;
 pub(crate) use bytes::append_text;
+pub(crate) use freeze::Frozen;
 pub use recount::Miscount;
 pub(crate) use region::Integer;
-pub use region::Memory;
+pub(crate) use region::Memory;

@@ -21,16 +21,16 @@ impl fmt::Display for Miscount {
 }
 
 impl Heap {
-    /// The offsets of the cells that are not free, ascending.
+    /// The offsets of the cells that are neither free nor frozen, ascending.
     fn cells(&self) -> impl Iterator<Item = u32> + use<> {
         let memory = self.memory();
         let inside = move |block: u32| (block < memory.top()).then_some(block);
-        core::iter::successors(inside(FIRST_CELL), move |&block| inside(block + block_size(memory.description(block))))
+        core::iter::successors(inside(self.start), move |&block| inside(block + block_size(memory.description(block))))
             .filter(move |&block| !is_free(memory.description(block)))
     }
 
     /// The total size of the live cells. It walks the heap.
-    pub fn bytes_in_use(&self) -> u64 {
+    pub(crate) fn bytes_in_use(&self) -> u64 {
         self.cells().map(|cell| u64::from(block_size(self.memory().description(cell)))).sum()
     }
 
@@ -51,11 +51,8 @@ impl Heap {
 
     /// Frees all that `roots` do not reach, mends the counts of the rest, and releases the stack.
     /// Each root is an immediate or owns one reference. Nothing else may use the heap between a trap and this.
-    pub fn recover(&mut self, roots: &[u64]) {
+    pub(crate) fn recover(&mut self, roots: &[u64]) {
         let memory = self.memory();
-        if roots.iter().all(|&root| is_immediate(root)) {
-            memory.store(TOP, FIRST_CELL);
-        }
         self.cells().for_each(|cell| memory.store(cell + COUNT, 0u32));
         self.count_references(roots);
         for cell in self.cells().filter(|&cell| memory.load::<u32>(cell + COUNT) == 0) {
@@ -66,7 +63,7 @@ impl Heap {
     }
 
     /// Checks that every count is exactly the number of references from `roots` and from the cells that they reach.
-    pub fn audit(&mut self, roots: &[u64]) -> Result<(), Miscount> {
+    pub(crate) fn audit(&mut self, roots: &[u64]) -> Result<(), Miscount> {
         let memory = self.memory();
         let counts: Vec<(u32, u32)> = self.cells().map(|cell| (cell, memory.load(cell + COUNT))).collect();
         counts.iter().for_each(|&(cell, _)| memory.store(cell + COUNT, 0u32));
@@ -84,11 +81,14 @@ impl Heap {
 
     /// Raises counts, which start at zero, once for each reference.
     fn count_references(&mut self, roots: &[u64]) {
-        let memory = self.memory();
+        let (memory, start) = (self.memory(), self.start);
         let mut unvisited = Vec::new();
         let reach = |value: u64, unvisited: &mut Vec<u32>| {
-            if !is_immediate(memory.dup(value)) && memory.is_unique(value) {
-                unvisited.push(payload(value));
+            if !is_immediate(value) && payload(value) >= start {
+                let cell = memory.cell(value);
+                let count: u32 = memory.load(cell + COUNT);
+                memory.store(cell + COUNT, count + 1);
+                unvisited.extend((count == 0).then_some(cell));
             }
         };
         roots.iter().for_each(|&root| reach(root, &mut unvisited));

@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use alloc::alloc::{Layout, alloc, dealloc};
-use core::{mem::MaybeUninit, ptr::NonNull, slice};
+use core::{mem::MaybeUninit, ops::Range, ptr::NonNull, slice};
 
 use super::{
     bytes,
@@ -20,6 +20,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is re
 /// Owns the bytes. The system commits a page only when it is first touched.
 pub(super) struct Region {
     memory: Memory,
+    /// The most bytes that it may span. It spans fewer after its limit was lowered.
+    capacity: u32,
     /// How it was allocated, unless it was lent.
     layout: Option<Layout>,
 }
@@ -46,7 +48,22 @@ impl Region {
             memory.0.write_bytes(0, FIRST_CELL as usize);
             memory.0.add(REGION_SIZE as usize).cast().write(size);
         }
-        Region { memory, layout }
+        Region { memory, capacity: size, layout }
+    }
+
+    /// Makes the region span `size` bytes where it is, and says whether it could.
+    pub(super) fn resize(&mut self, size: u32) -> bool {
+        let fits = (FIRST_CELL..=self.capacity).contains(&size);
+        if fits {
+            self.memory.store(REGION_SIZE, size);
+        }
+        fits
+    }
+
+    /// Lends bytes that have all been written.
+    pub(super) fn bytes(&self, range: Range<u32>) -> &[u8] {
+        // SAFETY: the range is inside the region (see the module's comment), which lives as long as the slice.
+        unsafe { slice::from_raw_parts(self.memory.address(range.start, range.end - range.start), range.len()) }
     }
 
     #[inline(always)]
@@ -66,7 +83,7 @@ impl Drop for Region {
 
 /// The region's base pointer, small enough to stay in a register. It must not outlive its [`Heap`](super::Heap).
 #[derive(Clone, Copy)]
-pub struct Memory(NonNull<u8>);
+pub(crate) struct Memory(NonNull<u8>);
 
 impl Memory {
     #[inline(always)]

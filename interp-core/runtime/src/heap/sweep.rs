@@ -14,7 +14,7 @@ impl Heap {
         let memory = self.memory();
         memory.zero(FREE_LISTS, FIRST_CELL - FREE_LISTS);
         let top = memory.top();
-        let (mut at, mut run_start, mut free, mut unpaid) = (FIRST_CELL, FIRST_CELL, 0, 0);
+        let (mut at, mut run_start, mut free, mut unpaid) = (self.start, self.start, 0, 0);
         while at < top {
             let description = memory.description(at);
             let end = at + block_size(description);
@@ -32,7 +32,7 @@ impl Heap {
             }
         }
         memory.store(TOP, run_start);
-        self.next_sweep = FIRST_SWEEP.max(2 * run_start);
+        self.next_sweep = self.start + FIRST_SWEEP.max(2 * (run_start - self.start));
         pay(unpaid)?;
         Ok(free + self.gap())
     }

@@ -88,7 +88,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
             let result = cpu.fp.get(Reg(0));
             bridge.stand_at(pc, frame, budget);
             if link == Link::HALT {
-                return Status::Done(result);
+                return Status::Done;
             }
             cpu.fp.set_link(link);
             _ = bridge.running.cpu.finish_call(result);
@@ -149,7 +149,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
         let link = fp.link();
         fp.set_link(Link::HALT);
         let outcome = match self.running.run(called) {
-            Status::Done(_) => Ok(()),
+            Status::Done => Ok(()),
             stopped => {
                 fp.set_link(link);
                 Err(stopped)

@@ -58,6 +58,7 @@ impl Machine {
     ///
     /// The `literals` are filled again when they are needed, so each is emptied as soon as no value shares its text.
     pub fn clear_unreachable_globals(&mut self, named: &[u32], literals: &[u32]) {
+        self.recover();
         let mut unreached: Vec<bool> = self.globals.filled().collect();
         for &index in named.iter().chain(literals) {
             unreached.get_mut(index as usize).map(mem::take);

@@ -48,7 +48,7 @@ pub(super) enum Leave {
     Slow,
     Trap(Box<Trap>),
     NeedInput,
-    Extern(u32),
+    Extern,
     Mark,
     Halt,
 }

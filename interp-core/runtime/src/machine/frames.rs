@@ -4,23 +4,18 @@ use alloc::{string::String, vec::Vec};
 
 use super::{Link, Machine, Phase, raw::Fp};
 use crate::{
-    bytecode::{DebugInfo, Image, Instr, Reg, ShapeId, Site, decode},
+    bytecode::{DebugInfo, Image, Instr, Reg, ShapeId, decode},
     execution::{Context, Io, Meter},
+    source::Span,
     values,
 };
 
 /// A live call, in code that was lowered for stepping.
-pub struct Frame<'debug> {
-    pub function: &'debug str,
-    pub site: Site,
-    pub locals: Vec<Local<'debug>>,
-}
-
-pub struct Local<'debug> {
-    pub name: &'debug str,
-    pub shape: ShapeId,
-    /// Lent until the machine goes on.
-    pub value: u64,
+pub struct LiveCall {
+    pub function: String,
+    pub span: Span,
+    /// Names, and their values as they show.
+    pub locals: Vec<(String, String)>,
 }
 
 /// A live call as the stack has it.
@@ -33,11 +28,21 @@ pub(super) struct Activation {
     next: u32,
 }
 
+impl Activation {
+    /// The name, the shape and the value of each local, if the call stands at a `Mark`.
+    fn locals<'debug>(self, code: &[u32], debug: &'debug DebugInfo) -> Option<Vec<(&'debug str, ShapeId, u64)>> {
+        let Instr::Mark { mark, pause, locals } = decode(code, self.next)?.instr() else { return None };
+        let waiting = self.running != self.next;
+        let named = debug.marks.get(mark as usize).filter(|_| waiting == (pause == 0))?.iter().zip(locals.iter());
+        Some(named.map(|((name, shape), reg)| (name.as_str(), *shape, self.fp.get(reg))).collect())
+    }
+}
+
 impl Machine {
     /// The number of live calls.
     pub fn depth(&self) -> u32 {
         match self.phase {
-            Phase::Idle | Phase::Starting(..) => 0,
+            Phase::Idle | Phase::Starting(..) | Phase::Returned(_) => 0,
             _ => self.depth.peak - self.position.headroom.max(0) as u32,
         }
     }
@@ -45,13 +50,7 @@ impl Machine {
     /// The bytes that the heap and the live frames span now. Unlike the peak, it falls as calls return.
     pub fn extent(&self) -> u64 {
         let frames = if self.depth() > 0 { self.heap.size() - self.position.fp } else { 0 };
-        u64::from(self.heap.stack_floor() - self.heap.gap() + frames)
-    }
-
-    /// A local's value as it shows, cut short after `length` bytes. The run pays no fuel for it.
-    pub fn glimpse(&mut self, image: &Image, local: &Local, length: usize, io: &mut dyn Io) -> String {
-        let mut cx = Context { meter: &mut Meter::new(None, None), ..self.context(image, io) };
-        values::show_shortened(&mut cx, local.shape, local.value, length).unwrap_or_else(|_| "…".into())
+        u64::from(self.heap.stack_floor() - self.heap.gap() - self.heap.frozen_bytes() + frames)
     }
 
     /// Innermost first. A call that the depth limit refused is not among them.
@@ -66,20 +65,23 @@ impl Machine {
         core::iter::successors(innermost, caller).skip((self.position.headroom < 0).into())
     }
 
-    /// The live calls, innermost first. Only one that stands at a `Mark` has locals.
-    pub fn frames<'debug>(&self, debug: &'debug DebugInfo) -> impl Iterator<Item = Frame<'debug>> {
-        self.activations().filter_map(move |call| {
-            let (_, &site) = debug.sites_at(call.running).next()?;
-            let function = debug.names.get(site.function as usize)?;
-            Some(Frame { function, site, locals: self.locals(call, debug).unwrap_or_default() })
-        })
-    }
-
-    fn locals<'debug>(&self, call: Activation, debug: &'debug DebugInfo) -> Option<Vec<Local<'debug>>> {
-        let Instr::Mark { mark, pause, locals } = decode(self.code.words(), call.next)?.instr() else { return None };
-        let waiting = call.running != call.next;
-        let named = debug.marks.get(mark as usize).filter(|_| waiting == (pause == 0))?.iter().zip(locals.iter());
-        Some(named.map(|((name, shape), reg)| Local { name, shape: *shape, value: call.fp.get(reg) }).collect())
+    /// After [`Status::Mark`](super::Status::Mark), the innermost `calls` live calls, with the newest `locals` locals
+    /// of each, cut short after `length` bytes. The run pays no fuel for them.
+    pub fn live_calls(&mut self, calls: usize, locals: usize, length: usize, io: &mut dyn Io) -> Vec<LiveCall> {
+        let stack: Vec<_> = self.activations().filter(|_| matches!(self.phase, Phase::AtMark)).take(calls).collect();
+        let Machine { heap, input, program, code, .. } = self;
+        let Image { debug, shapes, .. } = &program.image;
+        let cx = &mut Context { heap, meter: &mut Meter::new(None, None), input, io, shapes };
+        let describe = |call: Activation| {
+            let (_, site) = debug.sites_at(call.running).next()?;
+            let all = call.locals(code.words(), debug).unwrap_or_default();
+            let shown = all[all.len().saturating_sub(locals)..].iter().map(|&(name, shape, value)| {
+                (name.into(), values::show_shortened(cx, shape, value, length).unwrap_or_else(|_| "…".into()))
+            });
+            let function = debug.names.get(site.function as usize)?.clone();
+            Some(LiveCall { function, span: site.span, locals: shown.collect() })
+        };
+        stack.into_iter().filter_map(describe).collect()
     }
 
     /// A hash of the paused machine's position, usage, frames and cells. It is the same on every platform, so the

@@ -1,87 +1,100 @@
-//! The frame-stack machine: a value that runs bytecode, and can pause and go on.
+//! The frame-stack machine: a value that holds a program, runs its bytecode, and can pause and go on.
 //!
-//! A run is [`Machine::begin`], making the arguments through [`Machine::context`], [`Machine::start`], and then
-//! [`Machine::run`] until it gives [`Status::Done`] or [`Status::Trapped`]. If it fails anywhere, or is given up,
-//! take its [`Machine::trace`], and call [`Machine::recover`] before another run.
+//! A run is [`Machine::start`], then [`Machine::run`] until it gives [`Status::Done`], and then [`Machine::deliver`].
+//! If it fails or is given up anywhere, take its [`Machine::trace`]; the next run undoes what it left.
+//!
+//! No slot of a value passes in through this API. Only the methods in `trusted` are unsafe, since they take code.
 
 mod bridge;
 mod collect;
+mod constants;
 #[cfg(debug_assertions)]
 mod counts;
 mod cpu;
 mod dispatch;
+mod extern_call;
 mod frames;
 mod globals;
 mod handlers;
 mod raw;
 mod run;
 mod trace;
+mod trusted;
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 pub use bridge::{Bridge, DECLINED, Enter, STOPPED, View};
 use collect::ClosureIndex;
+pub use constants::RegionMap;
 #[cfg(debug_assertions)]
 pub use counts::Counts;
 use dispatch::Dispatch;
-pub use frames::{Frame, Local};
+pub use extern_call::ExternCall;
+pub use frames::LiveCall;
 pub use globals::Global;
 use globals::Globals;
 pub use raw::Link;
 use raw::{Code, Fp};
-pub use trace::{Trace, TraceLine};
+pub use trace::{Trace, TraceEntry};
 
 use crate::{
-    bytecode::{Callee, Entry, Image, Instr, Invalid, decode},
-    execution::{Context, Input, Io, Meter, Trap},
+    bytecode::{Callee, ShapeId},
+    execution::{Context, Fallible, Input, Io, Meter, Trap},
     heap::{Heap, Miscount},
+    outcome::{Outcome, Usage},
+    program::{Limits, Program},
+    transfer::{self, Delivery, RunKind},
 };
 
-/// The limits of one run. The memory limit belongs to the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// Live calls, of which the entry function is the first.
-    pub depth: u32,
-    pub fuel: Option<u64>,
-    pub output: Option<u64>,
-}
-
-/// What a run has used so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
-    pub fuel: u64,
-    pub peak_memory: u64,
-    pub peak_depth: u32,
+/// What a run is given besides its arguments.
+#[derive(Clone, Debug)]
+pub struct Conditions {
+    /// Its memory is not read here: see [`Machine::reserve`].
+    pub limits: Limits,
+    /// What `Argv` sees.
+    pub argv: Vec<String>,
+    /// It also says whether arguments were written from typed values.
+    pub delivery: Delivery,
+    /// See [`Machine::start_slice`].
+    pub slice: Option<u64>,
 }
 
 /// Why [`Machine::run`] returned. Unless it is `Done` or `Trapped`, running again goes on from there.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Status {
-    /// The caller owns this value.
-    Done(u64),
+    /// The result waits for [`Machine::deliver`].
+    Done,
     Trapped(Box<Trap>),
     /// The slice of fuel is used up.
     Slice,
-    /// [`Machine::input`] needs another chunk.
+    /// It needs [`Machine::supply_input`].
     NeedInput,
-    /// The image's extern of this index is called with [`Machine::extern_args`]. Go on by [`Machine::answer`].
-    Extern(u32),
-    /// Code that was lowered for stepping reached a pause. See [`Machine::frames`].
+    /// It needs an answer to its [`Machine::extern_call`].
+    Extern,
+    /// Code that was lowered for stepping reached a pause. See [`Machine::live_calls`].
     Mark,
 }
 
 pub struct Machine {
-    /// The program's arguments and standard input.
-    pub input: Input,
-    /// The compiled form of the loaded image, if there is one. It serves every run that has no slices.
-    pub compiled: Option<Enter>,
+    program: Program,
+    /// The compiled form of the program, if there is one. It serves every run that has no slices.
+    compiled: Option<Enter>,
     sliced: bool,
     dispatch: Dispatch,
     heap: Heap,
+    /// The limit that the heap was last given.
+    memory: Option<u64>,
+    /// Whether the last run may have left cells that nothing owns, or wrong counts.
+    needs_recovery: bool,
     meter: Meter,
+    input: Input,
     code: Code,
     globals: Globals,
     closures: ClosureIndex,
+    /// The constants that [`Machine::compute_constants`] has yet to try, last first.
+    pending_constants: Vec<constants::Constant>,
+    /// The shape of the result, if the run is of an entry.
+    result: Option<ShapeId>,
     phase: Phase,
     position: Position,
     depth: Depth,
@@ -96,6 +109,8 @@ enum Phase {
     Starting(Callee, Vec<u64>),
     Running,
     AtMark,
+    /// The entry has returned this value.
+    Returned(u64),
     /// The frames are only there to be read.
     Trapped,
 }
@@ -117,28 +132,30 @@ struct Depth {
     limit: u32,
 }
 
+impl Default for Machine {
+    /// A machine with an empty program, and no memory to run in.
+    fn default() -> Self {
+        Self::with_dispatch(Heap::new(0).expect("a heap's header is a few hundred bytes"), dispatch::run_fast)
+    }
+}
+
 impl Machine {
-    /// Reserves `memory` bytes for the heap and the frames, or gives `None` if the system has no room for them.
-    pub fn new(memory: u64) -> Option<Self> {
-        Some(Self::with_dispatch(Heap::new(memory)?, dispatch::run_fast))
-    }
-
-    /// For a build in which size matters more than the speed of what is not compiled.
-    pub fn compact(heap: Heap) -> Self {
-        Self::with_dispatch(heap, dispatch::run_compact)
-    }
-
     fn with_dispatch(heap: Heap, dispatch: Dispatch) -> Self {
         Machine {
-            dispatch,
-            input: Input::default(),
+            program: Program::default(),
             compiled: None,
             sliced: false,
+            dispatch,
             heap,
+            memory: None,
+            needs_recovery: false,
             meter: Meter::new(None, None),
+            input: Input::default(),
             code: Code::new(),
             globals: Globals::default(),
             closures: ClosureIndex::default(),
+            pending_constants: Vec::new(),
+            result: None,
             phase: Phase::Idle,
             position: Position::default(),
             depth: Depth::default(),
@@ -147,46 +164,90 @@ impl Machine {
         }
     }
 
-    /// The address of the region, which compiled code is made for.
-    pub fn region(&self) -> usize {
-        self.heap.memory().base().expose_provenance()
+    pub fn program(&self) -> &Program {
+        &self.program
     }
 
-    /// Verifies and takes in what is new in the image. Call it between runs, each time that the image has grown,
-    /// and each time that it was rolled back (after [`recover`](Self::recover)). Other methods expect that image.
-    pub fn load(&mut self, image: &Image) -> Result<(), Invalid> {
-        self.phase = Phase::Idle;
-        self.closures.follow(image.code.len());
-        self.code.load(image)?;
-        self.load_tables(image);
+    /// Gives runs this many bytes for their heap and frames, or gives `None` if the system has no room for them.
+    /// A change of the limit is also a [`forget`](Self::forget).
+    pub fn reserve(&mut self, memory: u64) -> Option<()> {
+        if self.memory != Some(memory) {
+            self.forget();
+            self.heap.resize(memory.min(Limits::MAX_MEMORY))?;
+            self.memory = Some(memory);
+        }
+        Some(())
+    }
+
+    /// The last limit that was reserved.
+    pub fn memory_limit(&self) -> Option<u64> {
+        self.memory
+    }
+
+    /// Forgets all that runs have computed, so that the next one cannot tell that it is not the first.
+    pub fn forget(&mut self) {
+        self.globals.forget();
+        self.needs_recovery = true;
+        self.recover();
+    }
+
+    /// Opens a run of the program's entry of this index, and reads its arguments, which are JSON.
+    pub fn start(&mut self, entry: usize, args: &[String], conditions: Conditions, io: &mut dyn Io) -> Fallible<()> {
+        self.recover();
+        self.open(conditions.limits, Some(conditions.argv));
+        self.start_slice(conditions.slice);
+        let (cx, program, globals) = &mut self.parts(io);
+        let called = &program.entries[entry];
+        let mut slots = transfer::arguments(cx, called, args, conditions.delivery)?;
+        for (&global, &shape) in called.bound.iter().zip(&called.params[slots.len()..]) {
+            let value = globals.get(global).ok_or_else(|| Trap::Unreachable.boxed())?;
+            slots.push(if cx.shape(shape).is_counted() { cx.memory().dup(value) } else { value });
+        }
+        self.call_entry(entry, slots);
         Ok(())
     }
 
-    fn load_tables(&mut self, image: &Image) {
-        self.globals.load(&image.globals);
-        #[cfg(debug_assertions)]
-        self.executed.resize(image.code.len(), Default::default());
-    }
-
-    /// Opens a run: fuel, output and the peaks count from here, and this is the state that `recover` returns to.
-    pub fn begin(&mut self, limits: Limits) {
-        self.phase = Phase::Idle;
-        self.sliced = false;
+    /// Fuel, output and the peaks count from here, and this is the state that [`recover`](Self::recover) returns to.
+    fn open(&mut self, limits: Limits, argv: Option<Vec<String>>) {
+        (self.phase, self.result, self.sliced, self.needs_recovery) = (Phase::Idle, None, false, true);
         self.meter = Meter::new(limits.fuel, limits.output);
+        self.input = Input::new(argv);
         self.depth = Depth { peak: 0, limit: limits.depth };
-        self.globals.settle();
+        self.globals.commit();
         self.heap.release_stack();
         self.heap.reset_peak();
     }
 
-    /// For making, showing and converting values, within the run's limits.
-    pub fn context<'a>(&'a mut self, image: &'a Image, io: &'a mut dyn Io) -> Context<'a> {
-        Context { heap: &mut self.heap, meter: &mut self.meter, input: &mut self.input, io, shapes: &image.shapes }
+    fn call_entry(&mut self, entry: usize, args: Vec<u64>) {
+        let entry = &self.program.entries[entry];
+        (self.phase, self.result) = (Phase::Starting(entry.callee, args), Some(entry.result));
     }
 
-    /// Makes the next [`run`](Self::run) call `entry`, which takes the arguments. A run may start several in turn.
-    pub fn start(&mut self, entry: &Entry, args: &[u64]) {
-        self.phase = Phase::Starting(entry.callee, args.into());
+    /// After [`Status::Done`], makes of the result what the host asked for, within the run's limits.
+    pub fn deliver(&mut self, kind: RunKind, delivery: Delivery, io: &mut dyn Io) -> Fallible<Outcome> {
+        let (Phase::Returned(value), Some(shape)) = (core::mem::replace(&mut self.phase, Phase::Idle), self.result)
+        else {
+            return Err(Trap::Unreachable.boxed());
+        };
+        let outcome = transfer::deliver(&mut self.context(io), value, shape, kind, delivery)?;
+        self.needs_recovery = outcome.error.is_some();
+        Ok(outcome)
+    }
+
+    /// Ends the run. If it failed, this empties the globals that it filled, and frees all that the others do not hold.
+    pub fn recover(&mut self) {
+        self.phase = Phase::Idle;
+        self.pending_constants.clear();
+        let failed = core::mem::take(&mut self.needs_recovery);
+        if failed {
+            self.globals.roll_back();
+        }
+        match &self.globals.roots()[..] {
+            // Free lists that earlier runs left would show in the next one's fuel and peak.
+            [] => self.heap.clear(),
+            roots if failed => self.heap.recover(roots),
+            _ => {}
+        }
     }
 
     /// Makes [`run`](Self::run) give [`Status::Slice`] after about this much more fuel, or never. Call it again
@@ -196,45 +257,28 @@ impl Machine {
         self.meter.start_slice(fuel);
     }
 
-    /// Hands over what was printed through a [`context`](Self::context). `run` does so by itself.
+    /// Answers [`Status::NeedInput`] with any bytes. An empty chunk ends the input.
+    pub fn supply_input(&mut self, chunk: &[u8]) {
+        self.input.supply(chunk);
+    }
+
+    /// Hands over what is printed outside [`run`](Self::run), such as a result.
     pub fn flush(&mut self, io: &mut dyn Io) {
         self.meter.flush(io);
-    }
-
-    /// After [`Status::Extern`], the arguments. They are only lent.
-    pub fn extern_args(&self) -> Vec<u64> {
-        match self.current() {
-            Some((Instr::Extern { args, .. }, _)) => args.iter().map(|reg| self.fp().get(reg)).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// After [`Status::Extern`], takes the call's result.
-    pub fn answer(&mut self, result: u64) {
-        if let Some((Instr::Extern { dst, .. }, next)) = self.current() {
-            self.fp().set(dst, result);
-            self.position.pc = next;
-        }
     }
 
     pub fn usage(&self) -> Usage {
         Usage { fuel: self.meter.fuel_used(), peak_memory: self.heap.peak(), peak_depth: self.depth.peak }
     }
 
-    /// Undoes the run: empties the globals that it filled, and frees all that the others do not hold.
-    pub fn recover(&mut self) {
-        self.phase = Phase::Idle;
-        self.globals.restore();
-        self.heap.recover(&self.globals.roots());
+    /// Whether a global has a value.
+    pub fn is_filled(&self, global: u32) -> bool {
+        self.globals.get(global).is_some()
     }
 
-    /// Lends a global's value, unless it is empty.
-    pub fn global(&self, index: u32) -> Option<u64> {
-        self.globals.get(index)
-    }
-
-    /// Between runs, empties a global that no code will read again, and frees what only it held.
-    pub fn clear_global(&mut self, index: u32) {
+    /// Ends the run, empties a global that no code will read again, and frees what only it held.
+    fn clear_global(&mut self, index: u32) {
+        self.recover();
         if let Some(value) = self.globals.take(index) {
             self.heap.memory().drop(value);
         }
@@ -245,18 +289,25 @@ impl Machine {
         self.heap.bytes_in_use()
     }
 
-    /// Between runs, checks that each cell is counted exactly as often as the globals and `held` refer to it.
-    pub fn audit(&mut self, held: &[u64]) -> Result<(), Miscount> {
-        self.heap.audit(&[held, &self.globals.roots()].concat())
+    /// Ends the run, and checks that each cell is counted exactly as often as the globals and other cells refer to it.
+    pub fn audit(&mut self) -> Result<(), Miscount> {
+        if self.needs_recovery {
+            self.recover();
+        }
+        self.heap.audit(&self.globals.roots())
+    }
+
+    /// For making, showing and converting values, within the run's limits.
+    fn context<'a>(&'a mut self, io: &'a mut dyn Io) -> Context<'a> {
+        self.parts(io).0
+    }
+
+    fn parts<'a>(&'a mut self, io: &'a mut dyn Io) -> (Context<'a>, &'a Program, &'a Globals) {
+        let Machine { heap, meter, input, program, globals, .. } = self;
+        (Context { heap, meter, input, io, shapes: &program.image.shapes }, program, globals)
     }
 
     fn fp(&self) -> Fp {
         Fp::new(&self.heap, self.position.fp)
-    }
-
-    /// The instruction at which the machine is paused, and the `pc` after it.
-    fn current(&self) -> Option<(Instr<'_>, i32)> {
-        let at = decode(self.code.words(), self.position.pc as u32 / 4)?;
-        matches!(self.phase, Phase::Running | Phase::AtMark).then(|| (at.instr(), at.end() as i32 * 4))
     }
 }

@@ -1,4 +1,4 @@
-//! The two pointers through which the dispatch loop reads code and registers: the machine's only unsafe code.
+//! The two pointers through which the dispatch loop reads code and registers.
 //!
 //! [`Code`] holds nothing but verified words, so a [`Pc`] that follows them stays inside it and meets only valid
 //! opcodes. The verifier also keeps every register within its function's frame, and a function does not start
@@ -9,7 +9,6 @@
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 
-use super::Machine;
 use crate::{
     bytecode::{Callee, Dst, Function, FunctionHeader, Image, Invalid, Op, Reg, Words, verify},
     heap::{Heap, Memory},
@@ -50,6 +49,15 @@ impl Code {
         Ok(())
     }
 
+    /// Takes in a whole image without verifying it.
+    ///
+    /// # Safety
+    /// [`verify`] must have accepted this image, and no other may be loaded.
+    pub unsafe fn load_verified(&mut self, image: &Image) {
+        self.words.extend_from_slice(&image.code);
+        self.functions.extend(Function::all(&image.code, Callee(0)).map(|function| function.callee));
+    }
+
     /// Points at the image's first word.
     #[inline(always)]
     pub fn start(&self) -> Pc<'_> {
@@ -59,18 +67,6 @@ impl Code {
             all: &self.words,
             code: PhantomData,
         }
-    }
-}
-
-impl Machine {
-    /// Takes in the image of a new machine without verifying it, for a build in which size matters.
-    ///
-    /// # Safety
-    /// [`verify`] must have accepted this image.
-    pub unsafe fn load_verified(&mut self, image: &Image) {
-        self.code.words.extend_from_slice(&image.code);
-        self.code.functions.extend(Function::all(&image.code, Callee(0)).map(|function| function.callee));
-        self.load_tables(image);
     }
 }
 

@@ -10,23 +10,25 @@ use super::{
     raw::Fp,
 };
 use crate::{
-    bytecode::{Callee, Dst, Function, FunctionHeader, Image, Reg, decode},
+    bytecode::{Callee, Dst, Function, FunctionHeader, Reg, decode},
     execution::{Context, Fallible, Io, Trap},
 };
 
 impl Machine {
     /// Runs until there is something to tell, and hands over all that was printed until then.
-    pub fn run(&mut self, image: &Image, io: &mut dyn Io) -> Status {
+    pub fn run(&mut self, io: &mut dyn Io) -> Status {
         let compiled = self.compiled.filter(|_| !self.sliced);
-        let status = match self.prepare(image, io) {
-            Ok(called) => self.with_cpu(image, io, |running| match compiled {
+        let status = match self.prepare(io) {
+            Ok(called) => self.with_cpu(io, |running| match compiled {
                 Some(enter) => Bridge::run(running, enter, called),
                 None => running.run(called),
             }),
             Err(trap) => Status::Trapped(trap),
         };
         self.phase = match (&status, &self.phase) {
-            (Status::Done(_), _) | (_, Phase::Idle) => Phase::Idle,
+            (_, Phase::Idle) => Phase::Idle,
+            // The first frame's result takes the place of its link.
+            (Status::Done, _) => Phase::Returned(Fp::new(&self.heap, self.heap.size() - 8).get(Reg(0))),
             (Status::Trapped(_), _) => Phase::Trapped,
             (Status::Mark, _) => Phase::AtMark,
             _ => Phase::Running,
@@ -36,7 +38,7 @@ impl Machine {
     }
 
     /// Does what is due before the next instruction. Gives the function to call, if the run is only starting.
-    fn prepare(&mut self, image: &Image, io: &mut dyn Io) -> Fallible<Option<Callee>> {
+    fn prepare(&mut self, io: &mut dyn Io) -> Fallible<Option<Callee>> {
         match core::mem::replace(&mut self.phase, Phase::Running) {
             Phase::Running => Ok(None),
             Phase::AtMark => {
@@ -45,22 +47,22 @@ impl Machine {
                 Ok(None)
             }
             Phase::Starting(callee, args) => {
-                self.push_first_frame(callee, &args, image, io).inspect_err(|_| self.phase = Phase::Idle)?;
+                self.push_first_frame(callee, &args, io).inspect_err(|_| self.phase = Phase::Idle)?;
                 Ok(Some(callee))
             }
-            ended @ (Phase::Idle | Phase::Trapped) => {
-                self.phase = ended;
+            ended => {
+                self.phase = if matches!(ended, Phase::Trapped) { Phase::Trapped } else { Phase::Idle };
                 Err(Trap::Unreachable.boxed())
             }
         }
     }
 
-    fn push_first_frame(&mut self, callee: Callee, args: &[u64], image: &Image, io: &mut dyn Io) -> Fallible<()> {
+    fn push_first_frame(&mut self, callee: Callee, args: &[u64], io: &mut dyn Io) -> Fallible<()> {
         let function = Function::at(self.code.words(), callee)
             .filter(|function| self.code.has_function(callee) && function.header.arity as usize == args.len())
             .ok_or_else(|| Trap::Unreachable.boxed())?;
         let (header, pc, top) = (function.header, function.start() as i32 * 4, self.heap.size());
-        reserve_frame(&mut self.context(image, io), top, 8 + header.frame_size)?;
+        reserve_frame(&mut self.context(io), top, 8 + header.frame_size)?;
         self.position = Position { pc, fp: top - 8, headroom: self.depth.peak as i32 - 1 };
         let fp = self.fp();
         fp.set_link(Link::HALT);
@@ -70,8 +72,8 @@ impl Machine {
 
     /// Turns the position into pointers for the time of `body`.
     #[inline(always)]
-    fn with_cpu<T>(&mut self, image: &Image, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
-        let (code, memory) = (self.code.start(), self.heap.memory());
+    fn with_cpu<T>(&mut self, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
+        let (code, memory, image) = (self.code.start(), self.heap.memory(), &self.program.image);
         let shared = Shared {
             code,
             floor: Cell::new(Fp::new(&self.heap, self.heap.stack_floor()).address()),
@@ -138,9 +140,9 @@ impl Running<'_> {
             Err(Leave::Spent) => self.settle(),
             Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),
             Err(Leave::NeedInput) => Err(Status::NeedInput),
-            Err(Leave::Extern(index)) => Err(Status::Extern(index)),
+            Err(Leave::Extern) => Err(Status::Extern),
             Err(Leave::Mark) => Err(Status::Mark),
-            Err(Leave::Halt) => Err(Status::Done(self.cpu.get(Reg(0)))),
+            Err(Leave::Halt) => Err(Status::Done),
         }
     }
 

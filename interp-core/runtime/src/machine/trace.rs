@@ -1,6 +1,6 @@
 //! The short account of the live calls that follows a runtime error.
 
-use alloc::{string::String, vec, vec::Vec};
+use alloc::{string::String, vec::Vec};
 
 use super::Machine;
 use crate::{
@@ -20,11 +20,11 @@ pub struct Trace {
     /// The innermost place outside the standard library.
     pub place: Option<Span>,
     /// Innermost first.
-    pub lines: Vec<TraceLine>,
+    pub lines: Vec<TraceEntry>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct TraceLine {
+pub struct TraceEntry {
     pub function: String,
     pub span: Span,
     pub standard: bool,
@@ -34,15 +34,22 @@ pub struct TraceLine {
     pub omitted: u32,
 }
 
+/// Calls by site and by offset are counted in one type of table, since each type adds to a standalone module.
+type Counts = HashMap<(Span, u32), u32>;
+
+fn key_of(offset: u32) -> (Span, u32) {
+    (Span::default(), offset)
+}
+
 impl Machine {
     /// The live calls of a paused or trapped machine. Its memory does not grow with their number.
-    pub fn trace(&self, debug: &DebugInfo) -> Trace {
-        let (order, mut calls_at) = self.count_calls();
+    pub fn trace(&self) -> Trace {
+        let (debug, (order, mut calls_at)) = (&self.program.image.debug, self.count_calls());
         let sites = |offset| debug.sites_at(offset).map(|(_, site)| site);
         let key = |site: &Site| (site.span, site.function);
-        let mut totals: HashMap<(Span, u32), u32> = HashMap::default();
+        let mut totals = Counts::default();
         for &offset in &order {
-            let calls = core::mem::take(&mut calls_at[offset as usize]);
+            let calls = core::mem::take(calls_at.entry(key_of(offset)).or_default());
             for site in sites(offset) {
                 let total = totals.entry(key(site)).or_default();
                 *total = total.saturating_add(calls);
@@ -62,10 +69,10 @@ impl Machine {
     }
 
     /// The offsets at which calls stand, in order but without late repeats, and how many stand at each.
-    fn count_calls(&self) -> (Vec<u32>, Vec<u32>) {
-        let (mut order, mut calls_at) = (Vec::new(), vec![0; self.code.words().len()]);
+    fn count_calls(&self) -> (Vec<u32>, Counts) {
+        let (mut order, mut calls_at) = (Vec::new(), Counts::default());
         for call in self.activations() {
-            let Some(calls) = calls_at.get_mut(call.running as usize) else { continue };
+            let calls = calls_at.entry(key_of(call.running)).or_default();
             *calls += 1;
             if *calls < REPEATS {
                 order.push(call.running);
@@ -90,7 +97,7 @@ fn shorten(mut folded: Vec<(&Site, u32)>, debug: &DebugInfo) -> Trace {
         let middle = folded.drain(INNER_LINES..folded.len() - OUTER_LINES);
         omitted = middle.fold(0, |sum, (_, count)| count.saturating_add(sum));
     }
-    let line = |(index, (site, count)): (usize, (&Site, u32))| TraceLine {
+    let line = |(index, (site, count)): (usize, (&Site, u32))| TraceEntry {
         function: debug.names.get(site.function as usize).cloned().unwrap_or_default(),
         span: site.span,
         standard: site.standard,

@@ -1,5 +1,7 @@
 //! What a run may use.
 
+use alloc::{format, string::String};
+
 use serde::{Deserialize, Serialize};
 
 /// The limits that the machine counts. The host keeps the time.
@@ -17,6 +19,11 @@ pub struct Limits {
 impl Limits {
     /// The region is one allocation, and a 32-bit guest can make none of 2 GiB.
     pub const MAX_MEMORY: u64 = 2047 << 20;
+
+    /// What to say if a region for this memory limit cannot be reserved.
+    pub fn no_room(memory: u64) -> String {
+        format!("the system has no room for the memory limit of {memory} bytes")
+    }
 }
 
 impl Default for Limits {

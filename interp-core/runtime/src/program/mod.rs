@@ -3,32 +3,31 @@
 mod limits;
 mod standalone;
 
-use alloc::{string::String, vec::Vec};
-use core::mem;
+use alloc::{borrow::Cow, string::String, vec::Vec};
 
 pub use limits::Limits;
 use serde::{Deserialize, Serialize};
 pub use standalone::{Passing, Standalone};
 
 use crate::{
-    bytecode::{DebugInfo, Entry, Image},
+    bytecode::{Entry, Image},
     source::{SourceMap, snippet::Style},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
     pub image: Image,
-    /// The functions that a host can start.
+    /// The functions that a host can start, in the order of their names.
     pub entries: Vec<Entry>,
     /// What serves each of the image's externs. One that nothing reaches may have no link.
-    pub links: Vec<Option<Linked>>,
+    pub links: Vec<Option<ExternLink>>,
     /// How its errors are rendered.
     pub style: Style,
 }
 
 /// What serves an extern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Linked {
+pub enum ExternLink {
     /// The host's function of this index.
     Host(u32),
     Standard(StandardExtern),
@@ -42,35 +41,37 @@ pub enum StandardExtern {
     ArgvLength,
 }
 
-/// A compiled program, in two parts that only the same build of the evaluator can read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Exported {
-    /// All that a run needs. It is trusted: a native session must load only what a native session exported.
-    #[serde(with = "crate::bytes")]
-    pub code: Vec<u8>,
-    /// Sources and locations, which are asked for only to write a trace.
-    #[serde(with = "crate::bytes")]
-    pub debug: Vec<u8>,
+/// A program with its sources and constants, as bytes that only the same build of the evaluator can read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exported(#[serde(with = "crate::bytes")] pub Vec<u8>);
+
+/// What an [`Exported`] holds. Reading it checks only the encoding.
+#[derive(Serialize, Deserialize)]
+pub struct Portable<'a> {
+    pub program: Cow<'a, Program>,
+    pub sources: Cow<'a, SourceMap>,
+    /// The globals that are filled, and their values.
+    pub(crate) constants: Vec<(u32, u64)>,
+    /// The frozen cells of those values.
+    #[serde(serialize_with = "crate::bytes::serialize")]
+    pub(crate) cells: &'a [u8],
 }
 
 const DAMAGED: &str = "the exported program is damaged";
 
+impl<'a> Portable<'a> {
+    pub fn read(exported: &'a [u8]) -> Result<Self, String> {
+        postcard::from_bytes(exported).map_err(|_| DAMAGED.into())
+    }
+
+    pub(crate) fn write(&self) -> Result<Exported, String> {
+        postcard::to_allocvec(self).map(Exported).map_err(|_| DAMAGED.into())
+    }
+}
+
 impl Program {
-    pub fn export(&mut self, sources: &SourceMap) -> Result<Exported, String> {
-        let info = mem::take(&mut self.image.debug);
-        let (code, debug) = (postcard::to_allocvec(self), postcard::to_allocvec(&(&info, sources)));
-        self.image.debug = info;
-        code.and_then(|code| Ok(Exported { code, debug: debug? })).map_err(|_| String::from(DAMAGED))
-    }
-
-    /// Reads the `code` of an exported program.
-    pub fn import(code: &[u8]) -> Result<Self, String> {
-        postcard::from_bytes(code).map_err(|_| DAMAGED.into())
-    }
-
-    pub fn import_debug(&mut self, debug: &[u8]) -> Result<SourceMap, String> {
-        let (info, sources): (DebugInfo, SourceMap) = postcard::from_bytes(debug).map_err(|_| DAMAGED)?;
-        self.image.debug = info;
-        Ok(sources)
+    /// The index of the entry of this name.
+    pub fn find_entry(&self, name: &str) -> Option<usize> {
+        self.entries.binary_search_by(|entry| entry.name.as_str().cmp(name)).ok()
     }
 }

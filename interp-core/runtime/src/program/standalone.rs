@@ -4,7 +4,7 @@ use alloc::string::String;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Exported, Limits, Program};
+use super::{Exported, Limits, Portable, Program};
 use crate::{
     bytecode::Shape,
     source::{SourceMap, snippet::Style},
@@ -24,8 +24,8 @@ pub struct Standalone {
 
 impl Standalone {
     pub fn new(exported: &Exported, limits: Limits, time: Option<u64>) -> Result<Self, String> {
-        let mut program = Program::import(&exported.code)?;
-        let mut sources = program.import_debug(&exported.debug)?;
+        let Portable { program, sources, .. } = Portable::read(&exported.0)?;
+        let (mut program, mut sources) = (program.into_owned(), sources.into_owned());
         program.style = Style::Plain;
         sources.keep_files_of(program.image.debug.sites.iter().filter(|site| !site.standard).map(|site| site.span));
         Ok(Standalone { program, sources, limits, time })

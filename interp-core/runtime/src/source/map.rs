@@ -127,6 +127,11 @@ impl SourceMap {
         FileId::new(self.files.len() - 1)
     }
 
+    /// Finds where lines start now, so that no copy of this map has to.
+    pub fn index_lines(&self) {
+        self.files.iter().for_each(|file| _ = file.line_starts());
+    }
+
     pub fn count(&self) -> usize {
         self.files.len()
     }

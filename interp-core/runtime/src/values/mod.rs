@@ -19,7 +19,7 @@ mod text_writer;
 pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
 pub use handles::collect_handles;
 pub(crate) use show::{Manner, print, to_string};
-pub use show::{print_shown, show, show_shortened};
+pub use show::{show, show_shortened};
 
 /// No longer text is read as a number, since reading one cannot be interrupted.
 pub(crate) const LONGEST_NUMBER: usize = 1 << 16;

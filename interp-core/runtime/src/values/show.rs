@@ -41,11 +41,6 @@ pub fn show_shortened(cx: &mut Context, shape: ShapeId, value: u64, length: usiz
     Ok(text)
 }
 
-/// Prints the text that `show` gives, in constant memory.
-pub fn print_shown(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64) -> Fallible<()> {
-    print(cx, stream, shape, value, Manner::Source)
-}
-
 pub(crate) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, manner: Manner) -> Fallible<()> {
     write(cx, Destination::Output(stream), shape, value, manner)?.flush(cx)
 }

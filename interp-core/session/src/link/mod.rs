@@ -9,7 +9,7 @@ use alloc::{format, string::String, vec::Vec};
 use ephapax_compiler::diagnostic::{Code, Diagnostic};
 use ephapax_runtime::bytecode::{Entry, Extern, FieldShape, Linearity, Shape, ShapeId, Style, VariantShape};
 
-use super::{Environment, HostType, Linked, Program, StandardExtern};
+use super::{Environment, ExternLink, HostType, Program, StandardExtern};
 
 const STANDARD: [(&str, &str, StandardExtern); 7] = [
     ("print_i32", "fn(I32) -> ()", StandardExtern::PrintLine),
@@ -36,10 +36,11 @@ pub fn link(program: &mut Program, entries: &[Entry], environment: &Environment)
     faults
 }
 
-fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Result<Linked, Diagnostic> {
+fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Result<ExternLink, Diagnostic> {
     let Extern { name, span, .. } = declared;
-    let hosted = (0..).zip(&environment.functions).map(|(index, it)| (&*it.name, &*it.signature, Linked::Host(index)));
-    let standard = STANDARD.iter().map(|&(name, signature, it)| (name, signature, Linked::Standard(it)));
+    let hosted =
+        (0..).zip(&environment.functions).map(|(index, it)| (&*it.name, &*it.signature, ExternLink::Host(index)));
+    let standard = STANDARD.iter().map(|&(name, signature, it)| (name, signature, ExternLink::Standard(it)));
     let Some((_, signature, linked)) = hosted.chain(standard).find(|(offered, ..)| offered == name) else {
         let fault = Diagnostic::new(Code::MissingExtern, *span, format!("the host has no function `{name}`"));
         return Err(fault

@@ -73,13 +73,18 @@ fallible! { |cpu, path|
             cpu.set(dst, value)
         }
     };
+    SetGlobal { global, a } => {
+        path.slow()?;
+        cpu.shared.globals.fill(global, cpu.get(a));
+        Ok(())
+    };
     Builtin { dst, builtin, shape, a, b, c } => {
         let args = [cpu.get(a), cpu.get(b), cpu.get(c)];
         let result = path.lend(&mut cpu.budget, |cx| builtins::call(cx, builtin, shape, args))?;
         cpu.set(dst, result)
     };
     // It has no slow path, but compiled code runs it through `step`, which knows only the instructions here.
-    Extern { index } => Err(Leave::Extern(index));
+    Extern {} => Err(Leave::Extern);
 
     New1 { dst, tag, layout, a } => {
         let cell = new_record(cpu, path, CellLayout { slots: 1, ..layout })?;

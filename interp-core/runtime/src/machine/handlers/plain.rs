@@ -103,10 +103,6 @@ handlers! { |cpu, path|
         Some(value) => cpu.set(dst, value),
         None => cpu.call(callee, link),
     };
-    SetGlobal { global, a } => {
-        cpu.shared.globals.fill(global, cpu.get(a));
-        Ok(())
-    };
 
     Dup { a } => {
         cpu.memory.dup(cpu.get(a));
