@@ -68,7 +68,7 @@ def chart(plan: Plan, results: list[Result]) -> str:
         grid.append(text(x, y + 16, f"{tick}×", "note", "middle"))
 
     height, title = y + 34, "Speed relative to Lua 5.4"
-    note = f"Geometric mean of {len(results)} programs, with Ephapax's limits on. Longer is faster."
+    note = f"Geometric mean of {len(results)} programs that Ephapax was not tuned to, limits on."
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}">',
         f"<title>{title}</title><style>{STYLE}</style>",

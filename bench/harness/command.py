@@ -12,9 +12,9 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import checking, instance, recursion, speed, startup, tools
+from . import checking, each, instance, recursion, speed, startup, tools
 from .chart import chart
-from .goals import goals_table
+from .comparisons import means_table
 from .markdown import fill
 from .measure import BenchError
 from .plan import Plan
@@ -26,6 +26,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "recursion": recursion.block,
     "checking": checking.block,
     "startup": startup.block,
+    "each": each.block,
     "instance": instance.block,
 }
 
@@ -91,8 +92,8 @@ def report(plan: Plan, sections: list[str], docs: Path | None) -> None:
         results = race(plan)
         publish({"machine": machine(plan), **speed.blocks(plan, results)})
         if docs:
-            tuned = [result for result in results if not result.program.untuned]
-            (docs / "performance.svg").write_text(chart(plan, tuned))
+            untuned = [result for result in results if result.program.untuned]
+            (docs / "performance.svg").write_text(chart(plan, untuned))
             fill(docs / "performance.md", {"chart": "![Speed against Lua 5.4](performance.svg)"})
     for name, block in SECTIONS.items():
         if name in sections:
@@ -110,7 +111,7 @@ def main() -> None:
         tools.debian("/usr/bin/time", "time")
         if options.quick:
             results = race(plan)
-            print(speed.ratios_table(results), goals_table(results), sep="\n\n")
+            print(speed.ratios_table(results), means_table(results), sep="\n\n")
         else:
             report(plan, sections, None if narrowed else ROOT / "docs")
     except (BenchError, OSError, subprocess.CalledProcessError) as error:

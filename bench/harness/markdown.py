@@ -18,10 +18,6 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(map(line, [header, rule, *rows]))
 
 
-def verdict(met: bool) -> str:
-    return "yes" if met else "**no**"
-
-
 def fill(page: Path, blocks: dict[str, str]) -> None:
     """Replaces what stands between `<!-- NAME -->` and `<!-- /NAME -->` for each block."""
     text = page.read_text()

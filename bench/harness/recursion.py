@@ -1,6 +1,6 @@
 """Peak resident memory of deep recursion, from the programs in bench/memory."""
 
-from .markdown import table, verdict
+from .markdown import table
 from .measure import BenchError
 from .plan import Plan
 from .programs import IDLE, Program, programs_in
@@ -20,8 +20,6 @@ def block(plan: Plan) -> str:
     idle = {runner: peak_bytes(plan, runner, IDLE) for runner in plan.evaluators}
     rows = []
     for program in programs_in("memory"):
-        (goal,) = program.directive("goal")
         peaks = [max(0, peak_bytes(plan, runner, program) - idle[runner]) / 1e6 for runner in idle]
-        met = max(peaks) <= float(goal.removesuffix(" MB"))
-        rows.append([program.title, *(f"{peak:.1f}" for peak in peaks), goal, verdict(met)])
-    return table(["MB above idle", *(runner.label for runner in idle), "goal", "met"], rows)
+        rows.append([program.title, *(f"{peak:.1f}" for peak in peaks)])
+    return table(["MB above idle", *(runner.label for runner in idle)], rows)

@@ -1,7 +1,7 @@
 """The tables that a race gives: times, ratios, peak memory and the cost of compiling."""
 
-from .goals import goals_table, measured_goals
-from .markdown import table, verdict
+from .comparisons import means_table, measured
+from .markdown import table
 from .plan import Plan
 from .race import COMPILED_CODE, Result
 
@@ -12,15 +12,9 @@ ALLOCATING_BYTES = 4e6
 def blocks(plan: Plan, results: list[Result]) -> dict[str, str]:
     found = {"peak-memory": memory_table(plan, results)}
     if tuned := [result for result in results if not result.program.untuned]:
-        found |= {"goals": goals_table(tuned), "times": times_table(plan, tuned)}
+        found["tuned"] = f"{means_table(tuned)}\n\n{times_table(plan, tuned)}"
     if untuned := [result for result in results if result.program.untuned]:
-        found["untuned"] = (
-            "### Programs written after tuning\n\n"
-            "These count in no figure above, and show whether the gains are general. `life` is "
-            "weaker evidence, since maps with compound keys are tuned on it. It keys its maps "
-            "by pairs, where its twins use one number.\n\n"
-            f"{goals_table(untuned)}\n\n{times_table(plan, untuned)}"
-        )
+        found["untuned"] = f"{means_table(untuned)}\n\n{times_table(plan, untuned)}"
     if COMPILED_CODE in results[0].seconds:
         found["compiling"] = compiling_table(results)
     return found
@@ -35,12 +29,12 @@ def times_table(plan: Plan, results: list[Result]) -> str:
 
 
 def ratios_table(results: list[Result]) -> str:
-    goals = [goal for goal in measured_goals(results) if not goal.only]
+    pairs = measured(results)
     rows = [
-        [result.program.name, *(f"{result.speedup(g.ours, *g.peers):.2f}" for g in goals)]
+        [result.program.name, *(f"{result.speedup(g.ours, *g.peers):.2f}" for g in pairs)]
         for result in results
     ]
-    return table(["times as fast", *(f"{g.ours} / {','.join(g.peers)}" for g in goals)], rows)
+    return table(["times as fast", *(f"{g.ours} / {','.join(g.peers)}" for g in pairs)], rows)
 
 
 def memory_table(plan: Plan, results: list[Result]) -> str:
@@ -50,12 +44,11 @@ def memory_table(plan: Plan, results: list[Result]) -> str:
         for result in results
     ]
     if "lua" in plan.runners and plan.evaluators:
-        header += ["share of Lua's", "at most half"]
+        header += ["share of Lua's"]
         for row, result in zip(rows, results, strict=True):
             lua = result.bytes_above_idle["lua"]
             ours = max(result.bytes_above_idle[runner.name] for runner in plan.evaluators)
-            allocates = lua >= ALLOCATING_BYTES
-            row += [f"{ours / lua:.0%}", verdict(ours <= lua / 2)] if allocates else ["", ""]
+            row.append(f"{ours / lua:.0%}" if lua >= ALLOCATING_BYTES else "")
     return table(header, rows)
 
 

@@ -40,6 +40,18 @@ def ephapax() -> Path:
 
 
 @functools.cache
+def jq() -> Path:
+    """Debian's is older."""
+    program = BENCH / ".jq" / "bin" / "jq"
+    if not program.exists():
+        if not (conda := next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)):
+            raise BenchError("jq 1.8 comes from conda-forge, which needs micromamba or conda")
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        step([conda, "create", "--yes", "--prefix", BENCH / ".jq", *channel, "jq=1.8"], BENCH)
+    return program
+
+
+@functools.cache
 def luau() -> Path:
     return cargo_build(BENCH / "luau") / "luau-runner"
 

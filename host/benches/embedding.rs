@@ -10,12 +10,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
-use ephapax::{Backend, Host, Sandbox, backend::wasm::GUEST};
+use anyhow::{Context, Result, ensure};
+use ephapax::{Backend, Host, Program, Sandbox, backend::wasm::GUEST};
+use serde::de::IgnoredAny;
+use serde_json::json;
 use wasmtime::{Config, Engine, Linker, Module, PoolingAllocationConfig, Store};
 
 const ROUNDS: usize = 7;
 const ROUND: Duration = Duration::from_millis(100);
+const ARTICLES: u32 = 135_000;
 const HOST_CALLS: i32 = 1000;
 
 const SOURCE: &str = r#"
@@ -48,6 +51,31 @@ fn bare(config: &Config) -> Result<f64> {
     measure(|| Ok(guest.instantiate(Store::new(&engine, ()))?))
 }
 
+/// A program of 1 MB, and a function that looks up a record in a table of 10 MB.
+fn large_program(sandbox: &Sandbox) -> Result<Program> {
+    let mut source = String::from(
+        "type Article = { name: String, cents: I64 }
+         fn price(sku: String, articles: Map<String, Article>): Option<Article> = Map.get(articles, sku)\n",
+    );
+    for n in (0..).take_while(|n| n * 120 < 1 << 20) {
+        source += &format!(
+            "{:<119}\n",
+            format!(
+                "fn rule{n}(xs: [I64]): I64 = List.fold(xs, {n}, fn(sum, x) => if x > {n} then sum + x * 3 else sum - x / 7)"
+            )
+        );
+    }
+    let article = |n| (sku(n), json!({ "name": format!("the article that has the number {n}"), "cents": n }));
+    let articles: serde_json::Map<_, _> = (0..ARTICLES).map(article).collect();
+    let json = serde_json::to_string(&articles)?;
+    ensure!(source.len() >= 1 << 20 && json.len() >= 10 << 20);
+    Ok(sandbox.compile(source)?.with_json_data("price", vec![json])?)
+}
+
+fn sku(n: u32) -> String {
+    format!("SKU-{n:07}")
+}
+
 fn monty(python: &str) -> Result<f64> {
     let output = Command::new(python).arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/monty_session.py")).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -75,6 +103,16 @@ fn main() -> Result<()> {
             &format!("{backend}: fresh instance and a small call"),
             measure(|| Ok(program.call::<i32>("add", (1, 2))?))?,
         );
+        let (large, mut n) = (large_program(&sandbox)?, 0);
+        let look_up = || {
+            n = (n + 7919) % ARTICLES;
+            large.call::<Option<IgnoredAny>>("price", (sku(n),))?.context("the article is missing")
+        };
+        row(&format!("{backend}: the same, in a 1 MB program with a 10 MB table"), measure(look_up)?);
+        if backend == Backend::Wasm {
+            let saved = large.save();
+            row("wasm: load that program from its saved bytes", measure(|| Ok(sandbox.load(&saved)?))?);
+        }
         row(&format!("{backend}: call on a warm instance"), measure(|| Ok(warm.call::<i32>("add", (1, 2))?))?);
         let calls = measure(|| Ok(warm.call::<i32>("count_to", (HOST_CALLS, 0))?))?;
         row(&format!("{backend}: host call"), calls / f64::from(HOST_CALLS));
