@@ -9,10 +9,10 @@
 
 extern crate alloc;
 
-#[path = "../../src/bridge.rs"]
-mod bridge;
 mod externs;
 mod system;
+
+ephapax_runtime::export_bridge!();
 
 use alloc::{boxed::Box, vec::Vec};
 use core::{

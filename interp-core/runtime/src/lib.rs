@@ -12,6 +12,7 @@ pub mod source;
 // Running it.
 mod builtins;
 pub mod execution;
+mod export_bridge;
 pub mod heap;
 pub mod machine;
 mod values;
