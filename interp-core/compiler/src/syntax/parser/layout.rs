@@ -203,7 +203,10 @@ impl Parser<'_> {
         match self.layout.shape {
             Shape::Braces => true,
             _ if !self.layout.semicolon_ends => true,
-            // The lines of a body stay together, whatever they end in.
+            // The lines of a body stay whole and together, whatever they end in.
+            Shape::Lines { set_off: true } if !self.ahead(1).starts_line && self.ahead(1).kind.starts_expression() => {
+                true
+            }
             Shape::Lines { set_off: true } => {
                 self.next_line = self.next_line.max(self.at + 1);
                 while self.tokens.get(self.next_line).is_some_and(|token| !token.starts_line) {

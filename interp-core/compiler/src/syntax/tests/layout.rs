@@ -131,6 +131,16 @@ fn a_body_takes_no_line_from_outside() {
 }
 
 #[test]
+fn a_semicolon_does_not_split_the_last_line_of_an_indented_body() {
+    shown(&[
+        ("{\n    if a then b else\n        c; d\n    e\n}", "{(if a then b else {c; d}), e}"),
+        ("{\n    if a then b else\n        c; d;\n    e\n}", "{(if a then b else {c; d}); e}"),
+        ("{\n    let g = fn(x) =>\n        c; d\n    e\n}", "{let g = (fn {c; d}); e}"),
+        ("match a {\n    A =>\n        c; d\n    B => e\n}", "(match a | {c; d} | e)"),
+    ]);
+}
+
+#[test]
 fn truthful_layout_is_accepted() {
     all_give(
         &[],
