@@ -1,4 +1,7 @@
 //! What the checker knows beyond the typed tree: scopes, signatures and aliases, and how to undo changes to them.
+//!
+//! A session takes a [`Checkpoint`] before each input. If `fn f() = missing` is refused, rolling back truncates the
+//! tables to their old lengths and undoes the journal of other [`Change`]s, so an earlier `f` is visible again.
 
 use alloc::{boxed::Box, string::String, sync::Arc, vec, vec::Vec};
 
@@ -32,14 +35,14 @@ pub fn declared_region(name: Symbol) -> RegionId {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Space {
+pub enum Namespace {
     Value,
     Constructor,
     Type,
     Module,
 }
 
-impl Space {
+impl Namespace {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Value => "name",
@@ -50,8 +53,9 @@ impl Space {
     }
 }
 
+/// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Meaning {
+pub enum Resolution {
     Function(FunctionId),
     Global(GlobalId),
     Constructor(DataId, u32),
@@ -63,7 +67,7 @@ pub enum Meaning {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum Visibility {
     Imported,
     Private,
     Exported,
@@ -71,8 +75,8 @@ pub enum Origin {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
-    pub meaning: Meaning,
-    pub origin: Origin,
+    pub resolution: Resolution,
+    pub visibility: Visibility,
     pub span: Span,
 }
 
@@ -83,7 +87,7 @@ pub struct Module {
     pub standard: bool,
     pub file: FileId,
     pub imports: Vec<ModuleId>,
-    pub scope: HashMap<(Space, Symbol), Entry>,
+    pub scope: HashMap<(Namespace, Symbol), Entry>,
     /// Kept while it has bodies that are not checked.
     pub tree: Option<Arc<ast::File>>,
 }
@@ -101,7 +105,7 @@ pub struct Signature {
     /// cannot reach the result, so each mention of them stands for a region of its own.
     pub regions: Vec<RegionId>,
     pub tied_regions: usize,
-    pub special: Option<Special>,
+    pub special: Option<SpecialTyping>,
     pub tail_recursive: bool,
     /// The constant that it computes.
     pub constant: Option<GlobalId>,
@@ -111,7 +115,7 @@ pub struct Signature {
 
 /// The library functions whose typing a signature cannot express.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Special {
+pub enum SpecialTyping {
     /// Of two `String@r` it gives a `String@r`.
     Concat,
     /// Its type parameter is a number.
@@ -138,7 +142,7 @@ pub struct Alias {
 
 /// A change that truncating the tables would not undo.
 pub enum Change {
-    TopName((Space, Symbol), Option<Entry>),
+    TopName((Namespace, Symbol), Option<Entry>),
     /// A library function got its body. The signature is as it was before.
     Checked(FunctionId, Box<Signature>),
     Consumed(GlobalId, Option<Span>),
@@ -171,12 +175,12 @@ impl Environment {
         }
     }
 
-    pub fn entry(&self, module: ModuleId, space: Space, name: Symbol) -> Option<Entry> {
+    pub fn entry(&self, module: ModuleId, space: Namespace, name: Symbol) -> Option<Entry> {
         self.modules[module].scope.get(&(space, name)).copied()
     }
 
     /// Returns the entry that it hides.
-    pub fn define(&mut self, module: ModuleId, space: Space, name: Symbol, entry: Entry) -> Option<Entry> {
+    pub fn define(&mut self, module: ModuleId, space: Namespace, name: Symbol, entry: Entry) -> Option<Entry> {
         let hidden = self.modules[module].scope.insert((space, name), entry);
         if module == ModuleId::TOP {
             self.journal.push(Change::TopName((space, name), hidden));

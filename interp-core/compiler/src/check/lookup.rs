@@ -3,7 +3,7 @@
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use super::{
-    environment::{Meaning, Module, ModuleId, Origin, SUM, Space},
+    environment::{Module, ModuleId, Namespace, Resolution, SUM, Visibility},
     pass::Pass,
     suggest,
 };
@@ -57,46 +57,47 @@ impl Pass<'_> {
     }
 
     /// What `module` itself declares, as far as code in `from` may see it.
-    pub fn member(&self, from: ModuleId, module: ModuleId, space: Space, name: Symbol) -> Option<Meaning> {
+    pub fn member(&self, from: ModuleId, module: ModuleId, space: Namespace, name: Symbol) -> Option<Resolution> {
         let entry = self.env.entry(module, space, name)?;
         let in_library = self.env.modules[from].standard && self.env.modules[module].standard;
-        (entry.origin == Origin::Exported || (entry.origin == Origin::Private && in_library)).then_some(entry.meaning)
+        (entry.visibility == Visibility::Exported || (entry.visibility == Visibility::Private && in_library))
+            .then_some(entry.resolution)
     }
 
     /// A bare name, which may be in any of `spaces`. The first of them wins.
-    pub fn lookup(&mut self, from: ModuleId, spaces: &[Space], name: Symbol) -> Option<Meaning> {
+    pub fn lookup(&mut self, from: ModuleId, spaces: &[Namespace], name: Symbol) -> Option<Resolution> {
         if let Some(entry) = spaces.iter().find_map(|&space| self.env.entry(from, space, name)) {
-            return Some(entry.meaning);
+            return Some(entry.resolution);
         }
-        if spaces[0] == Space::Constructor && (name == Symbol::INL || name == Symbol::INR) {
-            return Some(Meaning::Constructor(SUM, u32::from(name == Symbol::INR)));
+        if spaces[0] == Namespace::Constructor && (name == Symbol::INL || name == Symbol::INR) {
+            return Some(Resolution::Constructor(SUM, u32::from(name == Symbol::INR)));
         }
-        if spaces == [Space::Constructor] && !self.names.is_capitalised(name) {
+        if spaces == [Namespace::Constructor] && !self.names.is_capitalised(name) {
             return None;
         }
         let prelude = self.prelude();
-        if let Some(meaning) = spaces.iter().find_map(|&space| self.member(from, prelude, space, name)) {
-            return Some(meaning);
+        if let Some(resolution) = spaces.iter().find_map(|&space| self.member(from, prelude, space, name)) {
+            return Some(resolution);
         }
         // A standard module's type of the same name, such as `Json`, needs no qualifier.
-        let module = standard_index(&self.names[name]).filter(|_| spaces == [Space::Type])?;
+        let module = standard_index(&self.names[name]).filter(|_| spaces == [Namespace::Type])?;
         let module = self.load_standard(module);
-        self.member(from, module, Space::Type, name)
+        self.member(from, module, Namespace::Type, name)
     }
 
     /// An imported module, or else a standard one.
     pub fn module_named(&mut self, from: ModuleId, name: Symbol) -> Option<ModuleId> {
-        match self.env.entry(from, Space::Module, name).map(|entry| entry.meaning) {
-            Some(Meaning::Module(module)) => Some(module),
+        match self.env.entry(from, Namespace::Module, name).map(|entry| entry.resolution) {
+            Some(Resolution::Module(module)) => Some(module),
             _ => standard_index(&self.names[name]).map(|index| self.load_standard(index)),
         }
     }
 
     /// The sum that a type's name, or an alias of it, stands for.
-    pub fn sum_of(&self, meaning: Meaning) -> Option<DataId> {
-        let head = match meaning {
-            Meaning::Data(data) => Head::Named(data),
-            Meaning::Alias(alias) => self.solver.types.facts(self.env.aliases[alias].ty).head,
+    pub fn sum_of(&self, resolution: Resolution) -> Option<DataId> {
+        let head = match resolution {
+            Resolution::Data(data) => Head::Named(data),
+            Resolution::Alias(alias) => self.solver.types.facts(self.env.aliases[alias].ty).head,
             _ => return None,
         };
         let Head::Named(data) = head else { return None };
@@ -105,20 +106,21 @@ impl Pass<'_> {
 
     /// What `first` is in `first.next`. A type wins over a module only if `next` is one of its constructors.
     pub fn qualifier(&mut self, from: ModuleId, first: Symbol, next: Symbol) -> Option<Qualifier> {
-        let own = self.env.entry(from, Space::Type, first).and_then(|entry| self.sum_of(entry.meaning));
+        let own = self.env.entry(from, Namespace::Type, first).and_then(|entry| self.sum_of(entry.resolution));
         if let Some(data) = own.filter(|data| self.env.data[data.index()].members.contains_key(&next)) {
             return Some(Qualifier::Data(data));
         }
         let module = self.module_named(from, first);
-        let declared =
-            |module| [Space::Value, Space::Constructor, Space::Type].map(|s| self.env.entry(module, s, next));
+        let declared = |module| {
+            [Namespace::Value, Namespace::Constructor, Namespace::Type].map(|s| self.env.entry(module, s, next))
+        };
         if let Some(module) = module.filter(|&module| declared(module).iter().any(Option::is_some)) {
             return Some(Qualifier::Module(module));
         }
         if !self.names.is_capitalised(first) {
             return module.map(Qualifier::Module);
         }
-        match (self.lookup(from, &[Space::Type], first).and_then(|meaning| self.sum_of(meaning)), module) {
+        match (self.lookup(from, &[Namespace::Type], first).and_then(|resolution| self.sum_of(resolution)), module) {
             (Some(data), None) => Some(Qualifier::Data(data)),
             (Some(data), _) if self.names.is_capitalised(next) => Some(Qualifier::Data(data)),
             _ => module.map(Qualifier::Module),
@@ -126,12 +128,14 @@ impl Pass<'_> {
     }
 
     /// `qualifier.name`. It reports a failure.
-    pub fn qualified(&mut self, from: ModuleId, qualifier: Qualifier, spaces: &[Space], name: Name) -> Meaning {
+    pub fn qualified(&mut self, from: ModuleId, qualifier: Qualifier, spaces: &[Namespace], name: Name) -> Resolution {
         let found = match qualifier {
             Qualifier::Module(module) => spaces.iter().find_map(|&space| self.member(from, module, space, name.symbol)),
             Qualifier::Data(data) => {
                 let variant = self.env.data[data.index()].members.get(&name.symbol);
-                variant.filter(|_| spaces[0] == Space::Constructor).map(|&variant| Meaning::Constructor(data, variant))
+                variant
+                    .filter(|_| spaces[0] == Namespace::Constructor)
+                    .map(|&variant| Resolution::Constructor(data, variant))
             }
         };
         found.unwrap_or_else(|| {
@@ -140,43 +144,43 @@ impl Pass<'_> {
                 Qualifier::Data(data) => self.no_constructor(data, name),
             };
             self.report(report);
-            Meaning::Broken
+            Resolution::Broken
         })
     }
 
     /// `a.b.name` in a type or a pattern. It reports a failure.
-    pub fn path(&mut self, from: ModuleId, space: Space, qualifiers: &[Name], name: Name) -> Meaning {
+    pub fn path(&mut self, from: ModuleId, space: Namespace, qualifiers: &[Name], name: Name) -> Resolution {
         let Some((&first, rest)) = qualifiers.split_first() else {
             return self.lookup(from, &[space], name.symbol).unwrap_or_else(|| self.unknown(from, &[space], name, &[]));
         };
         let qualifier = match space {
-            Space::Type => self.module_named(from, first.symbol).map(Qualifier::Module),
+            Namespace::Type => self.module_named(from, first.symbol).map(Qualifier::Module),
             _ => self.qualifier(from, first.symbol, rest.first().unwrap_or(&name).symbol),
         };
-        let Some(mut qualifier) = qualifier else { return self.unknown(from, &[Space::Module], first, &[]) };
+        let Some(mut qualifier) = qualifier else { return self.unknown(from, &[Namespace::Module], first, &[]) };
         for &inner in rest {
-            let meaning = self.qualified(from, qualifier, &[Space::Type], inner);
-            match self.sum_of(meaning) {
+            let resolution = self.qualified(from, qualifier, &[Namespace::Type], inner);
+            match self.sum_of(resolution) {
                 Some(data) => qualifier = Qualifier::Data(data),
-                None if meaning == Meaning::Broken => return meaning,
-                None => return self.unknown(from, &[Space::Module], inner, &[]),
+                None if resolution == Resolution::Broken => return resolution,
+                None => return self.unknown(from, &[Namespace::Module], inner, &[]),
             }
         }
         self.qualified(from, qualifier, &[space], name)
     }
 
     /// The names of `module` in these spaces, in no order.
-    pub fn names_in(&self, module: ModuleId, spaces: &[Space], exported_only: bool) -> Vec<&str> {
-        let visible = |origin| origin == Origin::Exported || !exported_only;
+    pub fn names_in(&self, module: ModuleId, spaces: &[Namespace], exported_only: bool) -> Vec<&str> {
+        let visible = |visibility| visibility == Visibility::Exported || !exported_only;
         let scope = self.env.modules[module].scope.iter();
-        let found = scope.filter(|((space, _), entry)| spaces.contains(space) && visible(entry.origin));
+        let found = scope.filter(|((space, _), entry)| spaces.contains(space) && visible(entry.visibility));
         found.map(|(&(_, name), _)| &self.names[name]).collect()
     }
 
-    pub fn no_member(&self, module: ModuleId, spaces: &[Space], name: Name) -> Diagnostic {
+    pub fn no_member(&self, module: ModuleId, spaces: &[Namespace], name: Name) -> Diagnostic {
         let (path, word) = (&self.env.modules[module].path, self.word(name.symbol));
         let declared = spaces.iter().find_map(|&space| self.env.entry(module, space, name.symbol));
-        if let Some(entry) = declared.filter(|entry| entry.origin == Origin::Private) {
+        if let Some(entry) = declared.filter(|entry| entry.visibility == Visibility::Private) {
             let report = Diagnostic::new(Code::Private, name.span, format!("`{word}` is private to `{path}`"));
             return report.also(entry.span, "declared here, without `pub`");
         }
@@ -200,35 +204,35 @@ impl Pass<'_> {
 
     /// Reports that `name` is in none of `spaces`, nor among the `nearby` locals or type parameters.
     #[cold]
-    pub fn unknown(&mut self, from: ModuleId, spaces: &[Space], name: Name, nearby: &[Symbol]) -> Meaning {
+    pub fn unknown(&mut self, from: ModuleId, spaces: &[Namespace], name: Name, nearby: &[Symbol]) -> Resolution {
         if self.stop.is_some() {
-            return Meaning::Broken;
+            return Resolution::Broken;
         }
         let space = match spaces {
             &[only] => only,
             _ if self.names.is_capitalised(name.symbol) && self.names[name.symbol].contains(char::is_lowercase) => {
-                Space::Constructor
+                Namespace::Constructor
             }
-            _ => Space::Value,
+            _ => Namespace::Value,
         };
         let title = format!("unknown {} `{}`", space.noun(), self.word(name.symbol));
         let mut report = Diagnostic::new(Code::UnknownName, name.span, title).label("not in scope");
         report.hint = self.guess(from, spaces, name.symbol, nearby);
         self.report(report);
-        Meaning::Broken
+        Resolution::Broken
     }
 
-    fn guess(&mut self, from: ModuleId, spaces: &[Space], name: Symbol, nearby: &[Symbol]) -> Option<String> {
+    fn guess(&mut self, from: ModuleId, spaces: &[Namespace], name: Symbol, nearby: &[Symbol]) -> Option<String> {
         let (prelude, word) = (self.prelude(), &String::from(self.word(name)));
-        let foreign = if spaces == [Space::Type] { suggest::for_foreign_type } else { suggest::for_foreign_value };
+        let foreign = if spaces == [Namespace::Type] { suggest::for_foreign_type } else { suggest::for_foreign_value };
         let declaring = |pass: &Self, module: ModuleId| {
             let entry = spaces.iter().find_map(|&space| pass.env.entry(module, space, name))?;
-            Some(entry.origin).filter(|&origin| origin != Origin::Imported)
+            Some(entry.visibility).filter(|&visibility| visibility != Visibility::Imported)
         };
         for &module in &self.env.modules[from].imports {
             let path = &self.env.modules[module].path;
             match declaring(self, module) {
-                Some(Origin::Private) => return Some(format!("`{path}` declares it, but without `pub`")),
+                Some(Visibility::Private) => return Some(format!("`{path}` declares it, but without `pub`")),
                 Some(_) => return Some(format!("`{path}` exports it: add it to the list of the import")),
                 None => {}
             }
@@ -236,8 +240,8 @@ impl Pass<'_> {
         if let Some(hint) = foreign(word) {
             return Some(hint.into());
         }
-        if spaces[0] == Space::Constructor
-            && let Some(Meaning::Data(data)) = self.lookup(from, &[Space::Type], name)
+        if spaces[0] == Namespace::Constructor
+            && let Some(Resolution::Data(data)) = self.lookup(from, &[Namespace::Type], name)
         {
             let data = &self.data[data];
             return Some(match data.kind {
@@ -253,23 +257,25 @@ impl Pass<'_> {
         candidates.extend(self.names_in(prelude, spaces, true));
         candidates.extend(nearby.iter().map(|&symbol| &self.names[symbol]));
         match spaces {
-            [Space::Module] => candidates.extend(stdlib::MODULES),
-            [Space::Type] => candidates.extend(["Bool", "I32", "I64", "F32", "F64", "String", "List", "Map", "Json"]),
+            [Namespace::Module] => candidates.extend(stdlib::MODULES),
+            [Namespace::Type] => {
+                candidates.extend(["Bool", "I32", "I64", "F32", "F64", "String", "List", "Map", "Json"])
+            }
             _ => {}
         }
         if let Some(hint) = suggest::did_you_mean(word, &mut candidates.into_iter()) {
             return Some(hint);
         }
-        if spaces == [Space::Module] {
+        if spaces == [Namespace::Module] {
             return Some(format!("if it is a file of yours, write `import {word}`"));
         }
-        if spaces == [Space::Type] && word.chars().count() == 1 {
+        if spaces == [Namespace::Type] && word.chars().count() == 1 {
             return Some(format!("declare a type parameter after the name, as in `fn name<{word}>(…)`"));
         }
         let mut homes = Vec::new();
         for (index, module) in stdlib::MODULES.iter().enumerate() {
             let id = self.load_standard(index);
-            homes.extend((declaring(self, id) == Some(Origin::Exported)).then(|| format!("`{module}.{word}`")));
+            homes.extend((declaring(self, id) == Some(Visibility::Exported)).then(|| format!("`{module}.{word}`")));
         }
         (!homes.is_empty()).then(|| format!("did you mean {}?", homes.join(" or ")))
     }

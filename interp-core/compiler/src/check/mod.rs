@@ -35,8 +35,8 @@ pub use unit::Unit;
 use crate::{
     coverage,
     diagnostic::Diagnostics,
+    interrupt::InterruptPoller,
     ownership::OwnershipCheck,
-    pace::Pace,
     requirements::{Instantiation, RequirementSolver},
     stdlib,
     syntax::{Names, Symbol},
@@ -179,10 +179,10 @@ impl Checker {
             Some(Stop::Refused) => return Err(Failure::Refused(diagnostics)),
             None => {}
         }
-        let mut pace = Pace::new(interrupted);
+        let mut poller = InterruptPoller::new(interrupted);
         let inferred = Inferred { well_typed, instantiations: notes.instantiations };
-        self.check_typed_tree(before, inferred, &mut checked, &mut diagnostics, &mut pace);
-        if pace.is_stopped() {
+        self.check_typed_tree(before, inferred, &mut checked, &mut diagnostics, &mut poller);
+        if poller.is_stopped() {
             return Err(Failure::Interrupted);
         }
         if diagnostics.has_errors() {
@@ -199,19 +199,19 @@ impl Checker {
         Inferred { well_typed, mut instantiations }: Inferred,
         checked: &mut Checked,
         diagnostics: &mut Diagnostics,
-        pace: &mut Pace,
+        poller: &mut InterruptPoller,
     ) {
         self.contents.extend(&self.program.types, &self.program.data);
         let (program, table) = (&self.program, &self.contents);
         for &function in &well_typed {
             if let Definition::Body(body) = &program.functions[function].definition
-                && pace.step(body.exprs.len())
+                && poller.step(body.exprs.len())
             {
                 coverage::check(program, body, diagnostics);
             }
         }
 
-        let mut ownership = OwnershipCheck { program, table, diagnostics, pace };
+        let mut ownership = OwnershipCheck { program, table, diagnostics, poller };
         ownership.declarations(&program.data[before.data..], before.functions, before.globals);
         let results = ownership.bodies(&well_typed, checked.run, &mut self.requirements);
         checked.consumed = results.consumed;
@@ -223,9 +223,9 @@ impl Checker {
         for at in &mut instantiations {
             at.may_apply_partially = results.may_apply_partially.contains(&(at.caller, at.expr));
         }
-        self.requirements.solve(program, table, &instantiations, pace);
+        self.requirements.solve(program, table, &instantiations, poller);
         for at in &instantiations {
-            if diagnostics.is_full() || !pace.step(at.arguments.len()) {
+            if diagnostics.is_full() || !poller.step(at.arguments.len()) {
                 break;
             }
             let show = |ty| self.show_type_in(ty, &program.functions[at.caller].type_params);

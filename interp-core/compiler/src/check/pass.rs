@@ -9,8 +9,8 @@ use super::{
     Checked, Checker, Kind, Unit,
     environment::{Environment, Module, ModuleId},
     infer::{self, Scratch},
-    show::{Layers, Printer},
-    solver::{Excess, Solver, Ty},
+    show::{Layers, TypePrinter},
+    solver::{ExceededLimit, Solver, Ty},
     whole::BodyNotes,
 };
 use crate::{
@@ -86,7 +86,7 @@ impl<'a> Pass<'a> {
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
         // Once the solver has given up, its answers mean nothing.
-        if self.stop.is_none() && self.solver.excess.is_none() {
+        if self.stop.is_none() && self.solver.exceeded.is_none() {
             self.diagnostics.push(diagnostic);
             self.stop = self.diagnostics.is_full().then_some(Stop::Refused);
         }
@@ -96,7 +96,7 @@ impl<'a> Pass<'a> {
     #[inline]
     pub fn step(&mut self, span: Span) -> bool {
         self.next_poll = self.next_poll.saturating_sub(STEP_WORK);
-        if self.solver.spent >= self.next_poll || self.solver.excess.is_some() {
+        if self.solver.spent >= self.next_poll || self.solver.exceeded.is_some() {
             self.consider_stopping(span);
         }
         self.stop.is_none()
@@ -105,14 +105,18 @@ impl<'a> Pass<'a> {
     #[cold]
     fn consider_stopping(&mut self, span: Span) {
         self.next_poll = self.solver.spent + POLL_INTERVAL;
-        let (title, hint) = match self.solver.excess {
+        let (title, hint) = match self.solver.exceeded {
             _ if self.stop.is_some() => return,
             None => return self.stop = (self.interrupted)().then_some(Stop::Interrupted),
-            Some(Excess::Depth) => ("this type is too complex", format!("it nests over {MAX_TYPE_DEPTH} levels deep")),
-            Some(Excess::Size) => {
+            Some(ExceededLimit::Depth) => {
+                ("this type is too complex", format!("it nests over {MAX_TYPE_DEPTH} levels deep"))
+            }
+            Some(ExceededLimit::Size) => {
                 ("this type is too complex", format!("written out, it has over {MAX_TYPE_SIZE} parts"))
             }
-            Some(Excess::Work) => ("this program is too complex", "its types are far larger than its source".into()),
+            Some(ExceededLimit::Work) => {
+                ("this program is too complex", "its types are far larger than its source".into())
+            }
         };
         let hint = format!("{hint}; a declared type counts as one part, however much it holds");
         self.diagnostics.push(Diagnostic::new(Code::TooComplex, span, title).hint(hint));
@@ -127,7 +131,7 @@ impl<'a> Pass<'a> {
     /// Shows a type that stands in a declaration with these type parameters.
     pub fn show(&self, ty: Ty, type_params: &[String]) -> String {
         let layers = Layers::Inferred(&self.solver);
-        Printer { layers, data: self.data, env: self.env, names: self.names, type_params }.show(ty)
+        TypePrinter { layers, data: self.data, env: self.env, names: self.names, type_params }.show(ty)
     }
 
     /// Declares the files of `unit` in `order`, and checks their bodies and those of the library that they reach.

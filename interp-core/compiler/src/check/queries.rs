@@ -6,10 +6,10 @@ use ephapax_runtime::source::Span;
 
 use super::{
     Checker,
-    environment::{Meaning, ModuleId, Origin, Space},
+    environment::{ModuleId, Namespace, Resolution, Visibility},
     lookup::PRELUDE,
     pass::Pass,
-    show::{Layers, Printer},
+    show::{Layers, TypePrinter},
     suggest,
 };
 use crate::{
@@ -32,12 +32,12 @@ impl Checker {
 
     /// The function of this name in the entry file, if a host can call it: it has a body and is not generic.
     pub fn callable(&self, name: &str) -> Result<FunctionId, Diagnostic> {
-        let entry = self.names.find(name).and_then(|symbol| self.env.entry(ModuleId::TOP, Space::Value, symbol));
-        let Some(entry) = entry.filter(|entry| entry.origin != Origin::Imported) else {
+        let entry = self.names.find(name).and_then(|symbol| self.env.entry(ModuleId::TOP, Namespace::Value, symbol));
+        let Some(entry) = entry.filter(|entry| entry.visibility != Visibility::Imported) else {
             return Err(self.no_function(name));
         };
-        let fault = match entry.meaning {
-            Meaning::Function(id) => match self.obstacle(id) {
+        let fault = match entry.resolution {
+            Resolution::Function(id) => match self.obstacle(id) {
                 Some(fault) => fault,
                 None => return Ok(id),
             },
@@ -69,8 +69,10 @@ impl Checker {
 
     /// Every function that [`Checker::callable`] finds, in source order. `Function::name` is its name.
     pub fn callables(&self) -> Vec<FunctionId> {
-        let own = self.env.modules[ModuleId::TOP].scope.values().filter(|entry| entry.origin != Origin::Imported);
-        let functions = own.filter_map(|entry| if let Meaning::Function(id) = entry.meaning { Some(id) } else { None });
+        let own =
+            self.env.modules[ModuleId::TOP].scope.values().filter(|entry| entry.visibility != Visibility::Imported);
+        let functions =
+            own.filter_map(|entry| if let Resolution::Function(id) = entry.resolution { Some(id) } else { None });
         let mut callables: Vec<FunctionId> = functions.filter(|&id| self.obstacle(id).is_none()).collect();
         ephapax_runtime::collections::sort_by(&mut callables, Ord::cmp);
         callables
@@ -84,14 +86,15 @@ impl Checker {
     /// The same for a type that stands in a function with these type parameters.
     pub fn show_type_in(&self, ty: TypeId, type_params: &[String]) -> String {
         let layers = Layers::Interned(&self.program.types);
-        Printer { layers, data: &self.program.data, env: &self.env, names: &self.names, type_params }.show(ty.into())
+        TypePrinter { layers, data: &self.program.data, env: &self.env, names: &self.names, type_params }
+            .show(ty.into())
     }
 
     /// The type of the generic function or constructor that `expression` names, with its type parameters left open.
     pub fn show_generic(&mut self, expression: &str) -> Option<String> {
-        const SPACES: [Space; 2] = [Space::Constructor, Space::Value];
-        self.look_around(&mut |pass| {
-            let meaning = match expression.trim().split_once('.') {
+        const SPACES: [Namespace; 2] = [Namespace::Constructor, Namespace::Value];
+        self.query(&mut |pass| {
+            let resolution = match expression.trim().split_once('.') {
                 Some((module, name)) => {
                     let (module, name) = (pass.names.intern(module), pass.names.intern(name));
                     let module = pass.module_named(ModuleId::TOP, module)?;
@@ -102,9 +105,9 @@ impl Checker {
                     pass.lookup(ModuleId::TOP, &SPACES, name)?
                 }
             };
-            let (ty, params) = match meaning {
-                Meaning::Function(id) => (pass.env.signatures[id.index()].ty, &pass.functions[id].type_params),
-                Meaning::Constructor(data, variant) => {
+            let (ty, params) = match resolution {
+                Resolution::Function(id) => (pass.env.signatures[id.index()].ty, &pass.functions[id].type_params),
+                Resolution::Constructor(data, variant) => {
                     (pass.env.data[data.index()].constructors[variant as usize], &pass.data[data].type_params)
                 }
                 _ => return None,
@@ -115,8 +118,8 @@ impl Checker {
 
     /// The names in scope that start with `prefix`, which may be qualified (`List.fo`), in order.
     pub fn completions(&mut self, prefix: &str) -> Vec<String> {
-        const SPACES: [Space; 4] = [Space::Value, Space::Constructor, Space::Type, Space::Module];
-        let found = self.look_around(&mut |pass| {
+        const SPACES: [Namespace; 4] = [Namespace::Value, Namespace::Constructor, Namespace::Type, Namespace::Module];
+        let found = self.query(&mut |pass| {
             let Some((qualifier, _)) = prefix.split_once('.') else {
                 let prelude = pass.prelude();
                 let mut words = pass.names_in(ModuleId::TOP, &SPACES, false);
@@ -136,7 +139,7 @@ impl Checker {
     }
 
     /// Answers a question that may load standard modules, and leaves no trace.
-    fn look_around<T>(&mut self, question: &mut dyn FnMut(&mut Pass) -> T) -> T {
+    fn query<T>(&mut self, question: &mut dyn FnMut(&mut Pass) -> T) -> T {
         let checkpoint = self.checkpoint();
         let answer = question(&mut Pass::new(self, 0, &mut || false));
         self.rollback(checkpoint);

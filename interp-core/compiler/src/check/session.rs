@@ -7,7 +7,7 @@ use ephapax_runtime::{collections::HashSet, source::Span};
 
 use super::{
     Checked, Checker,
-    environment::{Change, Entry, Meaning, ModuleId, Origin},
+    environment::{Change, Entry, ModuleId, Resolution, Visibility},
 };
 use crate::{
     diagnostic::Diagnostics,
@@ -29,7 +29,7 @@ impl Checker {
     pub(super) fn check_shadowing(&self, since: usize, checked: &Checked, diagnostics: &mut Diagnostics) {
         let consumed: HashSet<GlobalId> = checked.consumed.iter().map(|&(id, _)| id).collect();
         for change in &self.env.journal[since..] {
-            if let Change::TopName((space, name), Some(Entry { meaning: Meaning::Global(id), .. })) = *change
+            if let Change::TopName((space, name), Some(Entry { resolution: Resolution::Global(id), .. })) = *change
                 && self.program.globals[id].consumed.is_none()
                 && !consumed.contains(&id)
                 && let Some(hiding) = self.env.entry(ModuleId::TOP, space, name)
@@ -50,27 +50,30 @@ impl Checker {
         let [mut globals, mut functions, mut modules] =
             [program.globals.len(), program.functions.len(), self.env.modules.len()].map(|count| vec![false; count]);
         let is_new = |seen: &mut [bool], index: usize| !mem::replace(&mut seen[index], true);
-        let mut unvisited: Vec<Meaning> =
-            self.env.modules[ModuleId::TOP].scope.values().map(|entry| entry.meaning).collect();
+        let mut unvisited: Vec<Resolution> =
+            self.env.modules[ModuleId::TOP].scope.values().map(|entry| entry.resolution).collect();
         // Standard modules need no import.
-        unvisited.extend(self.env.standard.iter().flatten().map(|&module| Meaning::Module(module)));
-        while let Some(meaning) = unvisited.pop() {
-            match meaning {
-                Meaning::Global(id) if program.globals[id].consumed.is_none() && is_new(&mut globals, id.index()) => {
+        unvisited.extend(self.env.standard.iter().flatten().map(|&module| Resolution::Module(module)));
+        while let Some(resolution) = unvisited.pop() {
+            match resolution {
+                Resolution::Global(id)
+                    if program.globals[id].consumed.is_none() && is_new(&mut globals, id.index()) =>
+                {
                     let initializer = program.globals[id].initializer.filter(|_| !is_computed(id));
-                    unvisited.extend(initializer.map(Meaning::Function));
+                    unvisited.extend(initializer.map(Resolution::Function));
                 }
-                Meaning::Function(id) if is_new(&mut functions, id.index()) => {
+                Resolution::Function(id) if is_new(&mut functions, id.index()) => {
                     let Definition::Body(body) = &program.functions[id].definition else { continue };
                     unvisited.extend(body.exprs.iter().filter_map(|expr| match expr.kind {
-                        ExprKind::Function(function, _) => Some(Meaning::Function(function)),
-                        ExprKind::Global(global) => Some(Meaning::Global(global)),
+                        ExprKind::Function(function, _) => Some(Resolution::Function(function)),
+                        ExprKind::Global(global) => Some(Resolution::Global(global)),
                         _ => None,
                     }));
                 }
-                Meaning::Module(id) if is_new(&mut modules, id.index()) => {
-                    let exports = self.env.modules[id].scope.values().filter(|entry| entry.origin == Origin::Exported);
-                    unvisited.extend(exports.map(|entry| entry.meaning));
+                Resolution::Module(id) if is_new(&mut modules, id.index()) => {
+                    let exports =
+                        self.env.modules[id].scope.values().filter(|entry| entry.visibility == Visibility::Exported);
+                    unvisited.extend(exports.map(|entry| entry.resolution));
                 }
                 _ => {}
             }

@@ -9,7 +9,7 @@ use super::{
     environment::{Environment, SUM},
     lookup::PRELUDE,
     pass::Pass,
-    solver::{Class, Shape, Solver, Ty},
+    solver::{Class, Solver, Ty, TypeHead},
     suggest::shorten,
 };
 use crate::{
@@ -31,7 +31,7 @@ pub enum Layers<'a> {
     Interned(&'a Types),
 }
 
-pub struct Printer<'a> {
+pub struct TypePrinter<'a> {
     pub layers: Layers<'a>,
     pub data: &'a [Data],
     pub env: &'a Environment,
@@ -41,7 +41,7 @@ pub struct Printer<'a> {
 
 /// How tightly a type holds together.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+enum Precedence {
     Function,
     Sum,
     Atom,
@@ -65,7 +65,7 @@ impl Pass<'_> {
     /// Use it in place of [`Pass::show`] for two types that differ, so that they do not look alike.
     pub fn contrast(&self, types: [Ty; 2], type_params: &[String]) -> Contrast {
         let (data, env, names) = (&**self.data, &*self.env, &*self.names);
-        let printer = Printer { layers: Layers::Inferred(&self.solver), data, env, names, type_params };
+        let printer = TypePrinter { layers: Layers::Inferred(&self.solver), data, env, names, type_params };
         let mut heads = Vec::new();
         types.iter().for_each(|&ty| printer.collect_heads(ty, &mut heads, &mut { LONGEST }));
         let has_namesake = |head: Head| {
@@ -106,14 +106,14 @@ impl Pass<'_> {
     }
 }
 
-impl Printer<'_> {
+impl TypePrinter<'_> {
     pub fn show(&self, ty: Ty) -> String {
         self.show_qualified(ty, &[])
     }
 
     fn show_qualified(&self, ty: Ty, qualified: &[Qualified]) -> String {
         let mut out = String::new();
-        self.write(&mut out, ty, Level::Function, LONGEST / 4, qualified);
+        self.write(&mut out, ty, Precedence::Function, LONGEST / 4, qualified);
         out
     }
 
@@ -144,12 +144,12 @@ impl Printer<'_> {
         })
     }
 
-    fn layer(&self, ty: Ty) -> (Shape, usize) {
+    fn layer(&self, ty: Ty) -> (TypeHead, usize) {
         match self.layers {
             Layers::Inferred(solver) => (solver.view(ty), solver.part_count(ty)),
             Layers::Interned(types) => {
                 let id = ty.interned().unwrap_or(TypeId::ERROR);
-                (Shape::Known(types.facts(id).head), types.parts(id).len())
+                (TypeHead::Known(types.facts(id).head), types.parts(id).len())
             }
         }
     }
@@ -162,7 +162,7 @@ impl Printer<'_> {
     }
 
     /// `room` shrinks with depth, since a left operand writes nothing before it recurses.
-    fn write(&self, out: &mut String, ty: Ty, level: Level, room: usize, qualified: &[Qualified]) {
+    fn write(&self, out: &mut String, ty: Ty, level: Precedence, room: usize, qualified: &[Qualified]) {
         if out.len() > LONGEST || room == 0 {
             return out.push('…');
         }
@@ -176,11 +176,11 @@ impl Printer<'_> {
                     out.push('…');
                     break;
                 }
-                part(out, index, Level::Function);
+                part(out, index, Precedence::Function);
             }
             out.push_str(close);
         };
-        let infix = |out: &mut String, own: Level, operator: &str, left: Level, right: Level| {
+        let infix = |out: &mut String, own: Precedence, operator: &str, left: Precedence, right: Precedence| {
             out.push_str(if level > own { "(" } else { "" });
             part(out, 0, left);
             out.push_str(operator);
@@ -188,8 +188,8 @@ impl Printer<'_> {
             out.push_str(if level > own { ")" } else { "" });
         };
         let head = match shape {
-            Shape::Open(Class::NUMBER) => return out.push_str("{number}"),
-            Shape::Open(Class::SEQUENCE) => return out.push_str("{string or list}"),
+            TypeHead::Open(Class::NUMBER) => return out.push_str("{number}"),
+            TypeHead::Open(Class::SEQUENCE) => return out.push_str("{string or list}"),
             _ => shown_head(shape).unwrap_or(Head::Error),
         };
         let (module, note) = qualified.iter().find(|it| it.head == head).map_or(("", ""), |it| (it.module, it.note));
@@ -206,11 +206,11 @@ impl Printer<'_> {
             Head::Tuple => list(out, "(", count, ")"),
             Head::List => list(out, "[", 1, "]"),
             Head::Map => list(out, "<", 2, ">"),
-            Head::Function => infix(out, Level::Function, " -> ", Level::Sum, Level::Function),
-            Head::Named(SUM) => infix(out, Level::Sum, " + ", Level::Atom, Level::Atom),
+            Head::Function => infix(out, Precedence::Function, " -> ", Precedence::Sum, Precedence::Function),
+            Head::Named(SUM) => infix(out, Precedence::Sum, " + ", Precedence::Atom, Precedence::Atom),
             Head::Borrow { mutable } => {
                 out.push_str(if mutable { "&mut " } else { "&" });
-                part(out, 0, Level::Atom);
+                part(out, 0, Precedence::Atom);
             }
             Head::Named(id) => {
                 let data = &self.data[id.index()];
@@ -219,7 +219,7 @@ impl Printer<'_> {
                 }
                 for hidden in data.type_params.len()..count {
                     out.push('@');
-                    part(out, hidden, Level::Atom);
+                    part(out, hidden, Precedence::Atom);
                 }
             }
             Head::Param(index) if name.is_none() => out.push_str(&format!("T{index}")),
@@ -230,11 +230,11 @@ impl Printer<'_> {
 }
 
 /// A literal whose type is still open shows as the type that it would get.
-pub fn shown_head(shape: Shape) -> Option<Head> {
+pub fn shown_head(shape: TypeHead) -> Option<Head> {
     match shape {
-        Shape::Known(head) => Some(head),
-        Shape::Open(Class::INTEGER) => Some(Head::I32),
-        Shape::Open(Class::FLOAT) => Some(Head::F64),
-        Shape::Open(_) => None,
+        TypeHead::Known(head) => Some(head),
+        TypeHead::Open(Class::INTEGER) => Some(Head::I32),
+        TypeHead::Open(Class::FLOAT) => Some(Head::F64),
+        TypeHead::Open(_) => None,
     }
 }

@@ -1,4 +1,7 @@
-//! Gathering a file and the modules that it imports, each parsed once.
+//! Gathers a file and the modules that it imports, each parsed once.
+//!
+//! The checker reads no files, so it asks for them in rounds. After [`Checker::begin`] on a file with `import a`,
+//! [`Unit::wanted`] is `["a"]`. If the file that is supplied for `a` imports `b`, the next round wants `["b"]`.
 
 use alloc::{format, string::String, vec, vec::Vec};
 
@@ -15,7 +18,7 @@ use crate::{
 pub struct Unit {
     pub(super) kind: Kind,
     /// The entry file comes first.
-    pub(super) files: Vec<Parsed>,
+    pub(super) files: Vec<ParsedFile>,
     /// For each path that was asked for, its place in `files` if it has a file.
     pub(super) by_path: HashMap<String, Option<usize>>,
     by_name: HashMap<String, usize>,
@@ -25,7 +28,7 @@ pub struct Unit {
     pub(super) interrupted: bool,
 }
 
-pub(super) struct Parsed {
+pub(super) struct ParsedFile {
     /// The path under which it was first imported.
     pub path: String,
     pub id: FileId,
@@ -57,17 +60,17 @@ impl Unit {
     /// The files, each after those that it imports. It reports missing modules and cycles.
     pub(super) fn import_order(&mut self) -> Vec<usize> {
         #[derive(Clone, Copy)]
-        enum State {
+        enum Visit {
             Unseen,
             OnPath(usize),
             Done,
         }
-        let mut states = vec![State::Unseen; self.files.len()];
+        let mut states = vec![Visit::Unseen; self.files.len()];
         let (mut order, mut path) = (Vec::new(), vec![(0, 0)]);
-        states[0] = State::OnPath(0);
+        states[0] = Visit::OnPath(0);
         while let Some((file, next)) = path.last_mut().filter(|_| !self.diagnostics.is_full()) {
             let Some(import) = self.files[*file].tree.imports.get(*next) else {
-                states[*file] = State::Done;
+                states[*file] = Visit::Done;
                 order.push(*file);
                 path.pop();
                 continue;
@@ -75,12 +78,12 @@ impl Unit {
             *next += 1;
             match self.file_of(import).map(|imported| (imported, states[imported])) {
                 None if standard_index(&import.path.text).is_none() => self.diagnostics.push(missing(&import.path)),
-                None | Some((_, State::Done)) => {}
-                Some((imported, State::Unseen)) => {
-                    states[imported] = State::OnPath(path.len());
+                None | Some((_, Visit::Done)) => {}
+                Some((imported, Visit::Unseen)) => {
+                    states[imported] = Visit::OnPath(path.len());
                     path.push((imported, 0));
                 }
-                Some((_, State::OnPath(start))) => self.diagnostics.push(self.cycle(&import.path, &path[start + 1..])),
+                Some((_, Visit::OnPath(start))) => self.diagnostics.push(self.cycle(&import.path, &path[start + 1..])),
             }
         }
         order
@@ -157,7 +160,7 @@ impl Checker {
             }
         }
         unit.by_name.insert(name.into(), unit.files.len());
-        unit.files.push(Parsed { path: path.into(), id, tree });
+        unit.files.push(ParsedFile { path: path.into(), id, tree });
         unit.files.len() - 1
     }
 }

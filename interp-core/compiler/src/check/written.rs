@@ -5,7 +5,7 @@ use alloc::{format, vec::Vec};
 use ephapax_runtime::source::Span;
 
 use super::{
-    environment::{Meaning, ModuleId, SUM, Space, declared_region},
+    environment::{ModuleId, Namespace, Resolution, SUM, declared_region},
     pass::Pass,
     solver::{Class, Ty, Tys},
     suggest::counted,
@@ -21,15 +21,15 @@ use crate::{
 
 /// Where a type is written.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct TypeContext<'a> {
     pub module: ModuleId,
     pub tree: &'a ast::File,
     pub type_params: &'a [ast::Name],
-    pub place: Place<'a>,
+    pub place: TypePosition<'a>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Place<'a> {
+pub enum TypePosition<'a> {
     /// A hidden region is known by its name. If `written` has regions but not that one, it is the first of them.
     Declaration { written: &'a [RegionId] },
     /// `_`, hidden regions and regions that are not open are left to inference.
@@ -71,47 +71,49 @@ pub fn walk<'t>(tree: &'t ast::File, mut roots: Vec<ast::TypeId>, visit: &mut dy
 
 impl Pass<'_> {
     /// A type in a declaration, where nothing is inferred.
-    pub fn declared_type(&mut self, site: &Site, id: ast::TypeId) -> TypeId {
-        let ty = self.written_type(site, id);
-        self.step(site.tree.types[id].span);
+    pub fn declared_type(&mut self, context: &TypeContext, id: ast::TypeId) -> TypeId {
+        let ty = self.written_type(context, id);
+        self.step(context.tree.types[id].span);
         ty.interned().unwrap_or(TypeId::ERROR)
     }
 
-    pub fn written_type(&mut self, site: &Site, id: ast::TypeId) -> Ty {
-        let written = &site.tree.types[id];
+    pub fn written_type(&mut self, context: &TypeContext, id: ast::TypeId) -> Ty {
+        let written = &context.tree.types[id];
         let (head, parts) = match &written.kind {
             TypeKind::Unit => return Ty::UNIT,
-            TypeKind::Linear(inner) => return self.written_type(site, *inner),
+            TypeKind::Linear(inner) => return self.written_type(context, *inner),
             TypeKind::Named(path, arguments) => {
-                let arguments = self.written_types(site, arguments);
-                return self.named_type(site, path, arguments, written.span);
+                let arguments = self.written_types(context, arguments);
+                return self.named_type(context, path, arguments, written.span);
             }
             TypeKind::Function(params, result) => {
-                let (params, result) = (self.written_types(site, params), self.written_type(site, *result));
+                let (params, result) = (self.written_types(context, params), self.written_type(context, *result));
                 return self.solver.function(&params, result);
             }
             TypeKind::Borrow { mutable, target } => {
-                let target = self.written_type(site, *target);
+                let target = self.written_type(context, *target);
                 return self.solver.borrow(*mutable, target);
             }
             TypeKind::RegionString(name) => {
-                let region = match site.place {
-                    Place::Declaration { .. } => Some(declared_region(name.symbol)),
-                    Place::Body { regions } => regions.iter().rfind(|open| open.0 == name.symbol).map(|open| open.1),
+                let region = match context.place {
+                    TypePosition::Declaration { .. } => Some(declared_region(name.symbol)),
+                    TypePosition::Body { regions } => {
+                        regions.iter().rfind(|open| open.0 == name.symbol).map(|open| open.1)
+                    }
                 };
                 (Head::RegionString, Tys::from_elem(self.region_type(region), 1))
             }
-            TypeKind::Tuple(items) => (Head::Tuple, self.written_types(site, items)),
-            TypeKind::Sum(left, right) => (Head::Named(SUM), self.written_types(site, &[*left, *right])),
-            TypeKind::List(item) => (Head::List, self.written_types(site, &[*item])),
+            TypeKind::Tuple(items) => (Head::Tuple, self.written_types(context, items)),
+            TypeKind::Sum(left, right) => (Head::Named(SUM), self.written_types(context, &[*left, *right])),
+            TypeKind::List(item) => (Head::List, self.written_types(context, &[*item])),
         };
         self.solver.make(head, &parts)
     }
 
-    fn written_types(&mut self, site: &Site, ids: &[ast::TypeId]) -> Tys {
+    fn written_types(&mut self, context: &TypeContext, ids: &[ast::TypeId]) -> Tys {
         let mut types = Tys::with_capacity(ids.len());
         for &id in ids {
-            types.push(self.written_type(site, id));
+            types.push(self.written_type(context, id));
         }
         types
     }
@@ -124,13 +126,13 @@ impl Pass<'_> {
     }
 
     #[inline(never)]
-    fn named_type(&mut self, site: &Site, path: &ast::Path, mut arguments: Tys, span: Span) -> Ty {
+    fn named_type(&mut self, context: &TypeContext, path: &ast::Path, mut arguments: Tys, span: Span) -> Ty {
         let (name, bare) = (path.name, path.qualifiers.is_empty());
-        let param = site.type_params.iter().position(|param| param.symbol == name.symbol);
+        let param = context.type_params.iter().position(|param| param.symbol == name.symbol);
         let simple = match param {
             _ if !bare => None,
             Some(index) => Some((Head::Param(index as u32), 0)),
-            None if self.env.entry(site.module, Space::Type, name.symbol).is_some() => None,
+            None if self.env.entry(context.module, Namespace::Type, name.symbol).is_some() => None,
             None => built_in(&self.names[name.symbol]),
         };
         if let Some((head, count)) = simple {
@@ -140,41 +142,45 @@ impl Pass<'_> {
                 _ => self.solver.make(head, &arguments),
             };
         }
-        let meaning = match site.place {
-            _ if !bare => self.path(site.module, Space::Type, &path.qualifiers, name),
-            Place::Body { .. } if name.symbol == Symbol::UNDERSCORE => return self.solver.fresh(Class::OWNED),
-            _ => self.lookup(site.module, &[Space::Type], name.symbol).unwrap_or_else(|| self.unknown_type(site, name)),
+        let resolution = match context.place {
+            _ if !bare => self.path(context.module, Namespace::Type, &path.qualifiers, name),
+            TypePosition::Body { .. } if name.symbol == Symbol::UNDERSCORE => return self.solver.fresh(Class::OWNED),
+            _ => self
+                .lookup(context.module, &[Namespace::Type], name.symbol)
+                .unwrap_or_else(|| self.unknown_type(context, name)),
         };
-        let (count, regions) = match meaning {
-            Meaning::Data(data) => (self.data[data].type_params.len(), self.env.data[data.index()].regions.clone()),
-            Meaning::Alias(alias) => (self.env.aliases[alias].params, self.env.aliases[alias].regions.clone()),
+        let (count, regions) = match resolution {
+            Resolution::Data(data) => (self.data[data].type_params.len(), self.env.data[data.index()].regions.clone()),
+            Resolution::Alias(alias) => (self.env.aliases[alias].params, self.env.aliases[alias].regions.clone()),
             _ => return Ty::ERROR,
         };
         if !self.takes_arguments(name, count, arguments.len(), span) {
             return Ty::ERROR;
         }
         for &hidden in &regions {
-            arguments.push(self.region_type(match site.place {
-                Place::Declaration { written } if written.is_empty() || written.contains(&hidden) => Some(hidden),
-                Place::Declaration { written } => Some(written[0]),
-                Place::Body { .. } => None,
+            arguments.push(self.region_type(match context.place {
+                TypePosition::Declaration { written } if written.is_empty() || written.contains(&hidden) => {
+                    Some(hidden)
+                }
+                TypePosition::Declaration { written } => Some(written[0]),
+                TypePosition::Body { .. } => None,
             }));
         }
-        match meaning {
-            Meaning::Alias(alias) => self.solver.substitute(self.env.aliases[alias].ty, &arguments, &regions),
-            Meaning::Data(data) => self.solver.make(Head::Named(data), &arguments),
+        match resolution {
+            Resolution::Alias(alias) => self.solver.substitute(self.env.aliases[alias].ty, &arguments, &regions),
+            Resolution::Data(data) => self.solver.make(Head::Named(data), &arguments),
             _ => Ty::ERROR,
         }
     }
 
-    fn unknown_type(&mut self, site: &Site, name: ast::Name) -> Meaning {
+    fn unknown_type(&mut self, context: &TypeContext, name: ast::Name) -> Resolution {
         if name.symbol != Symbol::UNDERSCORE {
-            let params: Vec<Symbol> = site.type_params.iter().map(|param| param.symbol).collect();
-            return self.unknown(site.module, &[Space::Type], name, &params);
+            let params: Vec<Symbol> = context.type_params.iter().map(|param| param.symbol).collect();
+            return self.unknown(context.module, &[Namespace::Type], name, &params);
         }
         let report = Diagnostic::new(Code::Undecided, name.span, "a declaration states its types in full");
         self.report(report.hint("`_` leaves a type to inference only inside a function"));
-        Meaning::Broken
+        Resolution::Broken
     }
 
     fn takes_arguments(&mut self, name: ast::Name, takes: usize, given: usize, span: Span) -> bool {

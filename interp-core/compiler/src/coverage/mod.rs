@@ -1,4 +1,7 @@
-//! Checks that patterns cover every value.
+//! Checks that patterns cover every value, and warns of arms that no value reaches.
+//!
+//! For `match x { Some(true) => …, None => … }`, the `search` finds that no arm takes `Some` and then `false`, and
+//! `witness` writes that as `Some(false)`.
 
 mod search;
 mod witness;
@@ -7,7 +10,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use self::search::{Goal, Outcome, Search};
+use self::search::{MatrixSearch, SearchGoal, SearchResult};
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
     typed::{Arm, Body, ExprKind, PatternId, PatternKind, Program, Statement},
@@ -15,7 +18,7 @@ use crate::{
 
 /// Checks every `match`, `let` and parameter of a body that has no type error of its own.
 pub fn check(program: &Program, body: &Body, diagnostics: &mut Diagnostics) {
-    let mut coverage = Coverage { program, body, diagnostics, search: Search::new(program, body) };
+    let mut coverage = Coverage { program, body, diagnostics, search: MatrixSearch::new(program, body) };
     body.params.iter().for_each(|&param| coverage.irrefutable(param, "a parameter"));
     for expr in &body.exprs {
         match &expr.kind {
@@ -46,7 +49,7 @@ struct Coverage<'a> {
     program: &'a Program,
     body: &'a Body,
     diagnostics: &'a mut Diagnostics,
-    search: Search<'a>,
+    search: MatrixSearch<'a>,
 }
 
 impl Coverage<'_> {
@@ -72,9 +75,9 @@ impl Coverage<'_> {
         {
             return;
         }
-        match self.search.run(&[pattern], Goal::MissingValue) {
-            Outcome::Covered => {}
-            Outcome::Missing(choices) => {
+        match self.search.run(&[pattern], SearchGoal::MissingValue) {
+            SearchResult::Covered => {}
+            SearchResult::Missing(choices) => {
                 let hint = match self.body.patterns[pattern].kind {
                     PatternKind::Variant(data, variant, ref fields) if fields.is_empty() => {
                         for_constructor_as_name(&self.program.data[data].variants[variant as usize].name)
@@ -85,7 +88,7 @@ impl Coverage<'_> {
                 let label = format!("it misses `{}`", witness::show(self.program, &choices));
                 self.diagnostics.push(Diagnostic::new(Code::RefutablePattern, span, title).label(label).hint(hint));
             }
-            Outcome::TooComplex => self.too_complex(span),
+            SearchResult::TooComplex => self.too_complex(span),
         }
     }
 
@@ -95,20 +98,20 @@ impl Coverage<'_> {
         }
         let patterns: Vec<PatternId> = arms.iter().filter(|arm| arm.guard.is_none()).map(|arm| arm.pattern).collect();
         // Unreachable arms only earn a warning, so they are not looked for where that would take long.
-        let outcome = match self.search.run(&patterns, Goal::ReachedRows) {
-            Outcome::Covered => return self.warn_of_unreached(&patterns),
-            Outcome::TooComplex => self.search.run(&patterns, Goal::MissingValue),
+        let outcome = match self.search.run(&patterns, SearchGoal::ReachedRows) {
+            SearchResult::Covered => return self.warn_of_unreached(&patterns),
+            SearchResult::TooComplex => self.search.run(&patterns, SearchGoal::MissingValue),
             missing => missing,
         };
         match outcome {
-            Outcome::Covered => {}
-            Outcome::Missing(choices) => {
+            SearchResult::Covered => {}
+            SearchResult::Missing(choices) => {
                 let value = witness::show(self.program, &choices);
                 let guards = if patterns.len() < arms.len() { "; an arm with a guard covers nothing" } else { "" };
                 let error = Diagnostic::new(Code::MissingCase, head, format!("this `match` misses `{value}`"));
                 self.diagnostics.push(error.hint(format!("add an arm for it, or a last arm `_ => …`{guards}")));
             }
-            Outcome::TooComplex => self.too_complex(head),
+            SearchResult::TooComplex => self.too_complex(head),
         }
     }
 

@@ -1,5 +1,14 @@
 //! Looks for a value that no pattern matches, by splitting a matrix of patterns on its first column.
 //!
+//! Each arm is a row. A split makes one submatrix for each constructor, of the rows that accept it, with the
+//! constructor's fields as new columns. A submatrix without rows is a missing value:
+//!
+//! ```text
+//! Some(true)     Some → true     true  → covered
+//! None                           false → no rows: `Some(false)` is missing
+//!                None → covered
+//! ```
+//!
 //! This is Maranget's algorithm with a stack of its own and rows that share their tails. The problem is NP-hard, so
 //! the work has a budget.
 
@@ -11,13 +20,13 @@ use super::witness::{Case, Choice};
 use crate::typed::{Body, Literal, PatternId, PatternKind, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
+pub enum SearchGoal {
     MissingValue,
-    /// Also fills [`Search::reached`]. It has a smaller budget.
+    /// Also fills [`MatrixSearch::reached`]. It has a smaller budget.
     ReachedRows,
 }
 
-pub enum Outcome<'a> {
+pub enum SearchResult<'a> {
     Covered,
     /// The parts of a missing value, outermost and leftmost first. Any value will do for the parts left out.
     Missing(Vec<Choice<'a>>),
@@ -31,11 +40,11 @@ struct Cell {
     pattern: Option<PatternId>,
     /// Of a list pattern: how many of its items stand in earlier cells.
     skipped: u32,
-    next: Row,
+    next: MatrixRow,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Row {
+struct MatrixRow {
     /// The pattern that it came from.
     origin: u32,
     /// Its first cell, or `END` once it matches anything.
@@ -45,8 +54,8 @@ struct Row {
 const END: u32 = u32::MAX;
 
 /// The rows that can match a value, given the choices made for its first parts.
-struct Task<'a> {
-    rows: Vec<Row>,
+struct Submatrix<'a> {
+    rows: Vec<MatrixRow>,
     earlier_choices: usize,
     choice: Option<Choice<'a>>,
 }
@@ -55,10 +64,10 @@ struct Task<'a> {
 struct Group<'a> {
     case: Case<'a>,
     arity: usize,
-    rows: Vec<Row>,
+    rows: Vec<MatrixRow>,
 }
 
-pub struct Search<'a> {
+pub struct MatrixSearch<'a> {
     program: &'a Program,
     body: &'a Body,
     cells: Vec<Cell>,
@@ -67,28 +76,29 @@ pub struct Search<'a> {
     pub reached: Vec<bool>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> MatrixSearch<'a> {
     pub fn new(program: &'a Program, body: &'a Body) -> Self {
         Self { program, body, cells: Vec::new(), budget: 0, reached: Vec::new() }
     }
 
-    pub fn run(&mut self, patterns: &[PatternId], goal: Goal) -> Outcome<'a> {
+    pub fn run(&mut self, patterns: &[PatternId], goal: SearchGoal) -> SearchResult<'a> {
         self.budget = match goal {
-            Goal::MissingValue => self.size(patterns).saturating_mul(64).clamp(1 << 18, 1 << 24),
-            Goal::ReachedRows => self.size(patterns) * 16,
+            SearchGoal::MissingValue => self.size(patterns).saturating_mul(64).clamp(1 << 18, 1 << 24),
+            SearchGoal::ReachedRows => self.size(patterns) * 16,
         };
         self.cells.clear();
         self.reached = vec![false; patterns.len()];
-        let rows = (0..).zip(patterns).map(|(origin, &pattern)| self.push(Some(pattern), 0, Row { origin, cell: END }));
-        let mut tasks = vec![Task { rows: rows.collect(), earlier_choices: 0, choice: None }];
+        let rows =
+            (0..).zip(patterns).map(|(origin, &pattern)| self.push(Some(pattern), 0, MatrixRow { origin, cell: END }));
+        let mut tasks = vec![Submatrix { rows: rows.collect(), earlier_choices: 0, choice: None }];
         let mut choices = Vec::new();
-        while let Some(Task { mut rows, earlier_choices, choice }) = tasks.pop() {
+        while let Some(Submatrix { mut rows, earlier_choices, choice }) = tasks.pop() {
             choices.truncate(earlier_choices);
             choices.extend(choice);
             match rows.iter().position(|row| row.cell == END) {
-                None if rows.is_empty() => return Outcome::Missing(choices),
+                None if rows.is_empty() => return SearchResult::Missing(choices),
                 None => {}
-                Some(_) if goal == Goal::MissingValue => continue,
+                Some(_) if goal == SearchGoal::MissingValue => continue,
                 Some(0) => {
                     self.reached[rows[0].origin as usize] = true;
                     continue;
@@ -96,10 +106,10 @@ impl<'a> Search<'a> {
                 Some(last) => rows.truncate(last + 1),
             }
             if self.split(&rows, goal, choices.len(), &mut tasks).is_none() {
-                return Outcome::TooComplex;
+                return SearchResult::TooComplex;
             }
         }
-        Outcome::Covered
+        SearchResult::Covered
     }
 
     /// The number of nodes in the patterns.
@@ -118,7 +128,7 @@ impl<'a> Search<'a> {
     }
 
     /// `next` with one more cell in front.
-    fn push(&mut self, pattern: Option<PatternId>, skipped: u32, next: Row) -> Row {
+    fn push(&mut self, pattern: Option<PatternId>, skipped: u32, next: MatrixRow) -> MatrixRow {
         let pattern = pattern.filter(|&pattern| match &self.body.patterns[pattern].kind {
             PatternKind::Wildcard | PatternKind::Bind(_) => false,
             PatternKind::List { items, open: true } => items.len() > skipped as usize,
@@ -128,11 +138,11 @@ impl<'a> Search<'a> {
             return next;
         }
         self.cells.push(Cell { pattern, skipped, next });
-        Row { origin: next.origin, cell: self.cells.len() as u32 - 1 }
+        MatrixRow { origin: next.origin, cell: self.cells.len() as u32 - 1 }
     }
 
     /// The first cell of each row, with a row for each alternative.
-    fn first_cells(&mut self, rows: &[Row]) -> Option<Vec<Cell>> {
+    fn first_cells(&mut self, rows: &[MatrixRow]) -> Option<Vec<Cell>> {
         let mut cells = Vec::with_capacity(rows.len());
         let mut pending = Vec::new();
         for &row in rows {
@@ -172,7 +182,13 @@ impl<'a> Search<'a> {
     }
 
     /// Adds a task for each case that the first column tests for, and one for the values that it does not.
-    fn split(&mut self, rows: &[Row], goal: Goal, earlier_choices: usize, tasks: &mut Vec<Task<'a>>) -> Option<()> {
+    fn split(
+        &mut self,
+        rows: &[MatrixRow],
+        goal: SearchGoal,
+        earlier_choices: usize,
+        tasks: &mut Vec<Submatrix<'a>>,
+    ) -> Option<()> {
         let cells = self.first_cells(rows)?;
         let mut groups: Vec<Group> = Vec::new();
         let mut positions = HashMap::default();
@@ -187,7 +203,7 @@ impl<'a> Search<'a> {
             None => Some(Choice::Anything),
         };
         // If the untested values are covered, the rows that do so cover the rest too.
-        if untested.is_none() || goal == Goal::ReachedRows {
+        if untested.is_none() || goal == SearchGoal::ReachedRows {
             for &cell in &cells {
                 match self.test(cell) {
                     Some((case, parts)) => self.add_test(&mut groups[positions[&case]], cell, parts)?,
@@ -196,13 +212,16 @@ impl<'a> Search<'a> {
             }
             // Alternatives such as `true | false` leave the same rows for each case.
             groups.dedup_by(|later, earlier| later.rows == earlier.rows);
-            let task =
-                |group: Group<'a>| Task { rows: group.rows, earlier_choices, choice: Some(Choice::Open(group.case)) };
+            let task = |group: Group<'a>| Submatrix {
+                rows: group.rows,
+                earlier_choices,
+                choice: Some(Choice::Open(group.case)),
+            };
             tasks.extend(groups.into_iter().rev().map(task));
         }
         if untested.is_some() {
             let rows = cells.iter().filter(|cell| cell.pattern.is_none()).map(|cell| cell.next).collect();
-            tasks.push(Task { rows, earlier_choices, choice: untested });
+            tasks.push(Submatrix { rows, earlier_choices, choice: untested });
         }
         Some(())
     }
@@ -215,7 +234,7 @@ impl<'a> Search<'a> {
         Some(())
     }
 
-    fn add_wildcards(&mut self, group: &mut Group, rest: Row) -> Option<()> {
+    fn add_wildcards(&mut self, group: &mut Group, rest: MatrixRow) -> Option<()> {
         self.spend(group.arity + 1)?;
         group.rows.push((0..group.arity).fold(rest, |row, _| self.push(None, 0, row)));
         Some(())

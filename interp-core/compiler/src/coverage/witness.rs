@@ -58,18 +58,18 @@ const LONGEST: usize = 200;
 
 /// The value as a pattern.
 pub fn show(program: &Program, choices: &[Choice]) -> String {
-    let mut writer = Writer { program, choices: choices.iter(), text: String::new() };
+    let mut writer = WitnessPrinter { program, choices: choices.iter(), text: String::new() };
     writer.value(true);
     writer.text
 }
 
-struct Writer<'a> {
+struct WitnessPrinter<'a> {
     program: &'a Program,
     choices: core::slice::Iter<'a, Choice<'a>>,
     text: String,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> WitnessPrinter<'a> {
     /// The next layer, and whether choices were made for its parts.
     fn next(&mut self, chosen: bool) -> Option<(Case<'a>, bool)> {
         match *chosen.then(|| self.choices.next())?? {

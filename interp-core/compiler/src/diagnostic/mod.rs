@@ -1,4 +1,15 @@
 //! Errors and warnings about a program's source.
+//!
+//! Each stage pushes a [`Diagnostic`] and goes on, so that one run shows several. `render` turns them into text:
+//!
+//! ```text
+//! error[E200]: unknown name `totl`      the code and the title
+//!  --> main.eph:1:35
+//!   |
+//! 1 | fn main(): I32 = let total = 1 in totl
+//!   |                                   ^^^^ not in scope      a label
+//!   = hint: did you mean `total`?
+//! ```
 
 mod code;
 mod render;

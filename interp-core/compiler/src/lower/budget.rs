@@ -7,7 +7,7 @@
 use ephapax_runtime::source::Span;
 
 use super::Refusal;
-use crate::pace::Pace;
+use crate::interrupt::InterruptPoller;
 
 /// Units of work that any program gets. A unit is about one word touched.
 const FREE_WORK: usize = 30_000_000;
@@ -19,7 +19,7 @@ const POLL_EVERY: usize = 100_000;
 
 pub struct WorkBudget<'a> {
     left: u64,
-    pace: Pace<'a>,
+    poller: InterruptPoller<'a>,
     /// The function that is being lowered.
     pub span: Span,
     refusal: Option<Refusal>,
@@ -29,7 +29,7 @@ impl<'a> WorkBudget<'a> {
     pub fn new(interrupted: &'a mut dyn FnMut() -> bool) -> Self {
         WorkBudget {
             left: FREE_WORK as u64,
-            pace: Pace::every(POLL_EVERY, interrupted),
+            poller: InterruptPoller::every(POLL_EVERY, interrupted),
             span: Span::default(),
             refusal: None,
         }
@@ -46,7 +46,7 @@ impl<'a> WorkBudget<'a> {
             Some(left) => self.left = left,
             None => self.refuse("the code that this function expands to"),
         }
-        if !self.pace.step(work) {
+        if !self.poller.step(work) {
             self.refusal.get_or_insert(Refusal::Interrupted);
         }
     }

@@ -29,7 +29,7 @@ pub use session::lost_by_shadowing;
 use self::{bindings::Binding, walk::Walk};
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
-    pace::Pace,
+    interrupt::InterruptPoller,
     requirements::{RequirementSolver, Requirements, Violation, some_value},
     typed::{Contents, ContentsTable, Data, Definition, ExprId, FunctionId, GlobalId, Local, Program},
 };
@@ -39,7 +39,7 @@ pub struct OwnershipCheck<'a, 'p> {
     pub program: &'a Program,
     pub table: &'a ContentsTable,
     pub diagnostics: &'a mut Diagnostics,
-    pub pace: &'a mut Pace<'p>,
+    pub poller: &'a mut InterruptPoller<'p>,
 }
 
 /// What the check of the bodies finds besides errors.

@@ -67,7 +67,7 @@ impl Walk<'_, '_, '_> {
 
     /// Call it where the current path ends the input, to note what that path has consumed.
     pub fn leave_input(&mut self, span: Span) {
-        if !self.pace.step(self.session.restricted.len()) {
+        if !self.poller.step(self.session.restricted.len()) {
             return;
         }
         for used in &mut self.session.restricted {

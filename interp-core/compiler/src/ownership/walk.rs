@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
-    pace::Pace,
+    interrupt::InterruptPoller,
     requirements::{Requirements, Usage, Violation, some_value},
     typed::{Body, Contents, ContentsTable, ExprId, ExprKind, Function, Program, RegionId, Statement, Type, TypeId},
 };
@@ -26,7 +26,7 @@ pub struct Walk<'a, 'w, 'p> {
     /// Whether the body is the input of a session, which alone may consume the session's bindings.
     pub is_input: bool,
     pub diagnostics: &'w mut Diagnostics,
-    pub pace: &'w mut Pace<'p>,
+    pub poller: &'w mut InterruptPoller<'p>,
     pub requirements: &'w mut Requirements,
     /// The mentions of generic functions at which a call in the callee may be a partial application.
     pub may_apply_partially: Vec<ExprId>,
@@ -64,7 +64,7 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
             body,
             is_input,
             diagnostics: check.diagnostics,
-            pace: check.pace,
+            poller: check.poller,
             requirements,
             may_apply_partially: Vec::new(),
             bindings: body.locals.iter().map(|local| Binding::of_local(local, check.table)).collect(),
@@ -135,7 +135,7 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
         let expr = &self.body.exprs[id];
         let mut loans = Loans::default();
         match &expr.kind {
-            _ if !self.pace.step(1) => {}
+            _ if !self.poller.step(1) => {}
             ExprKind::Literal(_) | ExprKind::Error => {}
             ExprKind::Local(_) | ExprKind::Global(_) => loans = self.use_name(id),
             ExprKind::Function(..) | ExprKind::Constructor(..) => self.mention(id, None),

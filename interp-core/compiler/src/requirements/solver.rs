@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::{Requirement, Requirements, Usage, Violation, incomparable, some_value, unborrowed};
 use crate::{
     diagnostic::{Code, Diagnostic},
-    pace::Pace,
+    interrupt::InterruptPoller,
     typed::{Contents, ContentsTable, Definition, ExprId, Function, FunctionId, Program, Type, TypeId, Types},
 };
 
@@ -60,7 +60,7 @@ impl RequirementSolver {
         program: &Program,
         table: &ContentsTable,
         instantiations: &[Instantiation],
-        pace: &mut Pace,
+        poller: &mut InterruptPoller,
     ) {
         let mut by_callee: HashMap<FunctionId, Vec<usize>> = HashMap::default();
         let mut work = Vec::new();
@@ -75,7 +75,7 @@ impl RequirementSolver {
         while let Some(index) = work.pop() {
             let instantiation = &instantiations[index];
             queued[index] = false;
-            if !pace.step(instantiation.arguments.len()) {
+            if !poller.step(instantiation.arguments.len()) {
                 return;
             }
             if self.inherit(program, table, instantiation) {

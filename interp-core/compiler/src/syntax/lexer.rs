@@ -1,4 +1,12 @@
-//! From text to tokens. Line breaks and comments leave only marks on the token after them.
+//! From text to tokens.
+//!
+//! Line breaks and comments make no tokens. Instead each token records whether it starts its line and how far that line
+//! is indented, which is all that the parser's layout rules need:
+//!
+//! ```text
+//! let x =       `let` (starts a line, indent 0), `x`, `=`
+//!   f(1)        `f` (starts a line, indent 2), `(`, `1`, `)`
+//! ```
 
 use alloc::{format, vec::Vec};
 
@@ -6,11 +14,11 @@ use ephapax_runtime::source::{SourceFile, Span};
 
 use super::{
     Names, Symbol,
-    token::{Kind, Token},
+    token::{Token, TokenKind},
 };
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
-    pace::Pace,
+    interrupt::InterruptPoller,
 };
 
 /// The column after a character that starts at `column`. A tab moves to the next multiple of four.
@@ -28,9 +36,9 @@ pub struct Lexer<'a> {
     diagnostics: &'a mut Diagnostics,
     starts_line: bool,
     indent: u16,
-    previous: Kind,
+    previous: TokenKind,
     /// Whether the text ends inside a string or a comment.
-    pub cut_short: bool,
+    pub ends_early: bool,
     /// Whether a CR has ended a line outside any string.
     pub has_cr_line_ends: bool,
 }
@@ -45,19 +53,19 @@ impl<'a> Lexer<'a> {
             diagnostics,
             starts_line: true,
             indent: 0,
-            previous: Kind::Invalid,
-            cut_short: false,
+            previous: TokenKind::Invalid,
+            ends_early: false,
             has_cr_line_ends: false,
         };
         lexer.start_line(0);
         lexer
     }
 
-    /// All the remaining tokens. The last is the end of the file, which comes early if `pace` stops.
-    pub fn tokens(&mut self, pace: &mut Pace) -> Vec<Token> {
+    /// All the remaining tokens. The last is the end of the file, which comes early if `poller` stops.
+    pub fn tokens(&mut self, poller: &mut InterruptPoller) -> Vec<Token> {
         let mut tokens = Vec::with_capacity(self.text.len() / 4 + 1);
-        while self.previous != Kind::EndOfFile {
-            if !pace.step(1) {
+        while self.previous != TokenKind::EndOfFile {
+            if !poller.step(1) {
                 self.at = self.text.len();
             }
             tokens.push(self.token());
@@ -70,12 +78,12 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         let mut symbol = Symbol::default();
         let kind = match self.byte(0) {
-            _ if start == self.text.len() => Kind::EndOfFile,
+            _ if start == self.text.len() => TokenKind::EndOfFile,
             b'0'..=b'9' => self.number(),
             b'"' => self.string(),
             _ if self.word() => {
                 symbol = self.names.intern(&self.text[start..self.at]);
-                Kind::of_word(symbol)
+                TokenKind::of_word(symbol)
             }
             _ => self.sign(),
         };
@@ -136,7 +144,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn dash_comment(&mut self) {
-        use Kind::*;
+        use TokenKind::*;
         let start = self.at;
         self.at += 2;
         let after_operand = !self.starts_line
@@ -172,7 +180,7 @@ impl<'a> Lexer<'a> {
     fn never_closed(&mut self, start: usize, length: u32, title: &str, hint: &str) {
         let start = self.base + start as u32;
         self.diagnostics.push(Diagnostic::new(Code::Syntax, Span::new(start, start + length), title).hint(hint));
-        self.cut_short = true;
+        self.ends_early = true;
     }
 
     /// Takes a word, if one starts here.
@@ -193,10 +201,10 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes all that could belong to a number. The parser reads its value.
-    fn number(&mut self) -> Kind {
+    fn number(&mut self) -> TokenKind {
         let is_decimal = |byte: u8| byte.is_ascii_digit() || byte == b'_';
         // After a dot it is a position, so that `t.0.1` is two of them.
-        if self.previous != Kind::Dot {
+        if self.previous != TokenKind::Dot {
             self.skip_while(is_decimal);
             if self.byte(0) == b'.' && self.byte(1).is_ascii_digit() {
                 self.at += 1;
@@ -207,17 +215,17 @@ impl<'a> Lexer<'a> {
             }
         }
         self.skip_while(is_word_byte);
-        Kind::Number
+        TokenKind::Number
     }
 
-    fn string(&mut self) -> Kind {
+    fn string(&mut self) -> TokenKind {
         let start = self.at;
         let bytes = self.text.as_bytes();
         self.at += 1;
         while let Some(found) = bytes.get(self.at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
             self.at += found + 1;
             if bytes[self.at - 1] == b'"' {
-                return Kind::String;
+                return TokenKind::String;
             }
             self.at += 1;
         }
@@ -228,11 +236,11 @@ impl<'a> Lexer<'a> {
             "this string is never closed",
             "end it with `\"`; a quote inside is written `\\\"`",
         );
-        Kind::Invalid
+        TokenKind::Invalid
     }
 
-    fn sign(&mut self) -> Kind {
-        use Kind::*;
+    fn sign(&mut self) -> TokenKind {
+        use TokenKind::*;
         let (kind, length) = match (self.byte(0), self.byte(1)) {
             (b'(', _) => (OpenParen, 1),
             (b')', _) => (CloseParen, 1),
@@ -277,7 +285,7 @@ impl<'a> Lexer<'a> {
 
     /// Reports a character that starts no token, and skips the rest of its line.
     #[cold]
-    fn stray_character(&mut self) -> Kind {
+    fn stray_character(&mut self) -> TokenKind {
         let start = self.at;
         let stray = self.text[start..].chars().next().unwrap_or_default();
         self.at += stray.len_utf8();
@@ -304,7 +312,7 @@ impl<'a> Lexer<'a> {
         if self.diagnostics.is_full() {
             self.at = self.text.len();
         }
-        Kind::Invalid
+        TokenKind::Invalid
     }
 }
 

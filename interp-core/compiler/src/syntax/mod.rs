@@ -1,4 +1,4 @@
-//! From text to the syntax tree.
+//! From text to the syntax tree: the `lexer` makes tokens, and the `parser` makes an [`ast::File`] of them.
 //!
 //! A tree that came with errors, or that was interrupted, lacks the parts that could not be read, so it should not
 //! be checked.
@@ -18,7 +18,7 @@ use ephapax_runtime::source::{SourceFile, SourceMap};
 
 pub(crate) use names::{Names, Symbol};
 
-use self::{lexer::Lexer, parser::Parser, token::Kind};
+use self::{lexer::Lexer, parser::Parser, token::TokenKind};
 use crate::diagnostic::{Code, Diagnostics};
 
 /// Parses a module.
@@ -53,11 +53,11 @@ pub fn is_incomplete(text: &str) -> bool {
     let mut never = || false;
     let mut parser = Parser::new(&sources[file], &mut names, &mut diagnostics, &mut never);
     parser.input();
-    let cut_short = parser.cut_short;
+    let ends_early = parser.ends_early;
     // These errors leave the extent of the input clear. If it ended at one, its other lines would run on their own.
     let is_about_layout = |code| matches!(code, Code::MisleadingLayout | Code::CommentTouchesOperand);
     let about_layout = diagnostics.sorted().iter().filter(|error| is_about_layout(error.code)).count();
-    cut_short && diagnostics.error_count() == about_layout + 1
+    ends_early && diagnostics.error_count() == about_layout + 1
 }
 
 /// The name on the `module` line of a file, with `/` between its segments. The rest of the file is not parsed.
@@ -65,14 +65,14 @@ pub fn declared_module(bytes: &[u8]) -> Option<String> {
     let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
     let file = sources.add("", bytes);
     let mut lexer = Lexer::new(&sources[file], &mut names, &mut diagnostics);
-    if lexer.token().kind != Kind::Module {
+    if lexer.token().kind != TokenKind::Module {
         return None;
     }
     let mut path = String::new();
     loop {
         let segment = Some(lexer.token()).filter(|token| token.kind.is_any_word())?;
         path.push_str(sources.text(segment.span));
-        if !matches!(lexer.token().kind, Kind::Slash | Kind::Dot) {
+        if !matches!(lexer.token().kind, TokenKind::Slash | TokenKind::Dot) {
             return Some(path);
         }
         path.push('/');

@@ -6,7 +6,7 @@ use super::Symbol;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// Whether a line break stands before it.
     pub starts_line: bool,
     /// The indentation of the line that it stands on.
@@ -17,7 +17,7 @@ pub struct Token {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum TokenKind {
     Fn,
     Let,
     In,
@@ -80,10 +80,10 @@ pub enum Kind {
     EndOfFile,
 }
 
-impl Kind {
+impl TokenKind {
     /// The reserved words, in the order of their symbols.
     const RESERVED: [Self; 18] = {
-        use Kind::*;
+        use TokenKind::*;
         [Fn, Let, In, If, Then, Else, Match, Case, Region, Return, True, False, Pub, Module, Import, Extern, Data, Type]
     };
 
@@ -100,7 +100,7 @@ impl Kind {
     }
 
     pub fn starts_expression(self) -> bool {
-        use Kind::*;
+        use TokenKind::*;
         matches!(self, Fn | Let | If | Match | Case | Region | Return | True | False | Word | Number | String)
             || matches!(self, OpenParen | OpenBracket | OpenBrace | Minus | Bang | Ampersand)
     }
@@ -108,7 +108,7 @@ impl Kind {
 
 impl Token {
     pub fn is_word(&self, symbol: Symbol) -> bool {
-        self.kind == Kind::Word && self.symbol == symbol
+        self.kind == TokenKind::Word && self.symbol == symbol
     }
 
     /// Whether nothing stands between this token and `next`.

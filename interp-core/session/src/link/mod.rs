@@ -1,4 +1,7 @@
 //! Matches the externs that a program reaches with what its host offers.
+//!
+//! A host states a signature as text, such as `fn({ x: I32 }) -> Bool`. That text is read along the shapes of the
+//! program's declaration, so `fn far(p: Point): Bool` matches if `Point` has just that field.
 
 mod notation;
 #[cfg(test)]
@@ -47,7 +50,7 @@ fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Resul
             .label("the program can reach this")
             .hint("whoever embeds Ephapax registers `extern` functions"));
     };
-    let mut matcher = Matcher { rest: signature, shapes, types: &environment.types, innermost_fault: None };
+    let mut matcher = SignatureMatcher { rest: signature, shapes, types: &environment.types, innermost_fault: None };
     if matcher.function(declared) {
         return Ok(linked);
     }
@@ -81,7 +84,7 @@ fn cause(shape: &Shape, word: &str, types: &[HostType]) -> Option<String> {
 }
 
 /// Reads the host's signature along the program's shapes. Each step uses up some text, which bounds the recursion.
-struct Matcher<'a> {
+struct SignatureMatcher<'a> {
     rest: &'a str,
     shapes: &'a [Shape],
     types: &'a [HostType],
@@ -89,7 +92,7 @@ struct Matcher<'a> {
     innermost_fault: Option<(ShapeId, &'a str)>,
 }
 
-impl<'a> Matcher<'a> {
+impl<'a> SignatureMatcher<'a> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }

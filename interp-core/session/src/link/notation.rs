@@ -10,7 +10,7 @@ use ephapax_runtime::bytecode::{Extern, FieldShape, Shape, ShapeId, Style, Varia
 const LONGEST: usize = 300;
 
 pub fn function(declared: &Extern, shapes: &[Shape]) -> String {
-    let mut writer = Writer { text: String::new(), shapes };
+    let mut writer = SignatureWriter { text: String::new(), shapes };
     writer.list(["fn(", ", ", ") -> "], &declared.params, |writer, param| {
         writer.text += if param.borrowed { "&" } else { "" };
         writer.shape(param.shape);
@@ -24,12 +24,12 @@ pub fn bare(qualified: &str) -> &str {
     qualified.rsplit('.').next().unwrap_or_default()
 }
 
-struct Writer<'a> {
+struct SignatureWriter<'a> {
     text: String,
     shapes: &'a [Shape],
 }
 
-impl Writer<'_> {
+impl SignatureWriter<'_> {
     fn list<T>(&mut self, [open, between, close]: [&str; 3], items: &[T], write: impl Fn(&mut Self, &T)) {
         self.text += open;
         for (index, item) in items.iter().enumerate() {

@@ -7,11 +7,11 @@ use ephapax_runtime::source::Span;
 use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
     check::{
-        environment::{Meaning, ModuleId, Signature, Space, Special, declared_region},
+        environment::{ModuleId, Namespace, Resolution, Signature, SpecialTyping, declared_region},
         lookup::PRELUDE,
         pass::Pass,
         solver::Tys,
-        written::{self, Place, Site},
+        written::{self, TypeContext, TypePosition},
     },
     diagnostic::{Code, Diagnostic},
     syntax::ast::{self, ItemKind, TypeKind},
@@ -24,18 +24,18 @@ impl Pass<'_> {
         let mut functions = Vec::new();
         for (index, item) in (0..).zip(&at.tree.items) {
             let signature = Signature { module: at.module, item: index, ..Signature::default() };
-            let meaning = match &item.kind {
+            let resolution = match &item.kind {
                 _ if !self.step(item.name.span) => return,
                 ItemKind::Type(_) => continue,
                 ItemKind::Function(function) => {
                     let written = if names_regions { written_regions(at.tree, function) } else { Vec::new() };
                     let id = self.declare_function(at, item, function, signature, written);
                     functions.push(id);
-                    Meaning::Function(id)
+                    Resolution::Function(id)
                 }
-                ItemKind::Constant { ty, .. } => Meaning::Global(self.declare_constant(at, item, *ty, signature)),
+                ItemKind::Constant { ty, .. } => Resolution::Global(self.declare_constant(at, item, *ty, signature)),
             };
-            self.declare_name(at, item, Space::Value, item.name, meaning);
+            self.declare_name(at, item, Namespace::Value, item.name, resolution);
         }
         if !at.standard {
             self.queue.extend(functions);
@@ -82,9 +82,9 @@ impl Pass<'_> {
         signature: Signature,
     ) -> GlobalId {
         item.attributes.iter().for_each(|attribute| self.unknown_attribute(attribute.name));
-        let place = Place::Declaration { written: &[] };
-        let site = Site { module: at.module, tree: at.tree, type_params: &[], place };
-        let ty = written.map_or(TypeId::ERROR, |written| self.declared_type(&site, written));
+        let place = TypePosition::Declaration { written: &[] };
+        let context = TypeContext { module: at.module, tree: at.tree, type_params: &[], place };
+        let ty = written.map_or(TypeId::ERROR, |written| self.declared_type(&context, written));
         let (name, span) = (self.qualified_name(at.module, item.name), item.name.span);
         let id = GlobalId::new(self.globals.len());
         let signature = Signature { constant: Some(id), untyped: written.is_none(), ..signature };
@@ -112,15 +112,15 @@ impl Pass<'_> {
         written: Vec<RegionId>,
     ) -> FunctionId {
         let type_params = self.type_parameters(&declared.type_params);
-        let place = Place::Declaration { written: &written };
-        let mut site = Site { module: at.module, tree: at.tree, type_params: &declared.type_params, place };
-        let result = declared.result.map_or(TypeId::UNIT, |result| self.declared_type(&site, result));
+        let place = TypePosition::Declaration { written: &written };
+        let mut context = TypeContext { module: at.module, tree: at.tree, type_params: &declared.type_params, place };
+        let result = declared.result.map_or(TypeId::UNIT, |result| self.declared_type(&context, result));
         let gives_regions = self.solver.types.facts(result).has_region;
         if !gives_regions {
-            site.place = Place::Declaration { written: &[] };
+            context.place = TypePosition::Declaration { written: &[] };
         }
         let written_params = declared.params.iter().filter_map(|param| param.ty);
-        let mut params: Vec<TypeId> = written_params.clone().map(|ty| self.declared_type(&site, ty)).collect();
+        let mut params: Vec<TypeId> = written_params.clone().map(|ty| self.declared_type(&context, ty)).collect();
         if params.is_empty() {
             params.push(TypeId::UNIT);
         }
@@ -187,8 +187,8 @@ impl Pass<'_> {
                 "linear" if at.standard => contract.trusted = Some(named.collect()),
                 "compares" if at.standard => contract.compared.extend(named),
                 "orders" if at.standard => contract.ordered.extend(named),
-                "numeric" if at.standard => signature.special = Some(Special::Numeric),
-                "keeps_region" if at.standard => signature.special = Some(Special::Concat),
+                "numeric" if at.standard => signature.special = Some(SpecialTyping::Numeric),
+                "keeps_region" if at.standard => signature.special = Some(SpecialTyping::Concat),
                 "builtin" => {
                     let title = format!("`{}` cannot be `@builtin`", self.word(item.name.symbol));
                     let report = Diagnostic::new(Code::BadDeclaration, attribute.name.span, title);

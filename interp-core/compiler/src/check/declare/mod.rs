@@ -1,4 +1,7 @@
 //! Fills a module's scope: its imports, then its types, then the signatures of its functions and constants.
+//!
+//! No body is looked at, so declarations may come in any order. `type Shape = Circle(F64)` adds `Shape` to the namespace
+//! of types and `Circle` to that of constructors, where it hides an imported `Circle`.
 
 mod functions;
 mod types;
@@ -8,7 +11,7 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use ephapax_runtime::source::Span;
 
 use super::{
-    environment::{Entry, Meaning, ModuleId, Origin, Space},
+    environment::{Entry, ModuleId, Namespace, Resolution, Visibility},
     pass::{Pass, Stop},
 };
 use crate::{
@@ -30,8 +33,12 @@ struct Declaring<'a> {
 }
 
 impl Declaring<'_> {
-    fn origin(&self, item: &ast::Item) -> Origin {
-        if self.exports_all || item.public || item.namespace.is_some() { Origin::Exported } else { Origin::Private }
+    fn visibility(&self, item: &ast::Item) -> Visibility {
+        if self.exports_all || item.public || item.namespace.is_some() {
+            Visibility::Exported
+        } else {
+            Visibility::Private
+        }
     }
 }
 
@@ -52,61 +59,74 @@ impl Pass<'_> {
 
     fn import(&mut self, module: ModuleId, import: &ast::Import, from: ModuleId) {
         let name = import.alias.unwrap_or(import.path.last);
-        self.bring(module, Space::Module, name.symbol, Meaning::Module(from), name.span);
+        self.import_name(module, Namespace::Module, name.symbol, Resolution::Module(from), name.span);
         if let Some(only) = &import.only {
             return only.iter().for_each(|&name| self.import_one(module, from, name));
         }
         let scope = &self.env.modules[from].scope;
         self.solver.spend(scope.len());
-        let exported = scope.iter().filter(|(_, entry)| entry.origin == Origin::Exported);
-        let exports: Vec<_> = exported.map(|(&key, entry)| (key, entry.meaning)).collect();
+        let exported = scope.iter().filter(|(_, entry)| entry.visibility == Visibility::Exported);
+        let exports: Vec<_> = exported.map(|(&key, entry)| (key, entry.resolution)).collect();
         // Who writes `as` means to qualify, so such an import gives only the bare names that hide nothing.
         let prelude = import.alias.map(|_| self.prelude());
-        for ((space, name), meaning) in exports {
+        for ((space, name), resolution) in exports {
             let hides = |prelude| {
                 self.env.entry(module, space, name).is_some() || self.member(module, prelude, space, name).is_some()
             };
             if !prelude.is_some_and(hides) {
-                self.bring(module, space, name, meaning, import.path.span);
+                self.import_name(module, space, name, resolution, import.path.span);
             }
         }
     }
 
     fn import_one(&mut self, module: ModuleId, from: ModuleId, name: ast::Name) {
-        const SPACES: [Space; 3] = [Space::Value, Space::Constructor, Space::Type];
-        let meanings = SPACES.map(|space| self.member(module, from, space, name.symbol));
-        let missing = meanings == [None; 3];
+        const SPACES: [Namespace; 3] = [Namespace::Value, Namespace::Constructor, Namespace::Type];
+        let resolutions = SPACES.map(|space| self.member(module, from, space, name.symbol));
+        let missing = resolutions == [None; 3];
         if missing {
             self.report(self.no_member(from, &SPACES, name));
         }
-        for (space, meaning) in SPACES.into_iter().zip(meanings) {
-            let broken = missing && (space != Space::Constructor || self.names.is_capitalised(name.symbol));
-            if let Some(meaning) = meaning.or(broken.then_some(Meaning::Broken)) {
-                self.bring(module, space, name.symbol, meaning, name.span);
+        for (space, resolution) in SPACES.into_iter().zip(resolutions) {
+            let broken = missing && (space != Namespace::Constructor || self.names.is_capitalised(name.symbol));
+            if let Some(resolution) = resolution.or(broken.then_some(Resolution::Broken)) {
+                self.import_name(module, space, name.symbol, resolution, name.span);
             }
         }
-        if let Some(data) = meanings[2].and_then(|meaning| self.sum_of(meaning)) {
+        if let Some(data) = resolutions[2].and_then(|resolution| self.sum_of(resolution)) {
             let constructors = self.env.data[data.index()].members.clone();
             self.solver.spend(constructors.len());
             for (constructor, variant) in constructors {
-                self.bring(module, Space::Constructor, constructor, Meaning::Constructor(data, variant), name.span);
+                self.import_name(
+                    module,
+                    Namespace::Constructor,
+                    constructor,
+                    Resolution::Constructor(data, variant),
+                    name.span,
+                );
             }
         }
     }
 
-    fn bring(&mut self, module: ModuleId, space: Space, name: Symbol, meaning: Meaning, span: Span) {
-        self.env.define(module, space, name, Entry { meaning, origin: Origin::Imported, span });
+    fn import_name(&mut self, module: ModuleId, space: Namespace, name: Symbol, resolution: Resolution, span: Span) {
+        self.env.define(module, space, name, Entry { resolution, visibility: Visibility::Imported, span });
     }
 
     /// A declaration hides an import, or a name from an earlier input, but not another of its own file.
-    fn declare_name(&mut self, at: &Declaring, item: &ast::Item, space: Space, name: ast::Name, meaning: Meaning) {
-        let entry = Entry { meaning, origin: at.origin(item), span: name.span };
+    fn declare_name(
+        &mut self,
+        at: &Declaring,
+        item: &ast::Item,
+        space: Namespace,
+        name: ast::Name,
+        resolution: Resolution,
+    ) {
+        let entry = Entry { resolution, visibility: at.visibility(item), span: name.span };
         let file_start = self.sources[self.env.modules[at.module].file].start;
         if let Some(hidden) = self.env.define(at.module, space, name.symbol, entry)
-            && hidden.origin != Origin::Imported
+            && hidden.visibility != Visibility::Imported
             && hidden.span.start >= file_start
         {
-            self.env.define(at.module, space, name.symbol, Entry { meaning: Meaning::Broken, ..hidden });
+            self.env.define(at.module, space, name.symbol, Entry { resolution: Resolution::Broken, ..hidden });
             self.duplicate(space.noun(), "declared", name, hidden.span);
         }
     }

@@ -7,10 +7,10 @@ use ephapax_runtime::collections::{HashMap, HashSet};
 use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
     check::{
-        environment::{Alias, AliasId, DataInfo, Meaning, Origin, Space, declared_region},
+        environment::{Alias, AliasId, DataInfo, Namespace, Resolution, Visibility, declared_region},
         pass::Pass,
         solver::Tys,
-        written::{self, Place, Site},
+        written::{self, TypeContext, TypePosition},
     },
     diagnostic::{Code, Diagnostic},
     graph::Graph,
@@ -25,7 +25,7 @@ struct Declared<'a> {
     item: &'a ast::Item,
     declaration: &'a ast::TypeDeclaration,
     form: Form<'a>,
-    meaning: Meaning,
+    resolution: Resolution,
 }
 
 #[derive(Clone, Copy)]
@@ -48,9 +48,9 @@ impl Form<'_> {
 }
 
 impl<'a> Declared<'a> {
-    fn site(&self, at: &Declaring<'a>) -> Site<'a> {
-        let place = Place::Declaration { written: &[] };
-        Site { module: at.module, tree: at.tree, type_params: &self.declaration.type_params, place }
+    fn context(&self, at: &Declaring<'a>) -> TypeContext<'a> {
+        let place = TypePosition::Declaration { written: &[] };
+        TypeContext { module: at.module, tree: at.tree, type_params: &self.declaration.type_params, place }
     }
 }
 
@@ -60,8 +60,8 @@ impl Pass<'_> {
         // Nothing here loads another module, so this module's data are numbered without gaps.
         let first_data = self.data.len();
         for declared in &mut types {
-            declared.meaning = self.allocate(at, declared);
-            self.declare_name(at, declared.item, Space::Type, declared.item.name, declared.meaning);
+            declared.resolution = self.allocate(at, declared);
+            self.declare_name(at, declared.item, Namespace::Type, declared.item.name, declared.resolution);
         }
         let own_data = first_data..self.data.len();
         if types.is_empty() || self.stop.is_some() {
@@ -70,7 +70,7 @@ impl Pass<'_> {
         let mentions = self.find_hidden_regions(at, &types);
         self.expand_aliases(at, &types, &mentions);
         for declared in &types {
-            if let Meaning::Data(data) = declared.meaning
+            if let Resolution::Data(data) = declared.resolution
                 && self.step(declared.item.name.span)
             {
                 self.fill_data(at, declared, data);
@@ -99,18 +99,18 @@ impl Pass<'_> {
                     let name = variant.name.symbol;
                     let names_a_type = own.contains(&name)
                         || written::built_in(&self.names[name]).is_some()
-                        || self.lookup(at.module, &[Space::Type], name).is_some();
+                        || self.lookup(at.module, &[Namespace::Type], name).is_some();
                     let is_alias = names_a_type && name != item.name.symbol;
                     if is_alias { Form::Alias(*ty) } else { Form::Sum(core::slice::from_ref(variant)) }
                 }
             };
             item.attributes.iter().for_each(|attribute| self.unknown_attribute(attribute.name));
-            types.push(Declared { item, declaration, form, meaning: Meaning::Broken });
+            types.push(Declared { item, declaration, form, resolution: Resolution::Broken });
         }
         types
     }
 
-    fn allocate(&mut self, at: &Declaring, declared: &Declared) -> Meaning {
+    fn allocate(&mut self, at: &Declaring, declared: &Declared) -> Resolution {
         let (name, linearity) = (declared.item.name, declared.declaration.linearity);
         let type_params = self.type_parameters(&declared.declaration.type_params);
         let kind = match (declared.form, &self.names[name.symbol]) {
@@ -127,7 +127,7 @@ impl Pass<'_> {
                     self.report(report.hint(format!("wrap the type in a constructor: `{word} = {word}(…)`")));
                 }
                 self.env.aliases.push(Alias { params: type_params.len(), regions: Vec::new(), ty: TypeId::ERROR });
-                return Meaning::Alias(AliasId::new(self.env.aliases.len() - 1));
+                return Resolution::Alias(AliasId::new(self.env.aliases.len() - 1));
             }
         };
         if kind == DataKind::Handle && !type_params.is_empty() {
@@ -138,7 +138,13 @@ impl Pass<'_> {
         let mut variants = Vec::new();
         if let Form::Sum(declared_variants) = declared.form {
             for (index, variant) in (0..).zip(declared_variants) {
-                self.declare_name(at, declared.item, Space::Constructor, variant.name, Meaning::Constructor(id, index));
+                self.declare_name(
+                    at,
+                    declared.item,
+                    Namespace::Constructor,
+                    variant.name,
+                    Resolution::Constructor(id, index),
+                );
                 info.members.insert(variant.name.symbol, index);
                 let name = self.names[variant.name.symbol].into();
                 variants.push(Variant { name, fields: Vec::new(), field_names: Vec::new() });
@@ -158,13 +164,13 @@ impl Pass<'_> {
         let summary = Summary { params: vec![Containment::default(); type_params.len()], ..Summary::default() };
         self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants, summary });
         self.env.data.push(info);
-        Meaning::Data(id)
+        Resolution::Data(id)
     }
 
-    fn hidden_regions(&mut self, meaning: Meaning) -> Option<&mut Vec<RegionId>> {
-        match meaning {
-            Meaning::Data(data) => Some(&mut self.env.data[data.index()].regions),
-            Meaning::Alias(alias) => Some(&mut self.env.aliases[alias].regions),
+    fn hidden_regions(&mut self, resolution: Resolution) -> Option<&mut Vec<RegionId>> {
+        match resolution {
+            Resolution::Data(data) => Some(&mut self.env.data[data.index()].regions),
+            Resolution::Alias(alias) => Some(&mut self.env.aliases[alias].regions),
             _ => None,
         }
     }
@@ -186,9 +192,10 @@ impl Pass<'_> {
                         (None, None) => Some(at.module),
                         (Some(module), _) => self.module_named(at.module, module.symbol),
                     };
-                    let entry = home.and_then(|home| self.env.entry(home, Space::Type, name));
-                    let entry = entry.filter(|entry| home == Some(at.module) || entry.origin != Origin::Imported);
-                    if let Some(inherited) = entry.and_then(|entry| self.hidden_regions(entry.meaning)) {
+                    let entry = home.and_then(|home| self.env.entry(home, Namespace::Type, name));
+                    let entry =
+                        entry.filter(|entry| home == Some(at.module) || entry.visibility != Visibility::Imported);
+                    if let Some(inherited) = entry.and_then(|entry| self.hidden_regions(entry.resolution)) {
                         inherited.iter().for_each(|&region| note_region(&mut regions[index], region));
                     }
                 }
@@ -213,7 +220,9 @@ impl Pass<'_> {
             }
             for &member in group {
                 regions[member as usize].clone_from(&shared);
-                self.hidden_regions(types[member as usize].meaning).into_iter().for_each(|own| own.clone_from(&shared));
+                self.hidden_regions(types[member as usize].resolution)
+                    .into_iter()
+                    .for_each(|own| own.clone_from(&shared));
             }
         }
         mentions
@@ -227,32 +236,34 @@ impl Pass<'_> {
         for group in graph.components().groups() {
             let first = group.iter().copied().min().unwrap_or_default();
             let declared = &types[first as usize];
-            let (Form::Alias(written), Meaning::Alias(alias)) = (declared.form, declared.meaning) else { continue };
+            let (Form::Alias(written), Resolution::Alias(alias)) = (declared.form, declared.resolution) else {
+                continue;
+            };
             if group.len() > 1 || graph.successors(first as usize).contains(&first) {
                 let name = declared.item.name;
                 let title = format!("the alias `{}` depends on itself", self.word(name.symbol));
                 let report = Diagnostic::new(Code::SelfDependent, name.span, title);
                 self.report(report.hint("a type that contains itself needs a constructor, or to be a record"));
             } else if self.stop.is_none() {
-                self.env.aliases[alias].ty = self.declared_type(&declared.site(at), written);
+                self.env.aliases[alias].ty = self.declared_type(&declared.context(at), written);
             }
         }
     }
 
     fn fill_data(&mut self, at: &Declaring, declared: &Declared, data: DataId) {
-        let site = declared.site(at);
+        let context = declared.context(at);
         if let Form::Record(fields) = declared.form {
             self.data[data].variants[0].fields =
-                fields.iter().map(|field| self.declared_type(&site, field.1)).collect();
+                fields.iter().map(|field| self.declared_type(&context, field.1)).collect();
         }
         let Form::Sum(variants) = declared.form else { return };
-        let params = (0..site.type_params.len() as u32).map(Head::Param);
+        let params = (0..context.type_params.len() as u32).map(Head::Param);
         let heads: Vec<Head> =
             params.chain(self.env.data[data.index()].regions.iter().copied().map(Head::Region)).collect();
         let arguments: Tys = heads.into_iter().map(|head| self.solver.make(head, &[])).collect();
         let own_type = self.solver.make(Head::Named(data), &arguments);
         for (index, variant) in variants.iter().enumerate() {
-            let fields: Vec<TypeId> = variant.fields.iter().map(|&field| self.declared_type(&site, field)).collect();
+            let fields: Vec<TypeId> = variant.fields.iter().map(|&field| self.declared_type(&context, field)).collect();
             let constructor =
                 self.solver.function(&fields.iter().map(|&field| field.into()).collect::<Tys>(), own_type);
             self.step(variant.name.span);

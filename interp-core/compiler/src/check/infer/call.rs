@@ -4,11 +4,11 @@ use alloc::{format, string::String, vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Why, deferred::Key};
+use super::{Expected, Inference, Reason, deferred::Selector};
 use crate::{
     check::{
-        environment::Special,
-        solver::{Class, Shape, Ty, Tys},
+        environment::SpecialTyping,
+        solver::{Class, Ty, TypeHead, Tys},
         suggest::{counted, for_extra_arguments, shorten},
     },
     diagnostic::{Code, Diagnostic},
@@ -42,7 +42,9 @@ impl Inference<'_, '_> {
             {
                 callee
             }
-            (_, &[left, right]) if special == Some(Special::Concat) => self.concat_call(callee, left, right, span),
+            (_, &[left, right]) if special == Some(SpecialTyping::Concat) => {
+                self.concat_call(callee, left, right, span)
+            }
             _ => self.apply(callee, arguments, expected, span),
         }
     }
@@ -69,7 +71,7 @@ impl Inference<'_, '_> {
             let params;
             (params, ty) = self.take_parameters(callee, ty, &arguments[done..], done);
             if done + params.len() == arguments.len() {
-                self.anticipate_result(ty, expected);
+                self.unify_result_early(ty, expected);
             }
             // Lambdas go last, so that the other arguments tell the types of their parameters.
             for lambdas in [false, true] {
@@ -93,19 +95,19 @@ impl Inference<'_, '_> {
         while params.len() < arguments.len() {
             let function = solver.peel(ty).1;
             match solver.view(function) {
-                Shape::Known(Head::Function) => {
+                TypeHead::Known(Head::Function) => {
                     params.push(solver.part(function, 0));
                     ty = solver.part(function, 1);
                 }
                 _ if !params.is_empty() => break,
-                Shape::Open(class) if class.is_free() => {
+                TypeHead::Open(class) if class.is_free() => {
                     params = arguments.iter().map(|_| solver.fresh(Class::ANY)).collect();
                     ty = solver.fresh(Class::OWNED);
                     let made = solver.function(&params, ty);
                     solver.unify(function, made);
                 }
                 shape => {
-                    if shape != Shape::Known(Head::Error) {
+                    if shape != TypeHead::Known(Head::Error) {
                         self.not_a_function(callee, function, arguments, done);
                     }
                     return (Tys::from_elem(Ty::ERROR, arguments.len()), Ty::ERROR);
@@ -145,29 +147,29 @@ impl Inference<'_, '_> {
 
     /// Lets the arguments of a generic function see what is expected of its result. An expected `String` tells
     /// nothing, since a `String@r` would do.
-    fn anticipate_result(&mut self, result: Ty, expected: Option<Expected>) {
+    fn unify_result_early(&mut self, result: Ty, expected: Option<Expected>) {
         let Some(expected) = expected.filter(|_| result.interned().is_none()) else { return };
         let target = self.pass.solver.peel(expected.ty).1;
-        if !matches!(self.pass.solver.view(target), Shape::Open(_) | Shape::Known(Head::String)) {
-            self.anticipate(result, target);
+        if !matches!(self.pass.solver.view(target), TypeHead::Open(_) | TypeHead::Known(Head::String)) {
+            self.unify_early(result, target);
         }
     }
 
     fn argument(&mut self, callee: ExprId, index: usize, argument: ast::ExprId, param: Ty) -> ExprId {
-        let Some(id) = self.named_function(callee) else { return self.expr(argument, Why::Unstated.of(param)) };
+        let Some(id) = self.named_function(callee) else { return self.expr(argument, Reason::Unstated.of(param)) };
         let function = &self.pass.functions[id];
-        let why = match self.pass.env.signatures[id.index()].param_spans.get(index) {
-            Some(_) if function.standard => Why::LibraryParameter(id, index as u8),
-            Some(&span) => Why::Parameter(span),
-            None => Why::Unstated,
+        let reason = match self.pass.env.signatures[id.index()].param_spans.get(index) {
+            Some(_) if function.standard => Reason::LibraryParameter(id, index as u8),
+            Some(&span) => Reason::Parameter(span),
+            None => Reason::Unstated,
         };
         if !function.contract.borrows {
-            return self.expr(argument, why.of(param));
+            return self.expr(argument, reason.of(param));
         }
         let expr = self.expr(argument, None);
         let target = self.pass.solver.peel(self.ty(expr)).1;
         if !self.fits(target, param, self.span(expr)) {
-            self.mismatch(expr, target, Expected { ty: param, why });
+            self.mismatch(expr, target, Expected { ty: param, reason });
         }
         expr
     }
@@ -178,7 +180,7 @@ impl Inference<'_, '_> {
         let ty = self.joined_string(self.ty(left), self.ty(right));
         if ty == Ty::STRING {
             for operand in [left, right] {
-                self.expect(operand, Expected { ty, why: Why::Unstated });
+                self.expect(operand, Expected { ty, reason: Reason::Unstated });
             }
         }
         self.add(ExprKind::Call(callee, vec![left, right]), ty, span)
@@ -195,11 +197,11 @@ impl Inference<'_, '_> {
             Symbol::DROP => self.add(ExprKind::Drop(operand), Ty::UNIT, span),
             Symbol::COPY => {
                 let item = self.owned();
-                self.expect(operand, Expected { ty: item, why: Why::Unstated });
+                self.expect(operand, Expected { ty: item, reason: Reason::Unstated });
                 let ty = self.pass.solver.make(Head::Tuple, &[item, item]);
                 self.add(ExprKind::Copy(operand), ty, span)
             }
-            _ => self.member(operand, Key::OfPair(u32::from(name == Symbol::SND)), span),
+            _ => self.member(operand, Selector::OfPair(u32::from(name == Symbol::SND)), span),
         }
     }
 
@@ -246,10 +248,10 @@ impl Inference<'_, '_> {
         for index in 0..written.len().max(1) {
             let function = self.expecting(expected, Head::Function);
             let given = function.map(|function| self.pass.solver.part(function.ty, 0));
-            expected = function.and_then(|function| function.why.of(self.pass.solver.part(function.ty, 1)));
+            expected = function.and_then(|function| function.reason.of(self.pass.solver.part(function.ty, 1)));
             let stated = written.get(index).map_or(Some(Ty::UNIT), |param| param.ty.map(|ty| self.annotation(ty).ty));
             if let (Some(stated), Some(given)) = (stated, given) {
-                self.anticipate(given, stated);
+                self.unify_early(given, stated);
             }
             let ty = stated.or(given).or(broken.then_some(Ty::ERROR));
             types.push(ty.unwrap_or_else(|| self.pass.solver.fresh(Class::ANY)));
@@ -257,8 +259,10 @@ impl Inference<'_, '_> {
         let result = result.map(|ty| self.annotation(ty)).or(expected);
         (
             types,
-            result
-                .unwrap_or_else(|| Expected { ty: if broken { Ty::ERROR } else { self.owned() }, why: Why::Unstated }),
+            result.unwrap_or_else(|| Expected {
+                ty: if broken { Ty::ERROR } else { self.owned() },
+                reason: Reason::Unstated,
+            }),
         )
     }
 

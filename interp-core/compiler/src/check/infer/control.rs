@@ -4,7 +4,7 @@ use alloc::{format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Exit, Expected, Inference, Why, deferred::Deferred};
+use super::{Expected, Inference, Reason, ReturnTarget, deferred::Deferred};
 use crate::{
     check::{
         solver::{Class, Ty},
@@ -89,7 +89,7 @@ impl Inference<'_, '_> {
     fn branch(&mut self, id: ast::ExprId, expected: &mut Option<Expected>) -> ExprId {
         let expr = self.expr(id, *expected);
         if expected.is_none() {
-            *expected = Why::FirstBranch(self.value_span(expr)).of(self.ty(expr));
+            *expected = Reason::FirstBranch(self.value_span(expr)).of(self.ty(expr));
         }
         expr
     }
@@ -114,12 +114,12 @@ impl Inference<'_, '_> {
         if otherwise.is_none() {
             match expected {
                 Some(expected) if !self.fits(Ty::UNIT, expected.ty, span) => self.missing_else(expected, span),
-                _ => expected = Why::NoElse.of(Ty::UNIT),
+                _ => expected = Reason::NoElse.of(Ty::UNIT),
             }
         }
         let mut arms = Vec::with_capacity(written.len());
         for &(condition, branch) in written {
-            let condition = self.expr(condition, Why::Condition.of(Ty::BOOL));
+            let condition = self.expr(condition, Reason::Condition.of(Ty::BOOL));
             arms.push((condition, self.branch(branch, &mut expected)));
         }
         let otherwise = otherwise.map(|branch| self.branch(branch, &mut expected));
@@ -139,7 +139,7 @@ impl Inference<'_, '_> {
         let mut arms = Vec::with_capacity(written.len());
         for arm in written {
             let pattern = self.bind(arm.pattern, self.ty(subject), Binder::Arm);
-            let guard = arm.guard.map(|guard| self.expr(guard, Why::Condition.of(Ty::BOOL)));
+            let guard = arm.guard.map(|guard| self.expr(guard, Reason::Condition.of(Ty::BOOL)));
             arms.push(Arm { pattern, guard, body: self.branch(arm.body, &mut expected) });
             self.end_scope(scope);
         }
@@ -173,7 +173,7 @@ impl Inference<'_, '_> {
 
     #[inline(never)]
     pub(super) fn in_region(&mut self, name: ast::Name, text: ast::ExprId, span: Span) -> ExprId {
-        let text = self.expr(text, Why::Unstated.of(Ty::STRING));
+        let text = self.expr(text, Reason::Unstated.of(Ty::STRING));
         let Some(&(_, region)) = self.body.regions.iter().rfind(|open| open.0 == name.symbol) else {
             self.unknown_region(name);
             return self.broken(span);
@@ -195,7 +195,7 @@ impl Inference<'_, '_> {
 
     /// `return value`.
     #[inline(never)]
-    pub(super) fn leave(&mut self, value: ast::ExprId, span: Span) -> ExprId {
+    pub(super) fn early_return(&mut self, value: ast::ExprId, span: Span) -> ExprId {
         let exit = self.exit_for("return", span);
         let in_region = self.body.regions.last().is_some_and(|open| open.1 >= exit.first_region);
         let value = self.expr(value, Some(exit.result).filter(|_| !in_region));
@@ -211,7 +211,7 @@ impl Inference<'_, '_> {
 
     /// `operand?`.
     #[inline(never)]
-    pub(super) fn question(&mut self, operand: ast::ExprId, span: Span) -> ExprId {
+    pub(super) fn try_operator(&mut self, operand: ast::ExprId, span: Span) -> ExprId {
         let (operand, ty) = self.stored(operand, None);
         let (exit, value) = (self.exit_for("?", span), self.owned());
         self.solve_or_defer(Deferred::Try { operand: ty, value, exit, span });
@@ -219,13 +219,13 @@ impl Inference<'_, '_> {
     }
 
     #[inline(never)]
-    fn exit_for(&mut self, form: &str, span: Span) -> Exit {
+    fn exit_for(&mut self, form: &str, span: Span) -> ReturnTarget {
         self.exit.unwrap_or_else(|| {
             let report = Diagnostic::new(Code::MisplacedExit, span, format!("`{form}` has no function to leave"));
             self.report(
                 report.hint("a constant or a session's `let` must get its value: use `match`, or write a function"),
             );
-            self.exit_to(Expected { ty: Ty::ERROR, why: Why::Unstated }, true)
+            self.exit_to(Expected { ty: Ty::ERROR, reason: Reason::Unstated }, true)
         })
     }
 }

@@ -1,14 +1,18 @@
-//! The forms that must know a type before they can be checked. If it is not known yet, they wait for it.
+//! The forms that must know a type before they can be checked: `p.x`, records and `?`.
+//!
+//! In `let f = fn(p) => p.x`, nothing says yet what `p` is. So `p.x` gets a fresh type variable and waits. At the end of
+//! the body a call such as `f(origin)` may have decided `p`, and the field is looked up then. If nothing has, `p` is the
+//! one record in scope that has an `x`.
 
 use alloc::{collections::VecDeque, format, string::String, vec::Vec};
 
 use ephapax_runtime::{collections::HashMap, source::Span};
 
-use super::{Exit, Expected, Inference, Why, record::Fields};
+use super::{Expected, Inference, Reason, ReturnTarget, record::Fields};
 use crate::{
     check::{
-        environment::{Meaning, Space},
-        solver::{Shape, Ty},
+        environment::{Namespace, Resolution},
+        solver::{Ty, TypeHead},
         suggest,
     },
     diagnostic::{Code, Diagnostic},
@@ -18,7 +22,7 @@ use crate::{
 
 /// What follows a dot.
 #[derive(Clone, Copy)]
-pub(super) enum Key {
+pub(super) enum Selector {
     Field(ast::Name),
     Position(u32),
     /// `fst` or `snd`. If nothing else tells, the operand is a pair.
@@ -26,15 +30,15 @@ pub(super) enum Key {
 }
 
 pub(super) enum Deferred {
-    Member { expr: ExprId, base: Ty, key: Key },
+    Member { expr: ExprId, base: Ty, key: Selector },
     Fields(Fields),
-    Try { operand: Ty, value: Ty, exit: Exit, span: Span },
+    Try { operand: Ty, value: Ty, exit: ReturnTarget, span: Span },
 }
 
 impl Inference<'_, '_> {
     /// `base.key`.
     #[inline(never)]
-    pub(super) fn member(&mut self, base: ExprId, key: Key, span: Span) -> ExprId {
+    pub(super) fn member(&mut self, base: ExprId, key: Selector, span: Span) -> ExprId {
         let base_type = self.ty(base);
         if self.still_unknown(base_type).is_none() {
             let (index, ty) = self.select(base, key, span);
@@ -48,7 +52,7 @@ impl Inference<'_, '_> {
 
     fn still_unknown(&mut self, ty: Ty) -> Option<Ty> {
         let target = self.pass.solver.peel(ty).1;
-        matches!(self.pass.solver.view(target), Shape::Open(class) if class.is_free()).then_some(target)
+        matches!(self.pass.solver.view(target), TypeHead::Open(class) if class.is_free()).then_some(target)
     }
 
     /// The unknown type that `work` waits for, if it still waits.
@@ -109,8 +113,8 @@ impl Inference<'_, '_> {
     fn guess(&mut self, work: &Deferred) -> Ty {
         let (span, hint) = match *work {
             Deferred::Fields(ref fields) => return self.guess_record(&fields.names, fields.span),
-            Deferred::Member { key: Key::Field(name), .. } => return self.guess_record(&[name], name.span),
-            Deferred::Member { key: Key::OfPair(_), .. } => {
+            Deferred::Member { key: Selector::Field(name), .. } => return self.guess_record(&[name], name.span),
+            Deferred::Member { key: Selector::OfPair(_), .. } => {
                 let items = self.pass.solver.fresh_parts(2);
                 return self.pass.solver.make(Head::Tuple, &items);
             }
@@ -118,7 +122,9 @@ impl Inference<'_, '_> {
                 (self.span(expr), "state its type, or take it apart with a pattern: `(a, b)`")
             }
             Deferred::Try { exit, span, .. } => match self.pass.solver.shape(exit.result.ty) {
-                Shape::Known(Head::Named(data)) if self.is_fallible(exit.result.ty) => return self.instance_of(data),
+                TypeHead::Known(Head::Named(data)) if self.is_fallible(exit.result.ty) => {
+                    return self.instance_of(data);
+                }
                 _ => (span, "state whether it is an `Option` or a `Result`"),
             },
         };
@@ -135,13 +141,13 @@ impl Inference<'_, '_> {
                 let ExprKind::Field(base, _) = self.body.exprs[expr].kind else { return };
                 let (used_as, (index, ty)) = (self.ty(expr), self.select(base, key, self.span(expr)));
                 (self.body.exprs[expr].kind, self.body.expr_types[expr.index()]) = (ExprKind::Field(base, index), ty);
-                self.expect(expr, Expected { ty: used_as, why: Why::Unstated });
+                self.expect(expr, Expected { ty: used_as, reason: Reason::Unstated });
             }
         }
     }
 
     /// The index and the type of a member of `base`, whose type is known.
-    fn select(&mut self, base: ExprId, key: Key, span: Span) -> (u32, Ty) {
+    fn select(&mut self, base: ExprId, key: Selector, span: Span) -> (u32, Ty) {
         let (borrow, ty) = self.pass.solver.peel(self.ty(base));
         let record = self.record_of(ty);
         let count = match record {
@@ -150,13 +156,15 @@ impl Inference<'_, '_> {
             None => 0,
         };
         let index = match key {
-            Key::Field(name) => record.and_then(|data| self.field_index(data, name.symbol)),
-            Key::Position(index) | Key::OfPair(index) => Some(index).filter(|&index| (index as usize) < count),
+            Selector::Field(name) => record.and_then(|data| self.field_index(data, name.symbol)),
+            Selector::Position(index) | Selector::OfPair(index) => {
+                Some(index).filter(|&index| (index as usize) < count)
+            }
         };
         let part = match (index, record, key) {
             (Some(index), Some(data), _) => self.field_type(data, 0, index as usize, ty),
             (Some(index), None, _) => self.pass.solver.part(ty, index as usize),
-            (None, Some(data), Key::Field(name)) => {
+            (None, Some(data), Selector::Field(name)) => {
                 self.no_such_field(data, ty, name);
                 Ty::ERROR
             }
@@ -166,19 +174,19 @@ impl Inference<'_, '_> {
     }
 
     #[cold]
-    fn no_member(&mut self, base: ExprId, ty: Ty, key: Key, count: usize, span: Span) -> Ty {
+    fn no_member(&mut self, base: ExprId, ty: Ty, key: Selector, count: usize, span: Span) -> Ty {
         let shown = self.show(ty);
         let report = match key {
             _ if self.pass.solver.is(ty, Head::Error) => return Ty::ERROR,
-            Key::Field(name) => {
+            Selector::Field(name) => {
                 let title = format!("`{shown}` has no field `{}`", self.pass.word(name.symbol));
                 Diagnostic { hint: self.method_hint(base, ty, name), ..Diagnostic::new(Code::Field, name.span, title) }
             }
-            Key::Position(index) | Key::OfPair(index) => {
+            Selector::Position(index) | Selector::OfPair(index) => {
                 let hint = match self.pass.solver.shape(ty) {
                     _ if count > 0 => Some(format!("its items are numbered from 0 to {}", count - 1)),
-                    Shape::Known(Head::List) => Some(format!("an item of a list is `xs[{index}]`")),
-                    Shape::Known(Head::Named(_)) => {
+                    TypeHead::Known(Head::List) => Some(format!("an item of a list is `xs[{index}]`")),
+                    TypeHead::Known(Head::Named(_)) => {
                         Some("take it apart with `match`, or with a pattern in a `let`".into())
                     }
                     _ => None,
@@ -193,16 +201,17 @@ impl Inference<'_, '_> {
     /// For `xs.len()`: the function to call instead.
     fn method_hint(&mut self, base: ExprId, ty: Ty, name: ast::Name) -> Option<String> {
         let home = match self.pass.solver.shape(ty) {
-            Shape::Known(Head::List) => "List".into(),
-            Shape::Known(Head::Map) => "Map".into(),
-            Shape::Known(Head::String | Head::RegionString) => "String".into(),
-            Shape::Known(Head::Named(data)) => self.pass.data[data].name.clone(),
+            TypeHead::Known(Head::List) => "List".into(),
+            TypeHead::Known(Head::Map) => "Map".into(),
+            TypeHead::Known(Head::String | Head::RegionString) => "String".into(),
+            TypeHead::Known(Head::Named(data)) => self.pass.data[data].name.clone(),
             _ => self.show(ty),
         };
         let module = self.pass.standard_module(&home);
-        let bare = matches!(self.pass.lookup(self.module, &[Space::Value], name.symbol), Some(Meaning::Function(_)));
+        let bare =
+            matches!(self.pass.lookup(self.module, &[Namespace::Value], name.symbol), Some(Resolution::Function(_)));
         let word = self.pass.word(name.symbol);
-        let exports = module.map(|module| self.pass.names_in(module, &[Space::Value], true)).unwrap_or_default();
+        let exports = module.map(|module| self.pass.names_in(module, &[Namespace::Value], true)).unwrap_or_default();
         let exact = [Some(word), suggest::synonym(word)].into_iter().flatten().find(|word| exports.contains(word));
         let function = match exact.or_else(|| suggest::closest(word, &mut exports.iter().copied())) {
             Some(found) if exact.is_some() || !bare => format!("{home}.{found}"),
@@ -218,15 +227,15 @@ impl Inference<'_, '_> {
     }
 
     pub(super) fn is_fallible(&self, ty: Ty) -> bool {
-        matches!(self.pass.solver.view(ty), Shape::Known(Head::Named(data))
+        matches!(self.pass.solver.view(ty), TypeHead::Known(Head::Named(data))
             if matches!(self.pass.data[data].kind, DataKind::Option | DataKind::Result))
     }
 
-    fn solve_try(&mut self, operand: Ty, value: Ty, exit: Exit, span: Span) {
+    fn solve_try(&mut self, operand: Ty, value: Ty, exit: ReturnTarget, span: Span) {
         let head = match self.pass.solver.shape(operand) {
-            Shape::Known(head) if self.is_fallible(operand) => head,
+            TypeHead::Known(head) if self.is_fallible(operand) => head,
             shape => {
-                if shape != Shape::Known(Head::Error) {
+                if shape != TypeHead::Known(Head::Error) {
                     let title = format!("`?` works on an `Option` or a `Result`, not on `{}`", self.show(operand));
                     self.report(Diagnostic::new(Code::BadOperand, span, title));
                 }

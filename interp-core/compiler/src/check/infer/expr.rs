@@ -4,11 +4,11 @@ use alloc::{format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Node, Why, deferred::Key, mismatch::EMPTY_MAP};
+use super::{Expected, Inference, Reason, TypedNode, deferred::Selector, mismatch::EMPTY_MAP};
 use crate::{
     check::{
         environment::SUM,
-        solver::{Class, Shape, Ty, Tys},
+        solver::{Class, Ty, TypeHead, Tys},
     },
     diagnostic::{Code, Diagnostic},
     syntax::ast::{self, ExprKind as Written, Width},
@@ -35,7 +35,7 @@ impl Inference<'_, '_> {
             Written::Field(base, name) => self.dotted(*base, *name, span),
             Written::Projection(base, index) => {
                 let base = self.expr(*base, None);
-                self.member(base, Key::Position(*index), span)
+                self.member(base, Selector::Position(*index), span)
             }
             Written::Index { list, index } => self.index(*list, *index, span),
             Written::Negate(operand) => self.negate(*operand, span),
@@ -48,8 +48,8 @@ impl Inference<'_, '_> {
             Written::Block { statements, result } => self.block(statements, *result, expected, span),
             Written::If { arms, otherwise } => self.conditional(arms, *otherwise, expected, span),
             Written::Match { subject, arms } => self.matching(*subject, arms, expected, span),
-            Written::Try(operand) => self.question(*operand, span),
-            Written::Return(value) => self.leave(*value, span),
+            Written::Try(operand) => self.try_operator(*operand, span),
+            Written::Return(value) => self.early_return(*value, span),
         };
         if let Some(expected) = expected
             && expected.ty != self.ty(expr)
@@ -61,14 +61,14 @@ impl Inference<'_, '_> {
 
     /// What is expected, under any borrow, if it has this head.
     pub(super) fn expecting(&mut self, expected: Option<Expected>, head: Head) -> Option<Expected> {
-        let Expected { ty, why } = expected?;
+        let Expected { ty, reason } = expected?;
         let ty = self.pass.solver.peel(ty).1;
-        self.pass.solver.is(ty, head).then_some(Expected { ty, why })
+        self.pass.solver.is(ty, head).then_some(Expected { ty, reason })
     }
 
     #[inline(never)]
     fn literal_expr(&mut self, literal: &ast::Literal, expected: Option<Expected>, span: Span) -> ExprId {
-        let node = Node::Expr(ExprId::new(self.body.exprs.len()));
+        let node = TypedNode::Expr(ExprId::new(self.body.exprs.len()));
         let (literal, ty) = self.literal(literal, expected.map(|expected| expected.ty), node, span);
         self.add(ExprKind::Literal(literal), ty, span)
     }
@@ -77,7 +77,7 @@ impl Inference<'_, '_> {
         &mut self,
         literal: &ast::Literal,
         context: Option<Ty>,
-        node: Node,
+        node: TypedNode,
         span: Span,
     ) -> (Literal, Ty) {
         match *literal {
@@ -113,7 +113,7 @@ impl Inference<'_, '_> {
         let expected = expected.filter(|expected| self.pass.solver.part_count(expected.ty) == items.len());
         let (mut exprs, mut types) = (Vec::with_capacity(items.len()), Tys::new());
         for (index, &item) in items.iter().enumerate() {
-            let expected = expected.and_then(|tuple| tuple.why.of(self.pass.solver.part(tuple.ty, index)));
+            let expected = expected.and_then(|tuple| tuple.reason.of(self.pass.solver.part(tuple.ty, index)));
             let (expr, ty) = self.stored(item, expected);
             exprs.push(expr);
             types.push(ty);
@@ -130,7 +130,7 @@ impl Inference<'_, '_> {
             None if self.pass.solver.restrict(self.ty(expr), Class::OWNED) => self.ty(expr),
             None => {
                 let ty = self.owned();
-                self.expect(expr, Expected { ty, why: Why::Unstated });
+                self.expect(expr, Expected { ty, reason: Reason::Unstated });
                 ty
             }
         };
@@ -140,11 +140,11 @@ impl Inference<'_, '_> {
     #[inline(never)]
     fn list(&mut self, items: &[ast::ExprId], expected: Option<Expected>, span: Span) -> ExprId {
         let list = self.expecting(expected, Head::List);
-        let mut expected = list.and_then(|list| list.why.of(self.pass.solver.part(list.ty, 0)));
+        let mut expected = list.and_then(|list| list.reason.of(self.pass.solver.part(list.ty, 0)));
         let mut exprs = Vec::with_capacity(items.len());
         for &item in items {
             let (expr, ty) = self.stored(item, expected);
-            expected = expected.or(Why::FirstItem(self.span(expr)).of(ty));
+            expected = expected.or(Reason::FirstItem(self.span(expr)).of(ty));
             exprs.push(expr);
         }
         let item = expected.map_or_else(|| self.owned(), |expected| expected.ty);
@@ -171,9 +171,9 @@ impl Inference<'_, '_> {
     #[inline(never)]
     fn index(&mut self, list: ast::ExprId, index: ast::ExprId, span: Span) -> ExprId {
         let list = self.expr(list, None);
-        let index = self.expr(index, Why::Index.of(Ty::I32));
+        let index = self.expr(index, Reason::Index.of(Ty::I32));
         let (borrow, target) = self.pass.solver.peel(self.ty(list));
-        let ty = match self.open_up(target, Head::List, 1) {
+        let ty = match self.destructure(target, Head::List, 1) {
             Some(parts) => self.part_of_borrow(borrow, parts[0]),
             None => self.not_a_list(list, target),
         };
@@ -185,12 +185,12 @@ impl Inference<'_, '_> {
         let title = format!("`{}` cannot be indexed: it is not a list", self.show(ty));
         let mut report = Diagnostic::new(Code::BadOperand, self.span(list), title);
         report.hint = match self.pass.solver.shape(ty) {
-            Shape::Known(Head::String | Head::RegionString) => {
+            TypeHead::Known(Head::String | Head::RegionString) => {
                 Some("use `String.byte_at(s, i)`, `String.slice(s, from, to)` or `String.chars(s)`".into())
             }
-            Shape::Known(Head::Map) => Some("`Map.get(m, key)` gives an `Option`".into()),
-            Shape::Known(Head::Unit) if self.is_empty_braces(list) => Some(EMPTY_MAP.into()),
-            Shape::Known(Head::Tuple) => Some("the items of a tuple are `t.0`, `t.1` and so on".into()),
+            TypeHead::Known(Head::Map) => Some("`Map.get(m, key)` gives an `Option`".into()),
+            TypeHead::Known(Head::Unit) if self.is_empty_braces(list) => Some(EMPTY_MAP.into()),
+            TypeHead::Known(Head::Tuple) => Some("the items of a tuple are `t.0`, `t.1` and so on".into()),
             _ => None,
         };
         self.report(report);
@@ -198,12 +198,12 @@ impl Inference<'_, '_> {
     }
 
     /// The parts of `ty`, if it has this head and so many parts, or can be given them.
-    pub(super) fn open_up(&mut self, ty: Ty, head: Head, count: usize) -> Option<Tys> {
+    pub(super) fn destructure(&mut self, ty: Ty, head: Head, count: usize) -> Option<Tys> {
         let solver = &mut self.pass.solver;
         match solver.shape(ty) {
-            Shape::Known(Head::Error) => Some(Tys::from_elem(Ty::ERROR, count)),
-            Shape::Known(known) => (known == head && solver.part_count(ty) == count).then(|| solver.parts(ty)),
-            Shape::Open(_) => {
+            TypeHead::Known(Head::Error) => Some(Tys::from_elem(Ty::ERROR, count)),
+            TypeHead::Known(known) => (known == head && solver.part_count(ty) == count).then(|| solver.parts(ty)),
+            TypeHead::Open(_) => {
                 let parts = solver.fresh_parts(count);
                 let made = solver.make(head, &parts);
                 solver.unify(ty, made).then_some(parts)

@@ -4,11 +4,11 @@ use alloc::{boxed::Box, format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Inference, Node, Scratch};
+use super::{Inference, Scratch, TypedNode};
 use crate::{
     check::{
         environment::Change,
-        solver::{Class, Shape, Ty},
+        solver::{Class, Ty, TypeHead},
         whole,
     },
     diagnostic::{Code, Diagnostic},
@@ -25,7 +25,7 @@ impl Inference<'_, '_> {
             self.release();
             return needed;
         }
-        self.settle();
+        self.resolve_types();
         self.store(params, root);
         self.release();
         Vec::new()
@@ -38,11 +38,11 @@ impl Inference<'_, '_> {
     }
 
     /// Gives every node its final type.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn resolve_types(&mut self) {
         if !self.body.deferred.is_empty() {
             self.solve_deferred();
         }
-        self.settle_integers();
+        self.default_integers();
         // Names go first: a type that contains itself is best reported at one.
         for index in 0..self.body.locals.len() {
             self.body.locals[index].ty = self.resolve(self.body.local_types[index], self.body.locals[index].span);
@@ -53,7 +53,7 @@ impl Inference<'_, '_> {
         for index in 0..self.body.patterns.len() {
             self.body.patterns[index].ty = self.resolve(self.body.pattern_types[index], self.body.patterns[index].span);
         }
-        self.settle_floats();
+        self.round_floats();
         for index in 0..self.body.statements.len() {
             let (expr, semicolon) = self.body.statements[index];
             let ty = self.body.exprs[expr].ty;
@@ -78,10 +78,10 @@ impl Inference<'_, '_> {
         resolved
     }
 
-    fn settle_integers(&mut self) {
+    fn default_integers(&mut self) {
         for index in 0..self.body.wide_integers.len() {
             let (ty, span) = self.body.wide_integers[index];
-            if self.pass.solver.shape(ty) == Shape::Open(Class::INTEGER) {
+            if self.pass.solver.shape(ty) == TypeHead::Open(Class::INTEGER) {
                 self.pass.solver.unify(ty, Ty::I64);
             } else if self.pass.solver.find(ty) == Ty::I32 {
                 let report = Diagnostic::new(Code::BadLiteral, span, "this number does not fit an `I32`");
@@ -90,16 +90,16 @@ impl Inference<'_, '_> {
         }
     }
 
-    fn settle_floats(&mut self) {
+    fn round_floats(&mut self) {
         for index in 0..self.body.floats.len() {
             let (node, single) = self.body.floats[index];
             let (literal, ty, span) = match node {
-                Node::Expr(id) => {
+                TypedNode::Expr(id) => {
                     let expr = &mut self.body.exprs[id];
                     let ExprKind::Literal(literal) = &mut expr.kind else { continue };
                     (literal, expr.ty, expr.span)
                 }
-                Node::Pattern(id) => {
+                TypedNode::Pattern(id) => {
                     let pattern = &mut self.body.patterns[id];
                     let PatternKind::Literal(literal) = &mut pattern.kind else { continue };
                     (literal, pattern.ty, pattern.span)

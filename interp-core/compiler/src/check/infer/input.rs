@@ -6,11 +6,11 @@ use alloc::{vec, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Why};
+use super::{Expected, Inference, Reason};
 use crate::{
     check::{
         Checked, Kind,
-        environment::{Entry, Meaning, ModuleId, Origin, Signature, Space},
+        environment::{Entry, ModuleId, Namespace, Resolution, Signature, Visibility},
         pass::Pass,
         solver::Ty,
     },
@@ -47,7 +47,8 @@ impl Inference<'_, '_> {
     fn input(mut self, kind: Kind, span: Span, bindings: &mut Vec<GlobalId>) -> Vec<FunctionId> {
         let tree = self.tree;
         let params = self.parameters(&[], &[], span);
-        let result = Expected { ty: if tree.result.is_some() { self.owned() } else { Ty::UNIT }, why: Why::Unstated };
+        let result =
+            Expected { ty: if tree.result.is_some() { self.owned() } else { Ty::UNIT }, reason: Reason::Unstated };
         let binds = tree.statements.iter().any(|statement| matches!(statement, ast::Statement::Let { .. }));
         self.exit = (kind == Kind::Expression || !binds).then(|| self.exit_to(result, false));
         // Each statement, with the names that it binds.
@@ -64,7 +65,7 @@ impl Inference<'_, '_> {
             return self.finish(params, root);
         }
         self.body.exprs[root].kind = ExprKind::Block { statements: Vec::new(), result: value };
-        self.settle();
+        self.resolve_types();
 
         let declares_functions = tree.items.iter().any(|item| matches!(item.kind, ast::ItemKind::Function(_)));
         let mut globals = vec![None; self.body.locals.len()];
@@ -110,8 +111,8 @@ impl Inference<'_, '_> {
             exactly_once,
             consumed: None,
         });
-        let entry = Entry { meaning: Meaning::Global(global), origin: Origin::Exported, span };
-        self.pass.env.define(ModuleId::TOP, Space::Value, name, entry);
+        let entry = Entry { resolution: Resolution::Global(global), visibility: Visibility::Exported, span };
+        self.pass.env.define(ModuleId::TOP, Namespace::Value, name, entry);
         let value = self.add(ExprKind::Local(local), ty.into(), span);
         let fill = self.add(ExprKind::SetGlobal(global, value), Ty::UNIT, span);
         (self.body.exprs[value].ty, self.body.exprs[fill].ty) = (ty, TypeId::UNIT);

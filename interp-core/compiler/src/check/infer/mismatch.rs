@@ -1,22 +1,25 @@
 //! The wording of type mismatches.
+//!
+//! A message has the two types, a label on the source of the expectation, which is its [`Reason`], and at most one hint.
+//! Hints are tried from the most specific to the least: `List.sum([1i64])` is told of `List.sum_i64`, and not of `as`.
 
 use alloc::{format, string::String};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Why};
+use super::{Expected, Inference, Reason};
 use crate::{
     check::{
-        environment::{Meaning, Space},
+        environment::{Namespace, Resolution},
         show::{Contrast, EARLIER, shown_head},
-        solver::{Class, Shape, Ty},
+        solver::{Class, Ty, TypeHead},
         suggest::{JSON_NULL, counted, shorten},
     },
     diagnostic::{Code, Diagnostic},
     typed::{DataId, DataKind, ExprId, ExprKind, Head, Literal, Statement},
 };
 
-impl Why {
+impl Reason {
     fn explain(self, report: Diagnostic) -> Diagnostic {
         match self {
             Self::Annotation(span) => report.also(span, "expected because of this"),
@@ -83,23 +86,24 @@ impl Inference<'_, '_> {
         } else {
             report.hint = self.mismatch_hint(expr, found, Expected { ty, ..expected });
         }
-        self.report(expected.why.explain(report));
+        self.report(expected.reason.explain(report));
     }
 
-    fn mismatch_hint(&mut self, expr: ExprId, found: Ty, Expected { ty, why }: Expected) -> Option<String> {
+    fn mismatch_hint(&mut self, expr: ExprId, found: Ty, Expected { ty, reason }: Expected) -> Option<String> {
         let (got, wanted) = (self.pass.solver.shape(found), self.pass.solver.shape(ty));
-        let is_integer = |shape| matches!(shape, Shape::Known(Head::I32 | Head::I64) | Shape::Open(Class::INTEGER));
-        let is_float = |shape| matches!(shape, Shape::Known(Head::F32 | Head::F64) | Shape::Open(Class::FLOAT));
+        let is_integer =
+            |shape| matches!(shape, TypeHead::Known(Head::I32 | Head::I64) | TypeHead::Open(Class::INTEGER));
+        let is_float = |shape| matches!(shape, TypeHead::Known(Head::F32 | Head::F64) | TypeHead::Open(Class::FLOAT));
         let is_number = |shape| is_integer(shape) || is_float(shape);
         if let Some(hint) = self.arguments_hint(expr).filter(|_| got != wanted) {
             return Some(hint);
         }
-        if let Some(hint) = self.sibling_hint(found, why).or_else(|| self.hidden_value_hint(expr)) {
+        if let Some(hint) = self.sibling_hint(found, reason).or_else(|| self.hidden_value_hint(expr)) {
             return Some(hint);
         }
-        Some(match (why, &self.body.exprs[expr].kind) {
-            (Why::NoResult(_), _) => format!("state the result after the parameters: `-> {}`", self.show(found)),
-            (Why::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
+        Some(match (reason, &self.body.exprs[expr].kind) {
+            (Reason::NoResult(_), _) => format!("state the result after the parameters: `-> {}`", self.show(found)),
+            (Reason::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
             (_, ExprKind::Literal(Literal::Int(value))) if is_float(wanted) => format!("write `{value}.0`"),
             _ if self.is_empty_braces(expr) && self.empty_braces_hint(ty).is_some() => {
                 self.empty_braces_hint(ty)?.into()
@@ -108,8 +112,8 @@ impl Inference<'_, '_> {
                 self.braces_hint(ty)?.into()
             }
             _ if self.is_json(ty) => self.json_hint(expr, found)?.into(),
-            (Why::Unstated | Why::LibraryParameter(..), ExprKind::Lambda { .. })
-                if wanted == Shape::Known(Head::List) =>
+            (Reason::Unstated | Reason::LibraryParameter(..), ExprKind::Lambda { .. })
+                if wanted == TypeHead::Known(Head::List) =>
             {
                 "the list comes first and the function last, as in `List.map(xs, f)` and `List.fold(xs, start, f)`"
                     .into()
@@ -122,26 +126,28 @@ impl Inference<'_, '_> {
                 };
                 format!("no conversion is implicit: write `… as {}`{loss}", self.show(ty))
             }
-            (Why::Parameter(_), ExprKind::Literal(Literal::Unit)) => "this function needs an argument".into(),
+            (Reason::Parameter(_), ExprKind::Literal(Literal::Unit)) => "this function needs an argument".into(),
             _ if got == wanted => return None,
             _ if self.is_fallible(found) && !self.is_fallible(ty) => self.unwrapping_hint(found)?.into(),
-            (Why::Condition, _) => "a condition is a `Bool`: compare the value with something, as in `n != 0`".into(),
-            (Why::Index, _) => "an index is an `I32`".into(),
+            (Reason::Condition, _) => {
+                "a condition is a `Bool`: compare the value with something, as in `n != 0`".into()
+            }
+            (Reason::Index, _) => "an index is an `I32`".into(),
             _ => match (self.kind_of(found), self.kind_of(ty), got, wanted) {
                 (Some(DataKind::Option), Some(DataKind::Result), ..) => {
                     "`Option.ok_or(x, error)` gives a `Result`".into()
                 }
                 (_, Some(DataKind::Option), ..) => "wrap it: `Some(…)`".into(),
                 (_, Some(DataKind::Result), ..) => "wrap it: `Ok(…)` or `Err(…)`".into(),
-                (.., Shape::Known(Head::String), Shape::Known(Head::RegionString)) => {
+                (.., TypeHead::Known(Head::String), TypeHead::Known(Head::RegionString)) => {
                     "`String.new@r(text)` makes a string in the region `r`".into()
                 }
-                (.., Shape::Known(Head::Function | Head::Unit), _) => return None,
-                (.., Shape::Known(Head::String)) => "`to_string(x)` gives any value as text".into(),
-                (.., Shape::Known(Head::String), _) if is_number(wanted) => {
+                (.., TypeHead::Known(Head::Function | Head::Unit), _) => return None,
+                (.., TypeHead::Known(Head::String)) => "`to_string(x)` gives any value as text".into(),
+                (.., TypeHead::Known(Head::String), _) if is_number(wanted) => {
                     "`String.parse_i32(s)` and its siblings read a number from text".into()
                 }
-                (.., Shape::Known(Head::Param(_))) => {
+                (.., TypeHead::Known(Head::Param(_))) => {
                     "the caller chooses a type parameter, so it may be any type".into()
                 }
                 _ => return None,
@@ -150,8 +156,8 @@ impl Inference<'_, '_> {
     }
 
     /// For `List.sum([1i64])`: the function of the library that does the same for the argument's type of number.
-    fn sibling_hint(&mut self, found: Ty, why: Why) -> Option<String> {
-        let Why::LibraryParameter(function, index) = why else { return None };
+    fn sibling_hint(&mut self, found: Ty, reason: Reason) -> Option<String> {
+        let Reason::LibraryParameter(function, index) = reason else { return None };
         let number = self.number_in(found)?;
         let home = self.pass.env.modules[self.pass.env.signatures[function.index()].module].path.clone();
         let name = String::from(self.pass.functions[function].name.rsplit('.').next()?);
@@ -160,8 +166,8 @@ impl Inference<'_, '_> {
         [(&*home, &*suffixed), (&*home, stem), (&*number, &*name)].into_iter().find_map(|(path, name)| {
             let module = if path == home { None } else { self.pass.standard_module(path) };
             let module = module.unwrap_or(self.pass.env.signatures[function.index()].module);
-            let meaning = self.pass.member(self.module, module, Space::Value, self.pass.names.find(name)?)?;
-            let Meaning::Function(sibling) = meaning else { return None };
+            let resolution = self.pass.member(self.module, module, Namespace::Value, self.pass.names.find(name)?)?;
+            let Resolution::Function(sibling) = resolution else { return None };
             let param = Ty::from(*self.pass.functions[sibling].params.get(usize::from(index))?);
             let sibling = &self.pass.functions[sibling].name;
             (self.number_in(param)? == number).then(|| format!("for `{}`, use `{sibling}`", self.show(param)))
@@ -171,7 +177,7 @@ impl Inference<'_, '_> {
     /// The name of the type of a number, or of the numbers in a list.
     fn number_in(&self, ty: Ty) -> Option<String> {
         let solver = &self.pass.solver;
-        let item = if solver.view(ty) == Shape::Known(Head::List) { solver.part(ty, 0) } else { ty };
+        let item = if solver.view(ty) == TypeHead::Known(Head::List) { solver.part(ty, 0) } else { ty };
         matches!(shown_head(solver.view(item))?, Head::I32 | Head::I64 | Head::F32 | Head::F64).then(|| self.show(item))
     }
 
@@ -179,7 +185,7 @@ impl Inference<'_, '_> {
     fn hidden_value_hint(&self, expr: ExprId) -> Option<String> {
         let ExprKind::Constructor(..) = self.body.exprs[expr].kind else { return None };
         let word = self.pass.sources.text(self.span(expr));
-        self.pass.env.entry(self.module, Space::Value, self.pass.names.find(word)?)?;
+        self.pass.env.entry(self.module, Namespace::Value, self.pass.names.find(word)?)?;
         Some(format!("the constructor `{word}` hides the value of that name; rename one of them"))
     }
 
@@ -188,7 +194,7 @@ impl Inference<'_, '_> {
         match &self.body.exprs[expr].kind {
             ExprKind::Block { statements, result: None } => statements.is_empty(),
             ExprKind::Local(_) | ExprKind::Global(_) => {
-                self.pass.solver.view(self.ty(expr)) == Shape::Known(Head::Unit)
+                self.pass.solver.view(self.ty(expr)) == TypeHead::Known(Head::Unit)
             }
             _ => false,
         }
@@ -196,7 +202,7 @@ impl Inference<'_, '_> {
 
     fn empty_braces_hint(&self, wanted: Ty) -> Option<&'static str> {
         match self.pass.solver.view(wanted) {
-            Shape::Known(Head::Map) => Some(EMPTY_MAP),
+            TypeHead::Known(Head::Map) => Some(EMPTY_MAP),
             _ if self.is_json(wanted) => Some("`{}` is an empty block; an empty JSON object is `Json.object([])`"),
             _ => self.record_of(wanted).map(|_| "`{}` is an empty block; a record is built with all its fields"),
         }
@@ -205,7 +211,7 @@ impl Inference<'_, '_> {
     /// For a record or a list that is written where a map or a JSON value is wanted.
     pub(super) fn braces_hint(&self, wanted: Ty) -> Option<&'static str> {
         match self.pass.solver.view(wanted) {
-            Shape::Known(Head::Map) => Some("a map is `Map.new()`, or `Map.from_entries([(\"a\", 1)])`"),
+            TypeHead::Known(Head::Map) => Some("a map is `Map.new()`, or `Map.from_entries([(\"a\", 1)])`"),
             _ if self.is_json(wanted) => Some("write `Json.object([(\"a\", Json.Int(1))])` or `Json.Array([…])`"),
             _ => None,
         }
@@ -230,7 +236,7 @@ impl Inference<'_, '_> {
     }
 
     fn kind_of(&self, ty: Ty) -> Option<DataKind> {
-        let Shape::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
+        let TypeHead::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
         Some(self.pass.data[data].kind)
     }
 
@@ -268,7 +274,7 @@ impl Inference<'_, '_> {
     pub(super) fn missing_else(&mut self, expected: Expected, span: Span) {
         let title = format!("expected `{}`, but this `if` has no `else`", self.show(expected.ty));
         let report = Diagnostic::new(Code::Mismatch, span, title).hint("add an `else` branch with a value");
-        self.report(expected.why.explain(report));
+        self.report(expected.reason.explain(report));
     }
 
     #[cold]
@@ -280,7 +286,7 @@ impl Inference<'_, '_> {
             (Some(DataKind::Result), Some(DataKind::Result)) => "convert the error: `Result.map_err(x, f)?`",
             _ => "change the function's result type, or handle the failure here with `match`",
         };
-        self.report(result.why.explain(Diagnostic::new(Code::Mismatch, span, title).hint(hint)));
+        self.report(result.reason.explain(Diagnostic::new(Code::Mismatch, span, title).hint(hint)));
     }
 
     /// A statement whose type is not `()`.

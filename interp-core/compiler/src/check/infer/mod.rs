@@ -1,7 +1,9 @@
 //! Infers the types in one body, and builds its typed tree.
 //!
-//! An expected type flows down wherever there is one, and unification decides the rest. What needs to know a type that
-//! is still unknown, such as a field access, is [`deferred`]. The walk recurses only as deep as the source nests.
+//! Checking is bidirectional: an expected type flows down wherever there is one, and unification decides the rest. In
+//! `let xs: [I64] = [1]`, the list passes `I64` down to the literal. In `let xs = []`, the item's type stays a variable
+//! until a later use decides it. What needs to know a type that is still unknown, such as a field access, is
+//! [`deferred`]. The walk recurses only as deep as the source nests.
 
 mod call;
 mod control;
@@ -26,7 +28,7 @@ use super::{
     pass::Pass,
     solver::{Class, Ty, Tys},
     whole::Demand,
-    written::{Place, Site},
+    written::{TypeContext, TypePosition},
 };
 use crate::{
     diagnostic::Diagnostic,
@@ -38,11 +40,12 @@ use crate::{
 #[derive(Clone, Copy)]
 struct Expected {
     ty: Ty,
-    why: Why,
+    reason: Reason,
 }
 
+/// Why a type is expected. It decides the second label of a mismatch, and often its hint.
 #[derive(Clone, Copy)]
-enum Why {
+enum Reason {
     Unstated,
     Annotation(Span),
     Parameter(Span),
@@ -58,15 +61,15 @@ enum Why {
     NoElse,
 }
 
-impl Why {
+impl Reason {
     fn of(self, ty: Ty) -> Option<Expected> {
-        Some(Expected { ty, why: self })
+        Some(Expected { ty, reason: self })
     }
 }
 
 /// Where `return` and `?` go.
 #[derive(Clone, Copy)]
-struct Exit {
+struct ReturnTarget {
     result: Expected,
     /// They leave the regions from this one on.
     first_region: RegionId,
@@ -75,7 +78,7 @@ struct Exit {
 
 /// A node of the typed tree that is completed later.
 #[derive(Clone, Copy)]
-enum Node {
+enum TypedNode {
     Expr(ExprId),
     Pattern(PatternId),
 }
@@ -103,7 +106,7 @@ pub struct Scratch {
     /// The integers that do not fit an I32.
     wide_integers: Vec<(Ty, Span)>,
     /// Every float, with its value as an F32.
-    floats: Vec<(Node, f32)>,
+    floats: Vec<(TypedNode, f32)>,
     /// The statements that may have a value, and whether a `;` follows.
     statements: Vec<(ExprId, bool)>,
     /// What `return` gives outside lambdas.
@@ -117,7 +120,7 @@ struct Inference<'p, 'a> {
     function: FunctionId,
     type_params: &'p [ast::Name],
     body: Scratch,
-    exit: Option<Exit>,
+    exit: Option<ReturnTarget>,
     /// The initializers of the constants that it met before their types were inferred.
     needed: Vec<FunctionId>,
     errors_before: usize,
@@ -155,10 +158,11 @@ impl<'p, 'a> Inference<'p, 'a> {
         let (types, result): (Tys, Ty) =
             (function.params.iter().map(|&ty| ty.into()).collect(), function.result.into());
         let params = self.parameters(&declared.params, &types, name.span);
-        let why = declared.result.map_or(Why::NoResult(name.span), |ty| Why::Annotation(self.tree.types[ty].span));
-        self.exit = Some(self.exit_to(Expected { ty: result, why }, false));
+        let reason =
+            declared.result.map_or(Reason::NoResult(name.span), |ty| Reason::Annotation(self.tree.types[ty].span));
+        self.exit = Some(self.exit_to(Expected { ty: result, reason }, false));
         let root = match declared.body {
-            Some(body) => self.expr(body, why.of(result)),
+            Some(body) => self.expr(body, reason.of(result)),
             None => self.broken(name.span),
         };
         (params, root)
@@ -167,14 +171,16 @@ impl<'p, 'a> Inference<'p, 'a> {
     fn constant_body(&mut self, written: Option<ast::TypeId>, value: ast::ExprId) -> (Vec<PatternId>, ExprId) {
         let params = self.parameters(&[], &[], self.tree.exprs[value].span);
         let expected = match written {
-            Some(ty) => Why::Annotation(self.tree.types[ty].span).of(self.pass.functions[self.function].result.into()),
-            None => Why::Unstated.of(self.owned()),
+            Some(ty) => {
+                Reason::Annotation(self.tree.types[ty].span).of(self.pass.functions[self.function].result.into())
+            }
+            None => Reason::Unstated.of(self.owned()),
         };
         (params, self.expr(value, expected))
     }
 
-    fn exit_to(&self, result: Expected, in_lambda: bool) -> Exit {
-        Exit { result, first_region: self.pass.env.next_region(), in_lambda }
+    fn exit_to(&self, result: Expected, in_lambda: bool) -> ReturnTarget {
+        ReturnTarget { result, first_region: self.pass.env.next_region(), in_lambda }
     }
 
     fn add(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
@@ -200,14 +206,17 @@ impl<'p, 'a> Inference<'p, 'a> {
         self.pass.solver.fresh(Class::OWNED)
     }
 
-    fn site(&self) -> Site<'p> {
-        let place = Place::Body { regions: &[] };
-        Site { module: self.module, tree: self.tree, type_params: self.type_params, place }
+    fn context(&self) -> TypeContext<'p> {
+        let place = TypePosition::Body { regions: &[] };
+        TypeContext { module: self.module, tree: self.tree, type_params: self.type_params, place }
     }
 
     fn annotation(&mut self, written: ast::TypeId) -> Expected {
-        let site = Site { place: Place::Body { regions: &self.body.regions }, ..self.site() };
-        Expected { ty: self.pass.written_type(&site, written), why: Why::Annotation(self.tree.types[written].span) }
+        let context = TypeContext { place: TypePosition::Body { regions: &self.body.regions }, ..self.context() };
+        Expected {
+            ty: self.pass.written_type(&context, written),
+            reason: Reason::Annotation(self.tree.types[written].span),
+        }
     }
 
     fn show(&self, ty: Ty) -> String {
@@ -230,16 +239,17 @@ impl<'p, 'a> Inference<'p, 'a> {
     /// Whether a value of type `found`, at `span`, can stand for an `expected`. If so, it now does.
     fn fits(&mut self, found: Ty, expected: Ty, span: Span) -> bool {
         let fits = found == expected || self.pass.solver.coerce(found, expected);
-        for stand_in in self.pass.solver.stand_ins.drain(..) {
-            self.body.demands.push((stand_in.target, Demand::StandIn(stand_in.mistake), span));
+        for coercion in self.pass.solver.borrow_coercions.drain(..) {
+            self.body.demands.push((coercion.target, Demand::BorrowCoercion(coercion.mismatch), span));
         }
         fits
     }
 
-    /// Learns what it can from `expected` ahead of time. The real comparison comes later, and reports.
-    fn anticipate(&mut self, found: Ty, expected: Ty) {
+    /// Call it before checking the parts of an expression, so that they see what is expected of the whole. It reports
+    /// nothing, since the real comparison comes later.
+    fn unify_early(&mut self, found: Ty, expected: Ty) {
         self.pass.solver.unify(found, expected);
-        self.pass.solver.stand_ins.clear();
+        self.pass.solver.borrow_coercions.clear();
     }
 
     fn expect(&mut self, expr: ExprId, expected: Expected) {

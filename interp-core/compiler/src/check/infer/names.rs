@@ -4,12 +4,12 @@ use alloc::{boxed::Box, format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, deferred::Key};
+use super::{Expected, Inference, deferred::Selector};
 use crate::{
     check::{
-        environment::{Meaning, Space, Special},
+        environment::{Namespace, Resolution, SpecialTyping},
         lookup::Qualifier,
-        solver::{Class, Shape, Ty, Tys},
+        solver::{Class, Ty, TypeHead, Tys},
         suggest,
     },
     diagnostic::{Code, Diagnostic},
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A constructor wins over a value.
-const SPACES: [Space; 2] = [Space::Constructor, Space::Value];
+const SPACES: [Namespace; 2] = [Namespace::Constructor, Namespace::Value];
 
 impl Inference<'_, '_> {
     pub(super) fn local(&self, name: Symbol) -> Option<LocalId> {
@@ -57,15 +57,15 @@ impl Inference<'_, '_> {
         if self.is_primitive(name.symbol) {
             return self.primitive_as_function(name);
         }
-        let meaning = self.pass.lookup(self.module, &SPACES, name.symbol);
-        let meaning = meaning.unwrap_or_else(|| self.unknown_name(name, expected));
-        self.mention(meaning, name.span)
+        let resolution = self.pass.lookup(self.module, &SPACES, name.symbol);
+        let resolution = resolution.unwrap_or_else(|| self.unknown_name(name, expected));
+        self.mention(resolution, name.span)
     }
 
     #[cold]
-    fn unknown_name(&mut self, name: ast::Name, expected: Option<Expected>) -> Meaning {
+    fn unknown_name(&mut self, name: ast::Name, expected: Option<Expected>) -> Resolution {
         if expected.is_some_and(|expected| self.reports_null_for_json(name, expected.ty)) {
-            return Meaning::Broken;
+            return Resolution::Broken;
         }
         if !self.body.closures.contains(&name.symbol) {
             let locals: Vec<Symbol> = self.body.bound.iter().map(|&(symbol, _)| symbol).collect();
@@ -76,7 +76,7 @@ impl Inference<'_, '_> {
             .label("a closure cannot call itself")
             .hint(format!("to recurse, declare it at the top level: `fn {word}(…)`"));
         self.report(report);
-        Meaning::Broken
+        Resolution::Broken
     }
 
     /// Reports an unknown name such as `null` if a `Json` is wanted in its place, and tells whether it did.
@@ -92,14 +92,14 @@ impl Inference<'_, '_> {
         fits
     }
 
-    fn mention(&mut self, meaning: Meaning, span: Span) -> ExprId {
-        match meaning {
-            Meaning::Function(function) => self.instance(function, span),
-            Meaning::Global(global) => {
+    fn mention(&mut self, resolution: Resolution, span: Span) -> ExprId {
+        match resolution {
+            Resolution::Function(function) => self.instance(function, span),
+            Resolution::Global(global) => {
                 let ty = self.global_type(global);
                 self.add(ExprKind::Global(global), ty, span)
             }
-            Meaning::Constructor(data, variant) => {
+            Resolution::Constructor(data, variant) => {
                 let (arguments, info) = (self.data_arguments(data), &self.pass.env.data[data.index()]);
                 let ty = self.pass.solver.substitute(info.constructors[variant as usize], &arguments, &info.regions);
                 self.add(ExprKind::Constructor(data, variant), ty, span)
@@ -132,7 +132,7 @@ impl Inference<'_, '_> {
 
     fn instance(&mut self, function: FunctionId, span: Span) -> ExprId {
         let (solver, signature) = (&mut self.pass.solver, &self.pass.env.signatures[function.index()]);
-        let class = if signature.special == Some(Special::Numeric) { Class::NUMBER } else { Class::OWNED };
+        let class = if signature.special == Some(SpecialTyping::Numeric) { Class::NUMBER } else { Class::OWNED };
         let count = self.pass.functions[function].type_params.len();
         let regions = &signature.regions[..signature.tied_regions];
         let mut arguments: Tys = (0..count).map(|_| solver.fresh(class)).collect();
@@ -149,15 +149,15 @@ impl Inference<'_, '_> {
     /// `base.name`: a module's export, a type's constructor or a record's field.
     #[inline(never)]
     pub(super) fn dotted(&mut self, base: ast::ExprId, name: ast::Name, span: Span) -> ExprId {
-        let meaning = match self.qualifier(base, name.symbol) {
+        let resolution = match self.qualifier(base, name.symbol) {
             Some(qualifier) => self.pass.qualified(self.module, qualifier, &SPACES, name),
-            None if self.is_unknown_module(base) => Meaning::Broken,
+            None if self.is_unknown_module(base) => Resolution::Broken,
             None => {
                 let base = self.expr(base, None);
-                return self.member(base, Key::Field(name), span);
+                return self.member(base, Selector::Field(name), span);
             }
         };
-        self.mention(meaning, span)
+        self.mention(resolution, span)
     }
 
     /// Reports it if so.
@@ -168,7 +168,7 @@ impl Inference<'_, '_> {
             && !self.is_declared(symbol)
             && self.pass.lookup(self.module, &SPACES, symbol).is_none();
         if unknown {
-            self.pass.unknown(self.module, &[Space::Module], ast::Name { symbol, span }, &[]);
+            self.pass.unknown(self.module, &[Namespace::Module], ast::Name { symbol, span }, &[]);
         }
         unknown
     }
@@ -183,7 +183,7 @@ impl Inference<'_, '_> {
                     return None;
                 }
                 let module = self.pass.module_named(self.module, module)?;
-                let data = self.pass.sum_of(self.pass.member(self.module, module, Space::Type, ty.symbol)?)?;
+                let data = self.pass.sum_of(self.pass.member(self.module, module, Namespace::Type, ty.symbol)?)?;
                 Some(Qualifier::Data(data))
             }
             _ => None,
@@ -194,8 +194,8 @@ impl Inference<'_, '_> {
     fn may_have_field(&mut self, name: Symbol, field: Symbol) -> bool {
         let ty = match self.local(name) {
             Some(local) => self.body.local_types[local.index()],
-            None => match self.pass.env.entry(self.module, Space::Value, name).map(|entry| entry.meaning) {
-                Some(Meaning::Global(global)) if self.pass.globals[global].initializer != Some(self.function) => {
+            None => match self.pass.env.entry(self.module, Namespace::Value, name).map(|entry| entry.resolution) {
+                Some(Resolution::Global(global)) if self.pass.globals[global].initializer != Some(self.function) => {
                     self.global_type(global)
                 }
                 _ => return false,
@@ -203,9 +203,9 @@ impl Inference<'_, '_> {
         };
         let ty = self.pass.solver.peel(ty).1;
         match self.pass.solver.shape(ty) {
-            Shape::Known(Head::Error) => true,
-            Shape::Open(class) => class.is_free() && self.pass.env.records_with.contains_key(&field),
-            Shape::Known(_) => self.record_of(ty).is_some_and(|data| self.field_index(data, field).is_some()),
+            TypeHead::Known(Head::Error) => true,
+            TypeHead::Open(class) => class.is_free() && self.pass.env.records_with.contains_key(&field),
+            TypeHead::Known(_) => self.record_of(ty).is_some_and(|data| self.field_index(data, field).is_some()),
         }
     }
 }

@@ -4,10 +4,10 @@ use alloc::{format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Why};
+use super::{Expected, Inference, Reason};
 use crate::{
     check::{
-        solver::{Class, Shape, Ty},
+        solver::{Class, Ty, TypeHead},
         whole::Demand,
     },
     diagnostic::{Code, Diagnostic},
@@ -17,7 +17,7 @@ use crate::{
 
 impl Inference<'_, '_> {
     #[inline(never)]
-    pub(super) fn chain(&mut self, first: ast::ExprId, written: &[ast::Link], span: Span) -> ExprId {
+    pub(super) fn chain(&mut self, first: ast::ExprId, written: &[ast::ChainOperation], span: Span) -> ExprId {
         let first = self.expr(first, None);
         let (mut ty, mut left) = (self.ty(first), self.span(first));
         let mut links = Vec::with_capacity(written.len());
@@ -34,7 +34,7 @@ impl Inference<'_, '_> {
     /// What an operator needs on its right, given its left operand, and what it gives. Both are missing for `++`
     /// after a `String@r`, where they depend on each other.
     #[inline(never)]
-    fn operator(&mut self, link: &ast::Link, ty: Ty, left: Span) -> (Option<Expected>, Option<Ty>) {
+    fn operator(&mut self, link: &ast::ChainOperation, ty: Ty, left: Span) -> (Option<Expected>, Option<Ty>) {
         let ((borrow, target), symbol) = (self.pass.solver.peel(ty), spelling(link.operator));
         let in_region = self.pass.solver.is(target, Head::RegionString);
         let (needs, gives) = match link.operator {
@@ -42,7 +42,7 @@ impl Inference<'_, '_> {
                 if !self.fits(ty, Ty::BOOL, left) {
                     self.bad_operand(symbol, target, left, "`Bool`s");
                 }
-                return (Why::Condition.of(Ty::BOOL), Some(Ty::BOOL));
+                return (Reason::Condition.of(Ty::BOOL), Some(Ty::BOOL));
             }
             Operator::Concat if in_region && borrow.is_none() => return (None, None),
             Operator::Concat if in_region => (Ty::STRING, Ty::STRING),
@@ -66,7 +66,7 @@ impl Inference<'_, '_> {
                 (if in_region { Ty::STRING } else { ty }, Ty::BOOL)
             }
         };
-        (Why::LeftOperand(left).of(needs), Some(gives))
+        (Reason::LeftOperand(left).of(needs), Some(gives))
     }
 
     /// The type at which an operator works on an operand of type `ty`.
@@ -86,13 +86,19 @@ impl Inference<'_, '_> {
         let mut report =
             Diagnostic::new(Code::BadOperand, operand, title).label(format!("this is `{}`", self.show(ty)));
         let hint = match (symbol, self.pass.solver.shape(ty)) {
-            ("+", Shape::Known(Head::String | Head::RegionString | Head::List)) => "join strings and lists with `++`",
-            ("*", Shape::Known(Head::String)) => "repeat a string with `String.repeat(s, n)`",
-            ("as", Shape::Known(Head::String)) => "read a number with `String.parse_i32(s)` or `String.parse_f64(s)`",
-            ("as", Shape::Known(Head::Bool)) => "write `if b then 1 else 0`",
+            ("+", TypeHead::Known(Head::String | Head::RegionString | Head::List)) => {
+                "join strings and lists with `++`"
+            }
+            ("*", TypeHead::Known(Head::String)) => "repeat a string with `String.repeat(s, n)`",
+            ("as", TypeHead::Known(Head::String)) => {
+                "read a number with `String.parse_i32(s)` or `String.parse_f64(s)`"
+            }
+            ("as", TypeHead::Known(Head::Bool)) => "write `if b then 1 else 0`",
             ("&&" | "||", _) => "compare it with something, as in `n != 0`",
             ("++", _) => "`to_string(x)` gives any value as text",
-            (_, Shape::Known(Head::Param(_))) => "a type parameter is not a number: take the operation as a function",
+            (_, TypeHead::Known(Head::Param(_))) => {
+                "a type parameter is not a number: take the operation as a function"
+            }
             _ => self.unwrapping_hint(ty).unwrap_or_default(),
         };
         report.hint = (!hint.is_empty()).then(|| hint.into());
@@ -102,7 +108,7 @@ impl Inference<'_, '_> {
     #[inline(never)]
     fn join_to_region_string(&mut self, left: Ty, right: ExprId) -> Ty {
         let ty = self.joined_string(left, self.ty(right));
-        self.expect(right, Expected { ty, why: Why::Unstated });
+        self.expect(right, Expected { ty, reason: Reason::Unstated });
         ty
     }
 
@@ -122,7 +128,7 @@ impl Inference<'_, '_> {
 
     #[inline(never)]
     pub(super) fn not(&mut self, operand: ast::ExprId, span: Span) -> ExprId {
-        let operand = self.expr(operand, Why::Condition.of(Ty::BOOL));
+        let operand = self.expr(operand, Reason::Condition.of(Ty::BOOL));
         self.add(ExprKind::Not(operand), Ty::BOOL, span)
     }
 

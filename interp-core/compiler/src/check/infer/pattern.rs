@@ -5,13 +5,13 @@ use alloc::{format, vec, vec::Vec};
 use ephapax_runtime::{collections::HashMap, source::Span};
 
 use super::{
-    Inference, Node,
+    Inference, TypedNode,
     deferred::Deferred,
-    record::{Fields, Usage},
+    record::{Fields, RecordUse},
 };
 use crate::{
     check::{
-        environment::{Meaning, Space},
+        environment::{Namespace, Resolution},
         solver::{Class, Ty, Tys},
         suggest::counted,
     },
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// The state of one whole pattern, or of a list of parameters.
-struct Binding {
+struct PatternScope {
     binder: Binder,
     /// The locals from here on are its own.
     first_local: usize,
@@ -35,7 +35,7 @@ struct Binding {
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy)]
-struct Subject {
+struct Scrutinee {
     borrow: Option<bool>,
     ty: Ty,
     span: Span,
@@ -48,8 +48,8 @@ impl Inference<'_, '_> {
         PatternId::new(self.body.patterns.len() - 1)
     }
 
-    fn binding(&self, binder: Binder) -> Binding {
-        Binding { binder, first_local: self.body.locals.len(), shared: HashMap::default() }
+    fn binding(&self, binder: Binder) -> PatternScope {
+        PatternScope { binder, first_local: self.body.locals.len(), shared: HashMap::default() }
     }
 
     /// Checks a pattern against `ty`, and brings its names into scope.
@@ -73,14 +73,14 @@ impl Inference<'_, '_> {
         each.collect()
     }
 
-    fn pattern(&mut self, id: ast::PatternId, ty: Ty, binding: &mut Binding) -> PatternId {
+    fn pattern(&mut self, id: ast::PatternId, ty: Ty, binding: &mut PatternScope) -> PatternId {
         let ast::Pattern { kind, span } = &self.tree.patterns[id];
         let (span, (borrow, target)) = (*span, self.pass.solver.peel(ty));
-        let subject = Subject { borrow, ty: target, span };
+        let subject = Scrutinee { borrow, ty: target, span };
         let kind = match kind {
             _ if !self.pass.step(span) => PatternKind::Wildcard,
             Written::Wildcard => PatternKind::Wildcard,
-            Written::Name(symbol) => self.lone_word(ast::Name { symbol: *symbol, span }, ty, subject, binding),
+            Written::Name(symbol) => self.name_pattern(ast::Name { symbol: *symbol, span }, ty, subject, binding),
             Written::Literal(literal) => self.literal_pattern(literal, subject),
             Written::Tuple(items) => {
                 let types = self.parts_for(subject, Head::Tuple, items.len());
@@ -91,8 +91,8 @@ impl Inference<'_, '_> {
                 PatternKind::List { items: self.subpatterns(items, &types, subject, binding), open: *open }
             }
             Written::Constructor(path, items) => {
-                let meaning = self.pass.path(self.module, Space::Constructor, &path.qualifiers, path.name);
-                self.constructor_pattern(meaning, items, subject, binding)
+                let resolution = self.pass.path(self.module, Namespace::Constructor, &path.qualifiers, path.name);
+                self.constructor_pattern(resolution, items, subject, binding)
             }
             Written::Record { name, fields } => {
                 return self.record_pattern(name.as_deref(), fields, ty, subject, binding);
@@ -106,8 +106,8 @@ impl Inference<'_, '_> {
         &mut self,
         items: &[ast::PatternId],
         types: &[Ty],
-        of: Subject,
-        binding: &mut Binding,
+        of: Scrutinee,
+        binding: &mut PatternScope,
     ) -> Vec<PatternId> {
         let mut patterns = Vec::with_capacity(items.len());
         for (index, &item) in items.iter().enumerate() {
@@ -118,8 +118,8 @@ impl Inference<'_, '_> {
     }
 
     #[inline(never)]
-    fn parts_for(&mut self, subject: Subject, head: Head, count: usize) -> Tys {
-        self.open_up(subject.ty, head, count).unwrap_or_else(|| {
+    fn parts_for(&mut self, subject: Scrutinee, head: Head, count: usize) -> Tys {
+        self.destructure(subject.ty, head, count).unwrap_or_else(|| {
             let unknowns = self.pass.solver.fresh_parts(count);
             let found = self.pass.solver.make(head, &unknowns);
             self.pattern_mismatch(found, subject.ty, subject.span);
@@ -128,8 +128,8 @@ impl Inference<'_, '_> {
     }
 
     #[inline(never)]
-    fn literal_pattern(&mut self, literal: &ast::Literal, subject: Subject) -> PatternKind {
-        let node = Node::Pattern(PatternId::new(self.body.patterns.len()));
+    fn literal_pattern(&mut self, literal: &ast::Literal, subject: Scrutinee) -> PatternKind {
+        let node = TypedNode::Pattern(PatternId::new(self.body.patterns.len()));
         let (literal, ty) = self.literal(literal, Some(subject.ty), node, subject.span);
         if !self.fits(subject.ty, ty, subject.span) {
             self.pattern_mismatch(ty, subject.ty, subject.span);
@@ -138,14 +138,14 @@ impl Inference<'_, '_> {
     }
 
     #[inline(never)]
-    fn lone_word(&mut self, name: ast::Name, ty: Ty, subject: Subject, binding: &mut Binding) -> PatternKind {
-        if let Some(meaning) = self.pass.lookup(self.module, &[Space::Constructor], name.symbol)
+    fn name_pattern(&mut self, name: ast::Name, ty: Ty, subject: Scrutinee, binding: &mut PatternScope) -> PatternKind {
+        if let Some(resolution) = self.pass.lookup(self.module, &[Namespace::Constructor], name.symbol)
             && !matches!(name.symbol, Symbol::INL | Symbol::INR)
         {
-            if binding.binder != Binder::Arm && self.reports_constructor_as_name(name, meaning, subject.ty) {
+            if binding.binder != Binder::Arm && self.reports_constructor_as_name(name, resolution, subject.ty) {
                 return PatternKind::Wildcard;
             }
-            return self.constructor_pattern(meaning, &[], subject, binding);
+            return self.constructor_pattern(resolution, &[], subject, binding);
         }
         if binding.binder == Binder::Arm && self.pass.names.is_capitalised(name.symbol) {
             self.not_a_constructor(name, subject.ty);
@@ -175,8 +175,8 @@ impl Inference<'_, '_> {
     /// Reports a lone constructor in a `let` or a parameter that cannot match a `ty`, and tells whether it did. It was
     /// most likely meant as a new name.
     #[cold]
-    fn reports_constructor_as_name(&mut self, name: ast::Name, meaning: Meaning, ty: Ty) -> bool {
-        let Meaning::Constructor(data, variant) = meaning else { return false };
+    fn reports_constructor_as_name(&mut self, name: ast::Name, resolution: Resolution, ty: Ty) -> bool {
+        let Resolution::Constructor(data, variant) = resolution else { return false };
         let instance = self.instance_of(data);
         let code = match self.pass.solver.unify(instance, ty) {
             false => Code::Mismatch,
@@ -195,7 +195,7 @@ impl Inference<'_, '_> {
             return;
         }
         if !self.is_declared(name.symbol) {
-            self.pass.unknown(self.module, &[Space::Constructor], name, &[]);
+            self.pass.unknown(self.module, &[Namespace::Constructor], name, &[]);
             return;
         }
         let word = self.pass.word(name.symbol);
@@ -206,12 +206,12 @@ impl Inference<'_, '_> {
     #[inline(never)]
     fn constructor_pattern(
         &mut self,
-        meaning: Meaning,
+        resolution: Resolution,
         items: &[ast::PatternId],
-        subject: Subject,
-        binding: &mut Binding,
+        subject: Scrutinee,
+        binding: &mut PatternScope,
     ) -> PatternKind {
-        let Meaning::Constructor(data, variant) = meaning else {
+        let Resolution::Constructor(data, variant) = resolution else {
             return PatternKind::Tuple(self.subpatterns(items, &[], subject, binding));
         };
         let types = self.field_types(data, variant, items.len(), subject);
@@ -224,7 +224,7 @@ impl Inference<'_, '_> {
 
     /// The types of a constructor's fields in `subject`, or none after an error. `Ok()` is `Ok(())`.
     #[inline(never)]
-    fn field_types(&mut self, data: DataId, variant: u32, given: usize, subject: Subject) -> Tys {
+    fn field_types(&mut self, data: DataId, variant: u32, given: usize, subject: Scrutinee) -> Tys {
         if !self.narrow_to(data, subject.ty, subject.span) {
             return Tys::new();
         }
@@ -264,8 +264,8 @@ impl Inference<'_, '_> {
         name: Option<&ast::Path>,
         written: &[(ast::Name, ast::PatternId)],
         whole: Ty,
-        subject: Subject,
-        binding: &mut Binding,
+        subject: Scrutinee,
+        binding: &mut PatternScope,
     ) -> PatternId {
         let (mut ty, span) = (subject.ty, subject.span);
         if let Some(path) = name
@@ -278,12 +278,12 @@ impl Inference<'_, '_> {
         let types: Tys = names.iter().map(|name| self.expected_field(ty, name.symbol)).collect();
         let items = self.subpatterns(&items, &types, subject, binding);
         let pattern = self.add_pattern(PatternKind::Tuple(items), whole, span);
-        self.solve_or_defer(Deferred::Fields(Fields { usage: Usage::Pattern(pattern), ty, names, types, span }));
+        self.solve_or_defer(Deferred::Fields(Fields { usage: RecordUse::Pattern(pattern), ty, names, types, span }));
         pattern
     }
 
     #[inline(never)]
-    fn alternatives(&mut self, choices: &[ast::PatternId], ty: Ty, binding: &mut Binding) -> PatternKind {
+    fn alternatives(&mut self, choices: &[ast::PatternId], ty: Ty, binding: &mut PatternScope) -> PatternKind {
         let scope = self.body.bound.len();
         let (mut patterns, mut first) = (Vec::with_capacity(choices.len()), None);
         for &choice in choices {

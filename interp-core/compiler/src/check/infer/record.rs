@@ -5,11 +5,11 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use ephapax_runtime::{collections::HashMap, source::Span};
 
-use super::{Expected, Inference, Why, deferred::Deferred};
+use super::{Expected, Inference, Reason, deferred::Deferred};
 use crate::{
     check::{
-        environment::{Meaning, Origin, Space},
-        solver::{Shape, Ty, Tys},
+        environment::{Namespace, Resolution, Visibility},
+        solver::{Ty, TypeHead, Tys},
         suggest,
     },
     diagnostic::{Code, Diagnostic},
@@ -19,7 +19,7 @@ use crate::{
 
 /// Fields of the record `ty`, with the types that they were checked at.
 pub(super) struct Fields {
-    pub usage: Usage,
+    pub usage: RecordUse,
     pub ty: Ty,
     pub names: Vec<ast::Name>,
     pub types: Tys,
@@ -27,7 +27,7 @@ pub(super) struct Fields {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Usage {
+pub(super) enum RecordUse {
     Literal(ExprId),
     Update(ExprId),
     /// Until it is completed, the node is a tuple of the fields as written.
@@ -46,15 +46,15 @@ impl Inference<'_, '_> {
     ) -> ExprId {
         let names: Vec<ast::Name> = written.iter().map(|field| field.0).collect();
         let ty = self.record_type(name, base.is_none().then_some(&names), expected);
-        let base = base.map(|base| self.expr(base, Why::Unstated.of(ty)));
+        let base = base.map(|base| self.expr(base, Reason::Unstated.of(ty)));
         let (mut fields, mut types) = (Vec::with_capacity(written.len()), Tys::new());
         for &(name, value) in written {
             let field = self.expected_field(ty, name.symbol);
-            fields.push((0, self.expr(value, Why::Unstated.of(field))));
+            fields.push((0, self.expr(value, Reason::Unstated.of(field))));
             types.push(field);
         }
         let expr = self.add(ExprKind::Record { base, fields }, ty, span);
-        let usage = if base.is_some() { Usage::Update(expr) } else { Usage::Literal(expr) };
+        let usage = if base.is_some() { RecordUse::Update(expr) } else { RecordUse::Literal(expr) };
         self.solve_or_defer(Deferred::Fields(Fields { usage, ty, names, types, span }));
         expr
     }
@@ -73,7 +73,7 @@ impl Inference<'_, '_> {
             },
         };
         let ty = data.map_or(Ty::ERROR, |data| self.instance_of(data));
-        expected.into_iter().for_each(|expected| self.anticipate(ty, expected));
+        expected.into_iter().for_each(|expected| self.unify_early(ty, expected));
         ty
     }
 
@@ -84,9 +84,9 @@ impl Inference<'_, '_> {
 
     /// The `Point` of `Point { … }`. It reports a failure.
     pub(super) fn named_record(&mut self, path: &ast::Path) -> Option<DataId> {
-        let record = match self.pass.path(self.module, Space::Type, &path.qualifiers, path.name) {
-            Meaning::Data(data) => Some(data).filter(|&data| self.pass.data[data].kind == DataKind::Record),
-            Meaning::Alias(alias) => self.record_of(self.pass.env.aliases[alias].ty.into()),
+        let record = match self.pass.path(self.module, Namespace::Type, &path.qualifiers, path.name) {
+            Resolution::Data(data) => Some(data).filter(|&data| self.pass.data[data].kind == DataKind::Record),
+            Resolution::Alias(alias) => self.record_of(self.pass.env.aliases[alias].ty.into()),
             _ => return None,
         };
         if record.is_none() {
@@ -97,7 +97,7 @@ impl Inference<'_, '_> {
     }
 
     pub(super) fn record_of(&self, ty: Ty) -> Option<DataId> {
-        let Shape::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
+        let TypeHead::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
         (self.pass.data[data].kind == DataKind::Record).then_some(data)
     }
 
@@ -115,7 +115,7 @@ impl Inference<'_, '_> {
     pub(super) fn expected_field(&mut self, ty: Ty, name: Symbol) -> Ty {
         match self.record_of(ty).and_then(|data| Some((data, self.field_index(data, name)?))) {
             Some((data, index)) => self.field_type(data, 0, index as usize, ty),
-            None if matches!(self.pass.solver.shape(ty), Shape::Open(_)) => self.owned(),
+            None if matches!(self.pass.solver.shape(ty), TypeHead::Open(_)) => self.owned(),
             None => Ty::ERROR,
         }
     }
@@ -133,9 +133,11 @@ impl Inference<'_, '_> {
             {
                 continue;
             }
-            match env.entry(self.module, Space::Type, info.name).filter(|entry| entry.meaning == Meaning::Data(record))
+            match env
+                .entry(self.module, Namespace::Type, info.name)
+                .filter(|entry| entry.resolution == Resolution::Data(record))
             {
-                Some(entry) if entry.origin == Origin::Imported => imported.push(record),
+                Some(entry) if entry.visibility == Visibility::Imported => imported.push(record),
                 Some(_) => own.push(record),
                 None => {}
             }
@@ -206,7 +208,7 @@ impl Inference<'_, '_> {
             indices.push(index);
         }
         match usage {
-            Usage::Literal(_) if seen.len() < self.pass.data[data].variants[0].fields.len() => {
+            RecordUse::Literal(_) if seen.len() < self.pass.data[data].variants[0].fields.len() => {
                 let declared = (0..).zip(&self.pass.data[data].variants[0].field_names);
                 let missing = suggest::listing(
                     &mut declared.filter(|(index, _)| !seen.contains_key(index)).map(|field| field.1.as_str()),
@@ -214,12 +216,12 @@ impl Inference<'_, '_> {
                 let report = Diagnostic::new(Code::Field, span, format!("this `{}` lacks {missing}", self.show(ty)));
                 self.report(report.also(self.pass.data[data].span, "declared here"));
             }
-            Usage::Literal(expr) | Usage::Update(expr) => {
+            RecordUse::Literal(expr) | RecordUse::Update(expr) => {
                 if let ExprKind::Record { fields, .. } = &mut self.body.exprs[expr].kind {
                     fields.iter_mut().zip(indices).for_each(|(field, index)| field.0 = index);
                 }
             }
-            Usage::Pattern(pattern) => self.complete_pattern(pattern, data, &indices, span),
+            RecordUse::Pattern(pattern) => self.complete_pattern(pattern, data, &indices, span),
         }
     }
 

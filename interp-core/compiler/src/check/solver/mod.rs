@@ -1,7 +1,11 @@
 //! Types while they are being inferred.
 //!
-//! A type without unknowns is simply its interned id, so most of inference compares two numbers. The rest are nodes of
-//! a union-find table. All work on types is paid for from one budget, which grows with the size of the source.
+//! A type without variables is simply its interned id, so most of inference compares two numbers. The rest are nodes of
+//! a union-find table. `[]` has the type `[?a]`, which is a list node over an open node; unifying it with `[I32]` makes
+//! `?a` point to `I32`. A variable has a [`Class`] of types that it may still become, so that of the literal `1` unifies
+//! with `I64` but not with `String`.
+//!
+//! All work on types is paid for from one budget, which grows with the size of the source.
 
 mod resolve;
 mod unify;
@@ -9,7 +13,7 @@ mod unify;
 use alloc::vec::Vec;
 
 use smallvec::SmallVec;
-pub use unify::{Mistake, StandIn};
+pub use unify::{BorrowCoercion, BorrowMismatch};
 
 use crate::typed::{Head, MAX_TYPE_DEPTH, MAX_TYPE_SIZE, TypeId, Types};
 
@@ -113,13 +117,13 @@ impl Class {
 
 /// The outermost layer of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum TypeHead {
     Open(Class),
     Known(Head),
 }
 
 #[derive(Clone, Copy)]
-enum Node {
+enum TypeNode {
     Open(Class),
     Same(Ty),
     Compound { head: Head, first_part: u32, part_count: u32 },
@@ -127,7 +131,7 @@ enum Node {
 
 /// Why the solver gave up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Excess {
+pub enum ExceededLimit {
     Depth,
     Size,
     Work,
@@ -135,20 +139,20 @@ pub enum Excess {
 
 pub struct Solver<'a> {
     pub types: &'a mut Types,
-    nodes: Vec<Node>,
+    nodes: Vec<TypeNode>,
     parts: Vec<Ty>,
     /// What the current unification overwrote, so that a failure leaves no trace.
-    trail: Vec<(Ty, Node)>,
+    trail: Vec<(Ty, TypeNode)>,
     pairs: Vec<(Ty, Ty)>,
     /// The nodes that [`Solver::resolve`] is inside of.
     ancestors: Vec<Ty>,
     /// The borrows that stood for their targets, or the reverse, since the caller last took them.
-    pub stand_ins: Vec<StandIn>,
+    pub borrow_coercions: Vec<BorrowCoercion>,
     /// If present, it collects the nodes that unification changes.
     pub changed: Option<Vec<Ty>>,
     budget: u64,
     pub spent: u64,
-    pub excess: Option<Excess>,
+    pub exceeded: Option<ExceededLimit>,
 }
 
 impl<'a> Solver<'a> {
@@ -160,11 +164,11 @@ impl<'a> Solver<'a> {
             trail: Vec::new(),
             pairs: Vec::new(),
             ancestors: Vec::new(),
-            stand_ins: Vec::new(),
+            borrow_coercions: Vec::new(),
             changed: None,
             budget: BASE_BUDGET + BUDGET_FOR_A_BYTE * source_bytes as u64,
             spent: 0,
-            excess: None,
+            exceeded: None,
         }
     }
 
@@ -173,7 +177,7 @@ impl<'a> Solver<'a> {
         self.nodes.clear();
         self.parts.clear();
         self.trail.clear();
-        self.stand_ins.clear();
+        self.borrow_coercions.clear();
         self.changed = None;
     }
 
@@ -181,19 +185,19 @@ impl<'a> Solver<'a> {
     pub fn spend(&mut self, steps: usize) -> bool {
         self.spent += steps as u64;
         if self.spent > self.budget {
-            self.excess.get_or_insert(Excess::Work);
+            self.exceeded.get_or_insert(ExceededLimit::Work);
         }
-        self.excess.is_none()
+        self.exceeded.is_none()
     }
 
-    fn add(&mut self, node: Node) -> Ty {
+    fn add(&mut self, node: TypeNode) -> Ty {
         self.spend(NODE_COST);
         self.nodes.push(node);
         Ty(Ty::NODE | (self.nodes.len() - 1) as u32)
     }
 
     pub fn fresh(&mut self, class: Class) -> Ty {
-        self.add(Node::Open(class))
+        self.add(TypeNode::Open(class))
     }
 
     pub fn fresh_parts(&mut self, count: usize) -> Tys {
@@ -207,7 +211,7 @@ impl<'a> Solver<'a> {
         }
         let first_part = self.parts.len() as u32;
         self.parts.extend_from_slice(parts);
-        self.add(Node::Compound { head, first_part, part_count: parts.len() as u32 })
+        self.add(TypeNode::Compound { head, first_part, part_count: parts.len() as u32 })
     }
 
     fn intern(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
@@ -218,7 +222,11 @@ impl<'a> Solver<'a> {
         if facts.depth <= MAX_TYPE_DEPTH && facts.size <= MAX_TYPE_SIZE {
             return id;
         }
-        self.excess.get_or_insert(if facts.depth > MAX_TYPE_DEPTH { Excess::Depth } else { Excess::Size });
+        self.exceeded.get_or_insert(if facts.depth > MAX_TYPE_DEPTH {
+            ExceededLimit::Depth
+        } else {
+            ExceededLimit::Size
+        });
         TypeId::ERROR
     }
 
@@ -233,7 +241,7 @@ impl<'a> Solver<'a> {
         self.make(Head::Borrow { mutable }, &[target])
     }
 
-    /// The type that `ty` has become.
+    /// The representative of `ty` in the union-find table. Call it before comparing two types with `==`.
     #[inline]
     pub fn find(&mut self, ty: Ty) -> Ty {
         if ty.node().is_none() { ty } else { self.find_and_shorten(ty) }
@@ -241,56 +249,56 @@ impl<'a> Solver<'a> {
 
     fn find_and_shorten(&mut self, mut ty: Ty) -> Ty {
         let root = self.root(ty);
-        while let Some(Node::Same(next)) = self.node(ty)
+        while let Some(TypeNode::Same(next)) = self.node(ty)
             && next != root
         {
-            self.set(ty, Node::Same(root));
+            self.set(ty, TypeNode::Same(root));
             ty = next;
         }
         root
     }
 
     fn root(&self, mut ty: Ty) -> Ty {
-        while let Some(Node::Same(next)) = self.node(ty) {
+        while let Some(TypeNode::Same(next)) = self.node(ty) {
             ty = next;
         }
         ty
     }
 
-    fn node(&self, ty: Ty) -> Option<Node> {
+    fn node(&self, ty: Ty) -> Option<TypeNode> {
         ty.node().map(|index| self.nodes[index])
     }
 
-    fn set(&mut self, ty: Ty, node: Node) {
+    fn set(&mut self, ty: Ty, node: TypeNode) {
         if let Some(index) = ty.node() {
             self.trail.push((ty, core::mem::replace(&mut self.nodes[index], node)));
         }
     }
 
-    /// [`Solver::shape`] for those who may not shorten paths.
-    pub fn view(&self, ty: Ty) -> Shape {
+    /// Like [`Solver::shape`], but it compresses no paths. Use it where the solver is not mutable, as in messages.
+    pub fn view(&self, ty: Ty) -> TypeHead {
         let ty = self.root(ty);
         match self.node(ty) {
-            Some(Node::Open(class)) => Shape::Open(class),
-            Some(Node::Compound { head, .. }) => Shape::Known(head),
-            _ => Shape::Known(self.types.facts(TypeId(ty.0)).head),
+            Some(TypeNode::Open(class)) => TypeHead::Open(class),
+            Some(TypeNode::Compound { head, .. }) => TypeHead::Known(head),
+            _ => TypeHead::Known(self.types.facts(TypeId(ty.0)).head),
         }
     }
 
-    pub fn shape(&mut self, ty: Ty) -> Shape {
+    pub fn shape(&mut self, ty: Ty) -> TypeHead {
         let ty = self.find(ty);
         self.view(ty)
     }
 
     pub fn is(&mut self, ty: Ty, head: Head) -> bool {
-        self.shape(ty) == Shape::Known(head)
+        self.shape(ty) == TypeHead::Known(head)
     }
 
     pub fn part_count(&self, ty: Ty) -> usize {
         let ty = self.root(ty);
         match self.node(ty) {
             None => self.types.parts(TypeId(ty.0)).len(),
-            Some(Node::Compound { part_count, .. }) => part_count as usize,
+            Some(TypeNode::Compound { part_count, .. }) => part_count as usize,
             Some(_) => 0,
         }
     }
@@ -298,7 +306,7 @@ impl<'a> Solver<'a> {
     pub fn part(&self, ty: Ty, index: usize) -> Ty {
         let ty = self.root(ty);
         match self.node(ty) {
-            Some(Node::Compound { first_part, .. }) => self.parts[first_part as usize + index],
+            Some(TypeNode::Compound { first_part, .. }) => self.parts[first_part as usize + index],
             _ => self.types.parts(TypeId(ty.0))[index].into(),
         }
     }
@@ -310,7 +318,7 @@ impl<'a> Solver<'a> {
     /// Whether `ty` is a borrow and a mutable one, and what is under it.
     pub fn peel(&mut self, ty: Ty) -> (Option<bool>, Ty) {
         match self.shape(ty) {
-            Shape::Known(Head::Borrow { mutable }) => (Some(mutable), self.find(self.part(ty, 0))),
+            TypeHead::Known(Head::Borrow { mutable }) => (Some(mutable), self.find(self.part(ty, 0))),
             _ => (None, self.find(ty)),
         }
     }
@@ -319,9 +327,9 @@ impl<'a> Solver<'a> {
     pub fn restrict(&mut self, ty: Ty, class: Class) -> bool {
         let ty = self.find(ty);
         match self.view(ty) {
-            Shape::Known(head) => Class::of(head).meet(class).is_some(),
-            Shape::Open(current) if current.meet(class) == Some(current) => true,
-            Shape::Open(current) => current.meet(class).map(|both| self.set(ty, Node::Open(both))).is_some(),
+            TypeHead::Known(head) => Class::of(head).meet(class).is_some(),
+            TypeHead::Open(current) if current.meet(class) == Some(current) => true,
+            TypeHead::Open(current) => current.meet(class).map(|both| self.set(ty, TypeNode::Open(both))).is_some(),
         }
     }
 }

@@ -1,11 +1,11 @@
-//! Between interned types and nodes: instantiating a signature, and settling what was inferred.
+//! Between interned types and nodes: instantiating a signature, and interning what was inferred.
 
 use alloc::vec;
 
 use ephapax_runtime::collections::HashSet;
 use smallvec::SmallVec;
 
-use super::{Class, Excess, Node, Shape, Solver, Ty, Tys};
+use super::{Class, ExceededLimit, Solver, Ty, TypeHead, TypeNode, Tys};
 use crate::typed::{Head, MAX_TYPE_DEPTH, RegionId, TypeId};
 
 /// The region of a string whose region nothing decides.
@@ -47,16 +47,16 @@ impl Solver<'_> {
         let ty = self.find(ty);
         let id = match self.view(ty) {
             _ if ty.node().is_none() => return ty.interned(),
-            Shape::Open(class) => Some(self.default_of(class)),
+            TypeHead::Open(class) => Some(self.default_of(class)),
             // A cycle shows as a type that is too deep.
-            Shape::Known(_) if self.ancestors.len() >= MAX_TYPE_DEPTH as usize => {
+            TypeHead::Known(_) if self.ancestors.len() >= MAX_TYPE_DEPTH as usize => {
                 if self.ancestors.contains(&ty) {
                     return None;
                 }
-                self.excess.get_or_insert(Excess::Depth);
+                self.exceeded.get_or_insert(ExceededLimit::Depth);
                 Some(TypeId::ERROR)
             }
-            Shape::Known(head) => {
+            TypeHead::Known(head) => {
                 self.ancestors.push(ty);
                 let mut parts = SmallVec::<[TypeId; 4]>::new();
                 let whole = (0..self.part_count(ty))
@@ -65,7 +65,7 @@ impl Solver<'_> {
                 whole.map(|()| self.intern(head, &parts))
             }
         };
-        self.nodes[ty.node()?] = Node::Same(id.unwrap_or(TypeId::ERROR).into());
+        self.nodes[ty.node()?] = TypeNode::Same(id.unwrap_or(TypeId::ERROR).into());
         id
     }
 
@@ -91,7 +91,7 @@ impl Solver<'_> {
                 continue;
             }
             match self.view(ty) {
-                Shape::Known(Head::Region(region)) if region >= first && region != NO_REGION => return Some(region),
+                TypeHead::Known(Head::Region(region)) if region >= first && region != NO_REGION => return Some(region),
                 _ if !self.spend(1 + self.part_count(ty)) => break,
                 _ => stack.extend(self.parts(ty)),
             }

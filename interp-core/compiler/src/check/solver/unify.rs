@@ -1,21 +1,21 @@
 //! Making two types equal.
 //!
-//! `T` and `&T` unify, and leave a [`StandIn`] that is judged once `T` is known. There is no occurs check: nodes are
+//! `T` and `&T` unify, and leave a [`BorrowCoercion`] that is judged once `T` is known. There is no occurs check: nodes are
 //! merged before their parts, so a cycle ends the walk, and [`Solver::resolve`] reports it.
 
-use super::{Class, Node, Shape, Solver, Ty};
+use super::{Class, Solver, Ty, TypeHead, TypeNode};
 use crate::typed::Head;
 
 /// A borrow and its target stood for each other. That is right only if the target is unrestricted.
 #[derive(Clone, Copy, Debug)]
-pub struct StandIn {
+pub struct BorrowCoercion {
     pub target: Ty,
-    pub mistake: Mistake,
+    pub mismatch: BorrowMismatch,
 }
 
-/// What a [`StandIn`] amounts to if its target is not unrestricted.
+/// What a [`BorrowCoercion`] amounts to if its target is not unrestricted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mistake {
+pub enum BorrowMismatch {
     BorrowForValue,
     ValueForBorrow,
     SharedForMutable,
@@ -55,14 +55,14 @@ impl Solver<'_> {
 
     /// Changes nothing if it fails.
     pub fn unify(&mut self, found: Ty, expected: Ty) -> bool {
-        let stand_ins = self.stand_ins.len();
+        let borrow_coercions = self.borrow_coercions.len();
         self.trail.clear();
         self.pairs.clear();
         self.pairs.push((found, expected));
         while let Some((found, expected)) = self.pairs.pop() {
             let (found, expected) = (self.find(found), self.find(expected));
             if found != expected && self.spend(1) && !self.unify_layer(found, expected) {
-                self.stand_ins.truncate(stand_ins);
+                self.borrow_coercions.truncate(borrow_coercions);
                 while let Some((ty, node)) = self.trail.pop() {
                     self.nodes[ty.node().unwrap_or_default()] = node;
                 }
@@ -77,30 +77,34 @@ impl Solver<'_> {
 
     fn unify_layer(&mut self, found: Ty, expected: Ty) -> bool {
         match (self.view(found), self.view(expected)) {
-            (Shape::Open(one), Shape::Open(other)) => {
+            (TypeHead::Open(one), TypeHead::Open(other)) => {
                 let Some(both) = one.meet(other) else { return false };
-                self.set(found, Node::Same(expected));
-                self.set(expected, Node::Open(both));
+                self.set(found, TypeNode::Same(expected));
+                self.set(expected, TypeNode::Open(both));
             }
-            (Shape::Open(class), Shape::Known(head)) if class.meet(Class::of(head)).is_some() => {
-                self.set(found, Node::Same(expected));
+            (TypeHead::Open(class), TypeHead::Known(head)) if class.meet(Class::of(head)).is_some() => {
+                self.set(found, TypeNode::Same(expected));
             }
-            (Shape::Known(head), Shape::Open(class)) if class.meet(Class::of(head)).is_some() => {
-                self.set(expected, Node::Same(found));
+            (TypeHead::Known(head), TypeHead::Open(class)) if class.meet(Class::of(head)).is_some() => {
+                self.set(expected, TypeNode::Same(found));
             }
-            (Shape::Known(Head::Error), _) | (_, Shape::Known(Head::Error)) => {}
-            (Shape::Known(Head::Borrow { mutable: one }), Shape::Known(Head::Borrow { mutable: other })) => {
-                let mistake = (one != other).then_some(Mistake::SharedForMutable);
-                self.unify_targets(self.part(found, 0), self.part(expected, 0), mistake);
+            (TypeHead::Known(Head::Error), _) | (_, TypeHead::Known(Head::Error)) => {}
+            (TypeHead::Known(Head::Borrow { mutable: one }), TypeHead::Known(Head::Borrow { mutable: other })) => {
+                let mismatch = (one != other).then_some(BorrowMismatch::SharedForMutable);
+                self.unify_targets(self.part(found, 0), self.part(expected, 0), mismatch);
             }
-            (Shape::Known(Head::Borrow { .. }), other) => {
-                let mistake = if let Shape::Open(_) = other { Mistake::StoredBorrow } else { Mistake::BorrowForValue };
-                self.unify_targets(self.part(found, 0), expected, Some(mistake));
+            (TypeHead::Known(Head::Borrow { .. }), other) => {
+                let mismatch = if let TypeHead::Open(_) = other {
+                    BorrowMismatch::StoredBorrow
+                } else {
+                    BorrowMismatch::BorrowForValue
+                };
+                self.unify_targets(self.part(found, 0), expected, Some(mismatch));
             }
-            (_, Shape::Known(Head::Borrow { .. })) => {
-                self.unify_targets(found, self.part(expected, 0), Some(Mistake::ValueForBorrow));
+            (_, TypeHead::Known(Head::Borrow { .. })) => {
+                self.unify_targets(found, self.part(expected, 0), Some(BorrowMismatch::ValueForBorrow));
             }
-            (Shape::Known(one), Shape::Known(other)) if one == other => {
+            (TypeHead::Known(one), TypeHead::Known(other)) if one == other => {
                 let count = self.part_count(found);
                 if count != self.part_count(expected) {
                     return false;
@@ -110,15 +114,15 @@ impl Solver<'_> {
                     self.pairs.push((self.part(found, index), self.part(expected, index)));
                 }
                 let (node, other) = if found.node().is_some() { (found, expected) } else { (expected, found) };
-                self.set(node, Node::Same(other));
+                self.set(node, TypeNode::Same(other));
             }
             _ => return false,
         }
         true
     }
 
-    fn unify_targets(&mut self, found: Ty, expected: Ty, mistake: Option<Mistake>) {
-        self.stand_ins.extend(mistake.map(|mistake| StandIn { target: found, mistake }));
+    fn unify_targets(&mut self, found: Ty, expected: Ty, mismatch: Option<BorrowMismatch>) {
+        self.borrow_coercions.extend(mismatch.map(|mismatch| BorrowCoercion { target: found, mismatch }));
         self.pairs.push((found, expected));
     }
 }

@@ -8,7 +8,7 @@ use alloc::format;
 use ephapax_runtime::source::Span;
 
 use crate::{
-    check::{pass::Pass, solver::Mistake},
+    check::{pass::Pass, solver::BorrowMismatch},
     diagnostic::{Code, Diagnostic},
     requirements::{Usage, incomparable},
     typed::{Contents, FunctionId, TypeId},
@@ -19,7 +19,7 @@ pub enum Demand {
     Equality,
     Order,
     /// A value stands for a borrow of it, or the other way round.
-    StandIn(Mistake),
+    BorrowCoercion(BorrowMismatch),
 }
 
 impl Pass<'_> {
@@ -28,7 +28,7 @@ impl Pass<'_> {
         let usage = match demand {
             Demand::Equality => Usage::Equality,
             Demand::Order => Usage::Order,
-            Demand::StandIn(_) => Usage::BorrowCoercion,
+            Demand::BorrowCoercion(_) => Usage::BorrowCoercion,
         };
         let contents = self.contents(ty);
         if contents.intersects(Contents::PARAMS) {
@@ -40,17 +40,19 @@ impl Pass<'_> {
             return;
         }
         let shown = self.show(ty.into(), &self.functions[owner].type_params);
-        let Demand::StandIn(mistake) = demand else { return self.report(incomparable(&shown, found, span)) };
-        let (title, hint) = match mistake {
-            Mistake::BorrowForValue => (
+        let Demand::BorrowCoercion(mismatch) = demand else { return self.report(incomparable(&shown, found, span)) };
+        let (title, hint) = match mismatch {
+            BorrowMismatch::BorrowForValue => (
                 format!("expected `{shown}`, found only a borrow of it"),
                 "pass the value itself, or take a `&` parameter",
             ),
-            Mistake::ValueForBorrow => (format!("expected a borrow of `{shown}`, found the value"), "lend it with `&`"),
-            Mistake::SharedForMutable => {
+            BorrowMismatch::ValueForBorrow => {
+                (format!("expected a borrow of `{shown}`, found the value"), "lend it with `&`")
+            }
+            BorrowMismatch::SharedForMutable => {
                 (format!("`&{shown}` and `&mut {shown}` are different borrows"), "lend it as is expected")
             }
-            Mistake::StoredBorrow => (
+            BorrowMismatch::StoredBorrow => (
                 format!("a borrow of `{shown}` cannot be stored, returned or be a type argument"),
                 "pass it to a `&` parameter, or use the value itself",
             ),

@@ -80,7 +80,7 @@ pub enum ExprKind {
     /// bind looser: `a * b + c < d` is one chain.
     Chain {
         first: ExprId,
-        links: Vec<Link>,
+        links: Vec<ChainOperation>,
     },
     Cast(ExprId, TypeId),
     Borrow {
@@ -111,7 +111,7 @@ pub enum ExprKind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct ChainOperation {
     pub operator: Operator,
     /// Of the operator itself.
     pub span: Span,

@@ -6,13 +6,13 @@ use ephapax_runtime::source::Span;
 
 use super::{
     Parsed, Parser,
-    body::Step,
-    layout::{Layout, Role},
+    body::ParsedStatement,
+    layout::{BodyRole, Layout},
 };
 use crate::syntax::{
     Symbol,
     ast::{Arm, ExprId, ExprKind, Parameter},
-    token::Kind,
+    token::TokenKind,
 };
 
 /// An `else` whose body began with `if` on a line of its own. That `if` joins the chain, unless more follows it.
@@ -40,32 +40,32 @@ impl Parser<'_> {
         let otherwise = loop {
             let indent = self.peek().indent;
             let keyword = self.advance();
-            if self.is(Kind::Let) {
+            if self.is(TokenKind::Let) {
                 self.refuse_if_let()?;
             }
             let condition = self.head()?;
-            let has_then = self.eat(Kind::Then);
-            let has_braces = self.is(Kind::OpenBrace);
+            let has_then = self.eat(TokenKind::Then);
+            let has_braces = self.is(TokenKind::OpenBrace);
             let branch = match (has_then, has_braces) {
-                (true, _) => self.body(Role::Then, indent)?,
+                (true, _) => self.body(BodyRole::Then, indent)?,
                 (false, true) => self.block()?,
                 (false, false) => return Err(self.unexpected("`then` or `{`")),
             };
             arms.push((condition, branch));
             let is_outer_else = self.peek().starts_line && self.peek().indent < self.layout.else_margin;
-            if has_braces && (is_outer_else || !self.is(Kind::Else)) {
+            if has_braces && (is_outer_else || !self.is(TokenKind::Else)) {
                 break None;
             }
-            if !self.eat(Kind::Else) {
+            if !self.eat(TokenKind::Else) {
                 return Err(self.missing_else(keyword, indent));
             }
-            let role = Role::Else { after_early_exit: self.is_early_exit(branch) };
+            let role = BodyRole::Else { after_early_exit: self.is_early_exit(branch) };
             match self.kind() {
-                Kind::If if self.peek().starts_line => {
+                TokenKind::If if self.peek().starts_line => {
                     open.push(OpenElse { index: arms.len(), at: self.at, outer: self.open_body(role, indent) });
                 }
-                Kind::If => {}
-                Kind::OpenBrace if !has_then => break Some(self.block()?),
+                TokenKind::If => {}
+                TokenKind::OpenBrace if !has_then => break Some(self.block()?),
                 _ => break Some(self.body(role, indent)?),
             }
         };
@@ -81,12 +81,12 @@ impl Parser<'_> {
         start: u32,
     ) -> Parsed<ExprId> {
         while let Some(OpenElse { outer, index, at }) = open.pop() {
-            if self.binary_operator().is_some() || self.separator().goes_on {
+            if self.binary_operator().is_some() || self.separator().continues {
                 let start = self.tokens[at].span.start;
                 let inner = self.add(ExprKind::If { arms: arms.split_off(index), otherwise }, start)?;
                 self.descend()?;
                 let first = self.operators_after(inner, start)?;
-                otherwise = Some(self.statements_after(Step::Expr(first), at)?);
+                otherwise = Some(self.statements_after(ParsedStatement::Expr(first), at)?);
                 self.depth -= 1;
             }
             self.layout = outer;
@@ -101,7 +101,7 @@ impl Parser<'_> {
         let keyword = self.advance();
         let subject = self.head()?;
         let outer = self.layout;
-        let arms = if self.is(Kind::OpenBrace) {
+        let arms = if self.is(TokenKind::OpenBrace) {
             self.layout = Layout::BRACES;
             self.arms_in_braces()?
         } else if self.eat_word(Symbol::OF) {
@@ -117,11 +117,11 @@ impl Parser<'_> {
     fn arms_in_braces(&mut self) -> Parsed<Vec<Arm>> {
         let open = self.advance();
         let mut arms = Vec::new();
-        while !self.eat(Kind::CloseBrace) {
-            arms.push(self.arm(Role::BracedArm)?);
-            let separated = self.eat(Kind::Comma) || self.eat(Kind::Semicolon) || self.is_separated();
-            if self.is(Kind::EndOfFile) || self.at_declaration() || !separated && !self.is(Kind::CloseBrace) {
-                return Err(self.unclosed(open, Kind::CloseBrace));
+        while !self.eat(TokenKind::CloseBrace) {
+            arms.push(self.arm(BodyRole::BracedArm)?);
+            let separated = self.eat(TokenKind::Comma) || self.eat(TokenKind::Semicolon) || self.is_separated();
+            if self.is(TokenKind::EndOfFile) || self.at_declaration() || !separated && !self.is(TokenKind::CloseBrace) {
+                return Err(self.unclosed(open, TokenKind::CloseBrace));
             }
         }
         Ok(arms)
@@ -130,24 +130,24 @@ impl Parser<'_> {
     fn arms_until_end(&mut self, keyword: Span) -> Parsed<Vec<Arm>> {
         let mut arms = Vec::new();
         loop {
-            arms.push(self.arm(Role::Arm)?);
-            self.eat(Kind::Comma);
+            arms.push(self.arm(BodyRole::Arm)?);
+            self.eat(TokenKind::Comma);
             if self.eat_word(Symbol::END) {
                 return Ok(arms);
             }
-            if !self.is(Kind::Bar) && !self.at_case_arm() {
+            if !self.is(TokenKind::Bar) && !self.at_case_arm() {
                 return Err(self.missing_end(keyword));
             }
         }
     }
 
-    fn arm(&mut self, role: Role) -> Parsed<Arm> {
+    fn arm(&mut self, role: BodyRole) -> Parsed<Arm> {
         let indent = self.peek().indent;
-        self.eat(Kind::Bar);
+        self.eat(TokenKind::Bar);
         let pattern = self.pattern()?;
-        let guard = if self.eat(Kind::If) { Some(self.head()?) } else { None };
-        if !self.eat(Kind::Arrow) {
-            self.expect(Kind::FatArrow, "`=>`")?;
+        let guard = if self.eat(TokenKind::If) { Some(self.head()?) } else { None };
+        if !self.eat(TokenKind::Arrow) {
+            self.expect(TokenKind::FatArrow, "`=>`")?;
         }
         let body = self.body(role, indent)?;
         if self.at_line_under(indent) {
@@ -160,17 +160,17 @@ impl Parser<'_> {
     pub(super) fn lambda(&mut self) -> Parsed<ExprId> {
         let indent = self.peek().indent;
         let start = self.advance().start;
-        if !self.is(Kind::OpenParen) {
+        if !self.is(TokenKind::OpenParen) {
             return Err(self.named_lambda());
         }
-        let params = self.delimited(Kind::CloseParen, Self::parameter)?;
-        let has_result = self.is(Kind::Colon) || self.is(Kind::Arrow) && self.arrow_gives_type();
+        let params = self.delimited(TokenKind::CloseParen, Self::parameter)?;
+        let has_result = self.is(TokenKind::Colon) || self.is(TokenKind::Arrow) && self.arrow_gives_type();
         let result = if has_result { self.result_type()? } else { None };
         let body = match self.kind() {
-            Kind::OpenBrace => self.block()?,
-            Kind::Arrow | Kind::FatArrow | Kind::Equals => {
+            TokenKind::OpenBrace => self.block()?,
+            TokenKind::Arrow | TokenKind::FatArrow | TokenKind::Equals => {
                 self.advance();
-                self.body(Role::Closure, indent)?
+                self.body(BodyRole::Closure, indent)?
             }
             _ => return Err(self.unexpected("`=>`, `->` or `{`")),
         };
@@ -184,7 +184,7 @@ impl Parser<'_> {
 
     /// Tells `fn(x) -> U { e }` from `fn(x) -> e`: whether what could be a type, and then a block, follow the arrow.
     fn arrow_gives_type(&self) -> bool {
-        use Kind::*;
+        use TokenKind::*;
         /// Bounds the time spent on a long body that only looks like a type.
         const LONGEST_TYPE: usize = 400;
         let mut depth = 0;
@@ -217,8 +217,8 @@ impl Parser<'_> {
 
     fn is_variable(&self, ahead: usize) -> bool {
         let token = self.ahead(ahead);
-        let is_module = self.ahead(ahead + 1).kind == Kind::Dot;
-        token.kind == Kind::Word
+        let is_module = self.ahead(ahead + 1).kind == TokenKind::Dot;
+        token.kind == TokenKind::Word
             && !self.names.is_capitalised(token.symbol)
             && !self.is_base_type(token.span)
             && !is_module

@@ -1,4 +1,8 @@
 //! Operators: binary, `as`, prefix and postfix.
+//!
+//! Binary operators are parsed with a stack of open chains, as in the shunting-yard algorithm. An operator that binds
+//! tighter than the last opens a chain, and any other closes chains or extends the last. So `a + b * c - d` becomes the
+//! chain `a + … - d`, which has the chain `b * c` as its second operand.
 
 use alloc::vec::Vec;
 
@@ -7,15 +11,15 @@ use ephapax_runtime::source::Span;
 use super::{Parsed, Parser};
 use crate::syntax::{
     Symbol,
-    ast::{ExprId, ExprKind, Link, Operator, PatternKind, Statement},
-    token::Kind,
+    ast::{ChainOperation, ExprId, ExprKind, Operator, PatternKind, Statement},
+    token::TokenKind,
 };
 
 /// A chain whose last operator still lacks its right operand.
 struct OpenChain {
     start: u32,
     first: ExprId,
-    links: Vec<Link>,
+    links: Vec<ChainOperation>,
     operator: Operator,
     span: Span,
 }
@@ -53,11 +57,12 @@ impl Parser<'_> {
     pub(super) fn operators_after(&mut self, mut operand: ExprId, mut start: u32) -> Parsed<ExprId> {
         let mut chains = Vec::new();
         loop {
-            if let Some(whole) = self.link(&mut chains, operand, start)? {
+            if let Some(whole) = self.reduce(&mut chains, operand, start)? {
                 return Ok(whole);
             }
             start = self.start();
-            let is_open_ended = self.previous().starts_line && matches!(self.kind(), Kind::Let | Kind::Region);
+            let is_open_ended =
+                self.previous().starts_line && matches!(self.kind(), TokenKind::Let | TokenKind::Region);
             operand = if is_open_ended { self.operand_on_its_line()? } else { self.prefixed()? };
         }
     }
@@ -75,7 +80,7 @@ impl Parser<'_> {
     /// Takes the operator after an operand, and closes the chains that bind tighter. Without an operator, it returns
     /// the whole expression.
     #[inline(never)]
-    fn link(&mut self, chains: &mut Vec<OpenChain>, operand: ExprId, mut start: u32) -> Parsed<Option<ExprId>> {
+    fn reduce(&mut self, chains: &mut Vec<OpenChain>, operand: ExprId, mut start: u32) -> Parsed<Option<ExprId>> {
         let mut operand = if self.at_cast() { self.casts(operand, start)? } else { operand };
         let next = self.binary_operator();
         if next.is_some() {
@@ -83,7 +88,7 @@ impl Parser<'_> {
         }
         let tightness = next.map_or(0, precedence);
         while let Some(mut chain) = chains.pop_if(|chain| precedence(chain.operator) >= tightness) {
-            chain.links.push(Link { operator: chain.operator, span: chain.span, operand });
+            chain.links.push(ChainOperation { operator: chain.operator, span: chain.span, operand });
             if let Some(operator) = next
                 && chains.last().is_none_or(|outer| precedence(outer.operator) < tightness)
             {
@@ -98,34 +103,34 @@ impl Parser<'_> {
                 chains.push(OpenChain { start, first: operand, links: Vec::new(), operator, span: self.advance() });
                 Ok(None)
             }
-            None if matches!(self.kind(), Kind::Equals | Kind::Update) => Err(self.assignment(start)),
+            None if matches!(self.kind(), TokenKind::Equals | TokenKind::Update) => Err(self.assignment(start)),
             None => Ok(Some(operand)),
         }
     }
 
     pub(super) fn binary_operator(&self) -> Option<Operator> {
         let operator = match self.kind() {
-            Kind::OrOr => Operator::Or,
-            Kind::AndAnd => Operator::And,
-            Kind::EqualEqual => Operator::Equal,
-            Kind::NotEqual => Operator::NotEqual,
-            Kind::Less => Operator::Less,
-            Kind::LessEqual => Operator::LessOrEqual,
-            Kind::Greater => Operator::Greater,
-            Kind::GreaterEqual => Operator::GreaterOrEqual,
-            Kind::Plus => Operator::Add,
-            Kind::Minus => Operator::Subtract,
-            Kind::PlusPlus => Operator::Concat,
-            Kind::Star => Operator::Multiply,
-            Kind::Slash => Operator::Divide,
-            Kind::Percent => Operator::Remainder,
+            TokenKind::OrOr => Operator::Or,
+            TokenKind::AndAnd => Operator::And,
+            TokenKind::EqualEqual => Operator::Equal,
+            TokenKind::NotEqual => Operator::NotEqual,
+            TokenKind::Less => Operator::Less,
+            TokenKind::LessEqual => Operator::LessOrEqual,
+            TokenKind::Greater => Operator::Greater,
+            TokenKind::GreaterEqual => Operator::GreaterOrEqual,
+            TokenKind::Plus => Operator::Add,
+            TokenKind::Minus => Operator::Subtract,
+            TokenKind::PlusPlus => Operator::Concat,
+            TokenKind::Star => Operator::Multiply,
+            TokenKind::Slash => Operator::Divide,
+            TokenKind::Percent => Operator::Remainder,
             _ => return None,
         };
         self.operator_continues().then_some(operator)
     }
 
     fn at_cast(&self) -> bool {
-        let is_a_name = || self.is_bound(Symbol::AS) || self.ahead(1).kind != Kind::Word;
+        let is_a_name = || self.is_bound(Symbol::AS) || self.ahead(1).kind != TokenKind::Word;
         self.peek().is_word(Symbol::AS) && self.operator_continues() && !(self.after_line_break() && is_a_name())
     }
 
@@ -145,7 +150,7 @@ impl Parser<'_> {
         self.descend()?;
         let start = self.start();
         let expr = match self.kind() {
-            Kind::Minus | Kind::Bang | Kind::Ampersand if !self.at_negative_number() => self.prefix()?,
+            TokenKind::Minus | TokenKind::Bang | TokenKind::Ampersand if !self.at_negative_number() => self.prefix()?,
             _ => {
                 let primary = self.primary()?;
                 if self.at_suffix() { self.suffixes(primary, start)? } else { primary }
@@ -156,21 +161,24 @@ impl Parser<'_> {
     }
 
     fn at_negative_number(&self) -> bool {
-        self.is(Kind::Minus) && self.ahead(1).kind == Kind::Number
+        self.is(TokenKind::Minus) && self.ahead(1).kind == TokenKind::Number
     }
 
     #[inline(never)]
     fn prefix(&mut self) -> Parsed<ExprId> {
         let operator = self.kind();
         let start = self.advance().start;
-        let before_operand = matches!(self.ahead(1).kind, Kind::Word | Kind::OpenParen | Kind::OpenBracket)
-            || matches!(self.ahead(1).kind, Kind::Number | Kind::String | Kind::OpenBrace);
-        let mutable =
-            operator == Kind::Ampersand && before_operand && !self.is_bound(Symbol::MUT) && self.eat_word(Symbol::MUT);
+        let before_operand =
+            matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::OpenParen | TokenKind::OpenBracket)
+                || matches!(self.ahead(1).kind, TokenKind::Number | TokenKind::String | TokenKind::OpenBrace);
+        let mutable = operator == TokenKind::Ampersand
+            && before_operand
+            && !self.is_bound(Symbol::MUT)
+            && self.eat_word(Symbol::MUT);
         let operand = self.prefixed()?;
         let kind = match operator {
-            Kind::Minus => ExprKind::Negate(operand),
-            Kind::Bang => ExprKind::Not(operand),
+            TokenKind::Minus => ExprKind::Negate(operand),
+            TokenKind::Bang => ExprKind::Not(operand),
             _ => ExprKind::Borrow { mutable, place: operand },
         };
         self.add(kind, start)
@@ -178,8 +186,8 @@ impl Parser<'_> {
 
     fn at_suffix(&self) -> bool {
         match self.kind() {
-            Kind::OpenParen | Kind::OpenBracket => !self.after_line_break(),
-            Kind::Dot | Kind::Question => self.operator_continues(),
+            TokenKind::OpenParen | TokenKind::OpenBracket => !self.after_line_break(),
+            TokenKind::Dot | TokenKind::Question => self.operator_continues(),
             _ => false,
         }
     }
@@ -190,9 +198,11 @@ impl Parser<'_> {
         while self.at_suffix() {
             self.check_continuation();
             let kind = match self.kind() {
-                Kind::OpenParen => ExprKind::Call(value, self.arguments()?),
-                Kind::OpenBracket => ExprKind::Index { list: value, index: self.enclosed(Kind::CloseBracket)? },
-                _ if self.eat(Kind::Question) => ExprKind::Try(value),
+                TokenKind::OpenParen => ExprKind::Call(value, self.arguments()?),
+                TokenKind::OpenBracket => {
+                    ExprKind::Index { list: value, index: self.enclosed(TokenKind::CloseBracket)? }
+                }
+                _ if self.eat(TokenKind::Question) => ExprKind::Try(value),
                 _ => self.member(value)?,
             };
             value = self.add_suffix(&mut run, kind, start)?;
@@ -203,12 +213,12 @@ impl Parser<'_> {
     /// The arguments of `(a, b)(c)`, which are those of one call.
     fn arguments(&mut self) -> Parsed<Vec<ExprId>> {
         let mut all = Vec::new();
-        while self.is(Kind::OpenParen) && !self.after_line_break() {
+        while self.is(TokenKind::OpenParen) && !self.after_line_break() {
             if !all.is_empty() {
                 self.check_continuation();
             }
             let start = self.start();
-            let mut group = self.delimited(Kind::CloseParen, Self::statements)?;
+            let mut group = self.delimited(TokenKind::CloseParen, Self::statements)?;
             if group.is_empty() {
                 group.push(self.add(ExprKind::NoArgument, start)?);
             }
@@ -221,7 +231,7 @@ impl Parser<'_> {
     #[inline(never)]
     fn member(&mut self, value: ExprId) -> Parsed<ExprKind> {
         self.advance();
-        if self.is(Kind::Number)
+        if self.is(TokenKind::Number)
             && let Ok(position) = self.text(self.peek().span).parse()
         {
             self.advance();

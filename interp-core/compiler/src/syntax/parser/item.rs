@@ -4,15 +4,15 @@ use alloc::{string::String, vec::Vec};
 
 use super::{
     Parsed, Parser,
-    body::Step,
-    layout::{Layout, Role, Shape},
+    body::ParsedStatement,
+    layout::{BodyExtent, BodyRole, Layout},
 };
 use crate::{
     diagnostic::{Code, Diagnostic},
     syntax::{
         Symbol,
         ast::{Attribute, Function, Import, Item, ItemKind, ModulePath, Name, Statement},
-        token::Kind,
+        token::TokenKind,
     },
 };
 
@@ -27,8 +27,8 @@ impl Parser<'_> {
     /// Whether a constant starts here that could pass for a `let` of the function before it.
     fn at_constant_after_open_body(&self) -> bool {
         let last = self.file.items.last().map(|item| &item.kind);
-        self.is(Kind::Let)
-            && self.previous().kind != Kind::CloseBrace
+        self.is(TokenKind::Let)
+            && self.previous().kind != TokenKind::CloseBrace
             && matches!(last, Some(ItemKind::Function(Function { body: Some(_), .. })))
     }
 
@@ -46,8 +46,8 @@ impl Parser<'_> {
     fn top_level(&mut self, is_statement: fn(&Self) -> bool, part: fn(&mut Self) -> Parsed<()>) {
         let mut column_at = 0;
         loop {
-            while self.eat(Kind::Semicolon) {}
-            if self.is(Kind::EndOfFile) || self.given_up {
+            while self.eat(TokenKind::Semicolon) {}
+            if self.is(TokenKind::EndOfFile) || self.given_up {
                 return;
             }
             let (first, indent) = (self.at, self.peek().indent);
@@ -64,9 +64,9 @@ impl Parser<'_> {
                 continue;
             }
             self.at = self.at.max(first + 1);
-            while !self.is(Kind::EndOfFile) {
+            while !self.is(TokenKind::EndOfFile) {
                 let leads = self.peek().starts_line && self.peek().indent <= indent;
-                if leads && (self.at_declaration() || self.is(Kind::Let)) {
+                if leads && (self.at_declaration() || self.is(TokenKind::Let)) {
                     break;
                 }
                 self.advance();
@@ -75,25 +75,25 @@ impl Parser<'_> {
     }
 
     fn end_of_part(&mut self) -> Parsed<()> {
-        let ends = matches!(self.kind(), Kind::Semicolon | Kind::EndOfFile | Kind::Let);
+        let ends = matches!(self.kind(), TokenKind::Semicolon | TokenKind::EndOfFile | TokenKind::Let);
         if ends || self.is_separated() || self.at_declaration() { Ok(()) } else { Err(self.unexpected("a line break")) }
     }
 
     fn input_statement(&mut self) -> Parsed<()> {
         let first_at = self.at;
-        let expr = match self.step()? {
-            Step::Expr(expr) => expr,
+        let expr = match self.statement()? {
+            ParsedStatement::Expr(expr) => expr,
             // The name of a `let … in` is not a binding of the session.
-            first if self.is(Kind::In) => {
-                self.layout = Layout { shape: Shape::Inline, semicolon_ends: false, ..Layout::BRACES };
+            first if self.is(TokenKind::In) => {
+                self.layout = Layout { extent: BodyExtent::Inline, semicolon_ends: false, ..Layout::BRACES };
                 self.statements_after(first, first_at)?
             }
-            Step::Let(binding) => {
+            ParsedStatement::Let(binding) => {
                 self.file.statements.push(binding);
                 return Ok(());
             }
         };
-        match self.eat(Kind::Semicolon) {
+        match self.eat(TokenKind::Semicolon) {
             true => self.file.statements.push(Statement::Expr { expr, semicolon: true }),
             false => self.file.result = Some(expr),
         }
@@ -101,13 +101,13 @@ impl Parser<'_> {
     }
 
     fn declaration(&mut self) -> Parsed<()> {
-        if self.is(Kind::Pub) && self.ahead(1).kind == Kind::Extern {
+        if self.is(TokenKind::Pub) && self.ahead(1).kind == TokenKind::Extern {
             self.advance();
         }
         match self.kind() {
-            Kind::Module => self.module_line(),
-            Kind::Import => self.import(),
-            Kind::Extern => self.extern_block(),
+            TokenKind::Module => self.module_line(),
+            TokenKind::Import => self.import(),
+            TokenKind::Extern => self.extern_block(),
             _ => self.item(None),
         }
     }
@@ -128,7 +128,7 @@ impl Parser<'_> {
         loop {
             let last = self.any_word("the name of a module")?;
             text.push_str(self.text(last.span));
-            if !self.eat(Kind::Slash) && !self.eat(Kind::Dot) {
+            if !self.eat(TokenKind::Slash) && !self.eat(TokenKind::Dot) {
                 return Ok(ModulePath { text, last, span: self.since(start) });
             }
             text.push('/');
@@ -139,7 +139,7 @@ impl Parser<'_> {
         self.advance();
         let mut import = Import { path: self.module_path()?, only: None, alias: None };
         while !self.peek().starts_line {
-            if import.only.is_none() && self.is(Kind::OpenParen) {
+            if import.only.is_none() && self.is(TokenKind::OpenParen) {
                 import.only = Some(self.names_in_parentheses()?);
             } else if import.alias.is_none() && self.eat_word(Symbol::AS) {
                 import.alias = Some(self.name("a name for the module")?);
@@ -152,20 +152,20 @@ impl Parser<'_> {
     }
 
     fn names_in_parentheses(&mut self) -> Parsed<Vec<Name>> {
-        self.delimited(Kind::CloseParen, |parser| parser.name("a name"))
+        self.delimited(TokenKind::CloseParen, |parser| parser.name("a name"))
     }
 
     fn extern_block(&mut self) -> Parsed<()> {
         self.advance();
         let namespace = self.string("a namespace in quotes, such as \"host\"")?;
         let open = self.peek().span;
-        self.expect(Kind::OpenBrace, "`{`")?;
-        while !self.eat(Kind::CloseBrace) {
+        self.expect(TokenKind::OpenBrace, "`{`")?;
+        while !self.eat(TokenKind::CloseBrace) {
             if !self.at_declaration() {
                 return Err(self.unclosed_extern(open));
             }
             self.item(Some(&namespace))?;
-            while self.eat(Kind::Semicolon) || self.eat(Kind::Comma) {}
+            while self.eat(TokenKind::Semicolon) || self.eat(TokenKind::Comma) {}
         }
         Ok(())
     }
@@ -173,15 +173,15 @@ impl Parser<'_> {
     fn item(&mut self, namespace: Option<&str>) -> Parsed<()> {
         let indent = self.peek().indent;
         let mut attributes = self.attributes()?;
-        let public = self.eat(Kind::Pub);
+        let public = self.eat(TokenKind::Pub);
         attributes.append(&mut self.attributes()?);
         let is_builtin = attributes.iter().any(|attribute| self.text(attribute.name.span) == "builtin");
         let bodiless = is_builtin || namespace.is_some();
         self.layout = Layout { semicolon_ends: false, margin: indent.saturating_add(1), ..Layout::BRACES };
         let (name, kind) = match self.kind() {
-            Kind::Fn => self.function(bodiless, indent)?,
-            Kind::Let if !bodiless => self.constant_declaration(indent)?,
-            Kind::Type | Kind::Data | Kind::Word if self.at_declaration() => {
+            TokenKind::Fn => self.function(bodiless, indent)?,
+            TokenKind::Let if !bodiless => self.constant_declaration(indent)?,
+            TokenKind::Type | TokenKind::Data | TokenKind::Word if self.at_declaration() => {
                 let (name, declaration) = self.type_declaration(bodiless)?;
                 (name, ItemKind::Type(declaration))
             }
@@ -193,10 +193,10 @@ impl Parser<'_> {
 
     fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
         let mut attributes = Vec::new();
-        while self.eat(Kind::At) {
+        while self.eat(TokenKind::At) {
             let name = self.any_word("the name of an attribute")?;
             self.refuse_attribute(name);
-            let arguments = if self.is(Kind::OpenParen) { self.names_in_parentheses()? } else { Vec::new() };
+            let arguments = if self.is(TokenKind::OpenParen) { self.names_in_parentheses()? } else { Vec::new() };
             attributes.push(Attribute { name, arguments });
         }
         Ok(attributes)
@@ -206,10 +206,10 @@ impl Parser<'_> {
         self.advance();
         let name = self.name("the name of the function")?;
         let type_params = self.type_params()?;
-        if !self.is(Kind::OpenParen) {
+        if !self.is(TokenKind::OpenParen) {
             return Err(self.unexpected("`(`"));
         }
-        let params = self.delimited(Kind::CloseParen, Self::parameter)?;
+        let params = self.delimited(TokenKind::CloseParen, Self::parameter)?;
         if let Some(untyped) = params.iter().find(|param| param.ty.is_none()) {
             let error =
                 Diagnostic::new(Code::Syntax, self.file.patterns[untyped.pattern].span, "this parameter needs a type");
@@ -217,13 +217,13 @@ impl Parser<'_> {
         }
         let result = self.result_type()?;
         let body = match self.kind() {
-            Kind::Equals | Kind::OpenBrace if bodiless => {
+            TokenKind::Equals | TokenKind::OpenBrace if bodiless => {
                 let error = Diagnostic::new(Code::Syntax, self.peek().span, "an `extern` function has no body");
                 return Err(self.stop(error.hint("the host supplies it")));
             }
             _ if bodiless => None,
-            Kind::OpenBrace => Some(self.block()?),
-            _ if self.eat(Kind::Equals) => Some(self.body(Role::Function, indent)?),
+            TokenKind::OpenBrace => Some(self.block()?),
+            _ if self.eat(TokenKind::Equals) => Some(self.body(BodyRole::Function, indent)?),
             _ => return Err(self.unexpected("`=` or `{` and the body of the function")),
         };
         Ok((name, ItemKind::Function(Function { type_params, params, result, body })))
@@ -231,14 +231,14 @@ impl Parser<'_> {
 
     fn constant_declaration(&mut self, indent: u16) -> Parsed<(Name, ItemKind)> {
         let start = self.advance().start;
-        if self.eat(Kind::Bang) {
+        if self.eat(TokenKind::Bang) {
             let error = Diagnostic::new(Code::Ownership, self.since(start), "a constant cannot be bound by `let!`");
             return Err(self.stop(error.hint("a constant is shared by all its uses; `let!` belongs inside a function")));
         }
         self.refuse_mutable()?;
         let name = self.name("the name of the constant")?;
         let ty = self.annotation()?;
-        self.expect(Kind::Equals, "`=`")?;
-        Ok((name, ItemKind::Constant { ty, value: self.body(Role::LetValue, indent)? }))
+        self.expect(TokenKind::Equals, "`=`")?;
+        Ok((name, ItemKind::Constant { ty, value: self.body(BodyRole::LetValue, indent)? }))
     }
 }

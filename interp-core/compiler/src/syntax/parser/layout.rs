@@ -1,17 +1,27 @@
-//! Where a statement ends, and which statements a body takes.
+//! Where a statement ends, and which statements a body without braces takes.
+//!
+//! The parser carries one [`Layout`], which each bracket and body replaces and then restores. A body that starts on a
+//! line of its own sets a margin, and ends at the first line left of it:
+//!
+//! ```text
+//! if ok then a else
+//!   b      the `else` branch starts here, so the margin is 2
+//!   c      at the margin: its second statement
+//! d        left of the margin: the branch has ended
+//! ```
 
 use super::Parser;
-use crate::syntax::{Symbol, token::Kind};
+use crate::syntax::{Symbol, token::TokenKind};
 
 /// How far a body reaches.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum BodyExtent {
     /// To the closing brace.
     Braces,
     /// It began on a line of its own, and takes the lines that start at its margin or further right.
     Lines {
         /// Whether the margin sets it apart from the statement that it belongs to.
-        set_off: bool,
+        indented: bool,
     },
     /// It began on the line of its keyword, and only a `;` or a `let` carries it further.
     Inline,
@@ -19,7 +29,7 @@ pub enum Shape {
 
 /// What a body without braces belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum BodyRole {
     Function,
     Closure,
     LetValue,
@@ -40,18 +50,18 @@ pub enum Role {
 /// What the surroundings of the current token say about line breaks and semicolons.
 #[derive(Clone, Copy)]
 pub struct Layout {
-    pub shape: Shape,
+    pub extent: BodyExtent,
     /// False directly inside brackets.
     pub lines_matter: bool,
     /// Directly inside braces and in the right side of a `let`, a `;` ends a body without braces.
     pub semicolon_ends: bool,
     /// In a one-line `else` branch, until a `;` in it has been refused.
-    pub semicolon_surprises: bool,
+    pub refuses_semicolon: bool,
     /// In a condition or the subject of a `match`, where a `{` starts what follows.
     pub in_head: bool,
     /// Between `of` and `end`: the indentation of the line on which that `match` began.
     pub open_match: Option<u16>,
-    /// A line further left ends the bodies up to the innermost one of shape [`Shape::Lines`].
+    /// A line further left ends the bodies up to the innermost one of extent [`BodyExtent::Lines`].
     pub margin: u16,
     /// An operator that leads a line further left applies to the whole `if` or `region` around it.
     pub operator_margin: u16,
@@ -68,10 +78,10 @@ pub struct Layout {
 
 impl Layout {
     pub const BRACES: Self = Self {
-        shape: Shape::Braces,
+        extent: BodyExtent::Braces,
         lines_matter: true,
         semicolon_ends: true,
-        semicolon_surprises: false,
+        refuses_semicolon: false,
         in_head: false,
         open_match: None,
         margin: 0,
@@ -82,7 +92,7 @@ impl Layout {
         else_margin: 0,
     };
     pub const BRACKETS: Self =
-        Self { shape: Shape::Inline, lines_matter: false, semicolon_ends: false, ..Self::BRACES };
+        Self { extent: BodyExtent::Inline, lines_matter: false, semicolon_ends: false, ..Self::BRACES };
     pub const HEAD: Self = Self { in_head: true, ..Self::BRACKETS };
 }
 
@@ -91,61 +101,61 @@ impl Layout {
 pub struct Separator {
     pub semicolon: bool,
     /// Whether another statement of the same body follows.
-    pub goes_on: bool,
+    pub continues: bool,
 }
 
 impl Parser<'_> {
     /// Starts a body without braces at the current token, and returns the layout to restore after it. `owner_indent`
     /// is that of the line on which its `if`, `fn`, `let`, `region` or pattern begins.
     #[inline(never)]
-    pub(super) fn open_body(&mut self, role: Role, owner_indent: u16) -> Layout {
+    pub(super) fn open_body(&mut self, role: BodyRole, owner_indent: u16) -> Layout {
         let outer = self.layout;
         let first = *self.peek();
-        let has_braces = first.kind == Kind::OpenBrace;
+        let has_braces = first.kind == TokenKind::OpenBrace;
         let keyword_indent = self.previous().indent;
         let layout = &mut self.layout;
         layout.semicolon_ends = match role {
-            Role::LetValue => true,
-            Role::Then | Role::Else { .. } if has_braces => true,
+            BodyRole::LetValue => true,
+            BodyRole::Then | BodyRole::Else { .. } if has_braces => true,
             // An `else` or an `end` must follow, so a `;` could not end the statement anyway.
-            Role::Then | Role::Arm => false,
+            BodyRole::Then | BodyRole::Arm => false,
             _ => outer.semicolon_ends,
         };
-        layout.semicolon_surprises = match role {
-            Role::Else { .. } => !first.starts_line,
-            Role::In | Role::Region => !first.starts_line && outer.semicolon_surprises,
+        layout.refuses_semicolon = match role {
+            BodyRole::Else { .. } => !first.starts_line,
+            BodyRole::In | BodyRole::Region => !first.starts_line && outer.refuses_semicolon,
             _ => false,
         };
         let past_owner = owner_indent.saturating_add(1);
         layout.let_margin = match (role, first.starts_line) {
-            (Role::In, false) => outer.let_margin,
-            (Role::In, true) => first.indent.min(outer.let_margin),
-            (Role::Function, true) => first.indent.min(past_owner),
+            (BodyRole::In, false) => outer.let_margin,
+            (BodyRole::In, true) => first.indent.min(outer.let_margin),
+            (BodyRole::Function, true) => first.indent.min(past_owner),
             (_, true) => first.indent,
             (_, false) => past_owner,
         };
         layout.outer_column = match role {
-            Role::In => outer.outer_column,
-            Role::Else { after_early_exit: false } | Role::Closure | Role::LetValue => {
+            BodyRole::In => outer.outer_column,
+            BodyRole::Else { after_early_exit: false } | BodyRole::Closure | BodyRole::LetValue => {
                 outer.lines_matter.then_some(owner_indent)
             }
             _ => None,
         };
-        if let Role::Else { .. } = role {
+        if let BodyRole::Else { .. } = role {
             let has_own_column = first.starts_line && first.indent != owner_indent;
             layout.operator_margin = if has_own_column { first.indent } else { past_owner.max(outer.operator_margin) };
             layout.clear_operator_margin = keyword_indent.saturating_add(1);
         }
-        layout.shape = Shape::Inline;
+        layout.extent = BodyExtent::Inline;
         if first.starts_line {
-            let set_off = first.indent > keyword_indent || role == Role::In && outer.shape != Shape::Inline;
-            layout.shape = Shape::Lines { set_off };
+            let indented = first.indent > keyword_indent || role == BodyRole::In && outer.extent != BodyExtent::Inline;
+            layout.extent = BodyExtent::Lines { indented };
             layout.lines_matter = true;
             layout.margin = first.indent;
             layout.clear_operator_margin = 0;
             match role {
-                Role::Region if set_off => layout.operator_margin = first.indent,
-                Role::Then if set_off => layout.else_margin = first.indent,
+                BodyRole::Region if indented => layout.operator_margin = first.indent,
+                BodyRole::Then if indented => layout.else_margin = first.indent,
                 _ => {}
             }
         }
@@ -166,48 +176,50 @@ impl Parser<'_> {
 
     /// Whether the current token is the `-` of `-x`, rather than that of `- x`.
     pub(super) fn at_sign(&self) -> bool {
-        self.is(Kind::Minus) && self.peek().touches(self.ahead(1))
+        self.is(TokenKind::Minus) && self.peek().touches(self.ahead(1))
     }
 
     /// Takes the `;` after a statement, if that belongs to the current body.
     pub(super) fn separator(&mut self) -> Separator {
-        let own_semicolon = self.is(Kind::Semicolon).then(|| self.peek().span);
+        let own_semicolon = self.is(TokenKind::Semicolon).then(|| self.peek().span);
         if own_semicolon.is_some() {
             if !self.takes_semicolon() {
-                return Separator { semicolon: false, goes_on: false };
+                return Separator { semicolon: false, continues: false };
             }
-            while self.eat(Kind::Semicolon) {}
+            while self.eat(TokenKind::Semicolon) {}
         }
         // An inner body may have ended in the `;`.
-        let semicolon = self.previous().kind == Kind::Semicolon;
+        let semicolon = self.previous().kind == TokenKind::Semicolon;
         let next = self.peek();
         let within_margin = next.indent >= self.layout.margin;
-        let reaches = match self.layout.shape {
-            Shape::Braces => self.is_separated(),
-            Shape::Lines { .. } if next.starts_line => within_margin,
-            Shape::Lines { .. } | Shape::Inline => semicolon && (!next.starts_line || within_margin),
+        let reaches = match self.layout.extent {
+            BodyExtent::Braces => self.is_separated(),
+            BodyExtent::Lines { .. } if next.starts_line => within_margin,
+            BodyExtent::Lines { .. } | BodyExtent::Inline => semicolon && (!next.starts_line || within_margin),
         };
-        let goes_on = reaches && self.at_statement();
-        if let Some(span) = own_semicolon.filter(|_| goes_on) {
+        let continues = reaches && self.at_statement();
+        if let Some(span) = own_semicolon.filter(|_| continues) {
             self.check_semicolon(span);
         }
-        Separator { semicolon, goes_on }
+        Separator { semicolon, continues }
     }
 
     /// Whether something sets the current token apart from the statement before it.
     pub(super) fn is_separated(&self) -> bool {
-        self.peek().starts_line || matches!(self.previous().kind, Kind::Semicolon | Kind::CloseBrace)
+        self.peek().starts_line || matches!(self.previous().kind, TokenKind::Semicolon | TokenKind::CloseBrace)
     }
 
     fn takes_semicolon(&mut self) -> bool {
-        match self.layout.shape {
-            Shape::Braces => true,
+        match self.layout.extent {
+            BodyExtent::Braces => true,
             _ if !self.layout.semicolon_ends => true,
             // The lines of a body stay whole and together, whatever they end in.
-            Shape::Lines { set_off: true } if !self.ahead(1).starts_line && self.ahead(1).kind.starts_expression() => {
+            BodyExtent::Lines { indented: true }
+                if !self.ahead(1).starts_line && self.ahead(1).kind.starts_expression() =>
+            {
                 true
             }
-            Shape::Lines { set_off: true } => {
+            BodyExtent::Lines { indented: true } => {
                 self.next_line = self.next_line.max(self.at + 1);
                 while self.tokens.get(self.next_line).is_some_and(|token| !token.starts_line) {
                     self.next_line += 1;
@@ -223,10 +235,10 @@ impl Parser<'_> {
     pub(super) fn at_statement(&self) -> bool {
         let token = self.peek();
         match (token.kind, self.layout.open_match) {
-            (Kind::Word, Some(indent)) if token.symbol == Symbol::END => self.end_is_a_name(indent),
-            (Kind::Word, Some(_)) if self.at_case_arm() => false,
-            (Kind::Word, _) if token.symbol == Symbol::WITH && self.at_record(0) => false,
-            (Kind::Fn | Kind::Word, _) => !self.at_declaration(),
+            (TokenKind::Word, Some(indent)) if token.symbol == Symbol::END => self.end_is_a_name(indent),
+            (TokenKind::Word, Some(_)) if self.at_case_arm() => false,
+            (TokenKind::Word, _) if token.symbol == Symbol::WITH && self.at_record(0) => false,
+            (TokenKind::Fn | TokenKind::Word, _) => !self.at_declaration(),
             (kind, _) => kind.starts_expression(),
         }
     }
@@ -235,7 +247,7 @@ impl Parser<'_> {
     fn end_is_a_name(&self, match_indent: u16) -> bool {
         let (end, next) = (self.peek(), self.ahead(1));
         let inside_arm = !end.starts_line || end.indent > match_indent && end.indent >= self.layout.margin;
-        next.kind == Kind::OpenParen && end.touches(next) || self.is_bound(Symbol::END) && inside_arm
+        next.kind == TokenKind::OpenParen && end.touches(next) || self.is_bound(Symbol::END) && inside_arm
     }
 
     /// Whether `inl(…) ->` or `inr(…) ->` starts here. Such an arm needs no `|` before it.
@@ -248,9 +260,9 @@ impl Parser<'_> {
         let mut depth = 0;
         for count in 1..LONGEST_PATTERN {
             match self.ahead(count).kind {
-                Kind::OpenParen => depth += 1,
-                Kind::CloseParen if depth > 0 => depth -= 1,
-                kind if depth == 0 => return matches!(kind, Kind::Arrow | Kind::FatArrow),
+                TokenKind::OpenParen => depth += 1,
+                TokenKind::CloseParen if depth > 0 => depth -= 1,
+                kind if depth == 0 => return matches!(kind, TokenKind::Arrow | TokenKind::FatArrow),
                 _ => {}
             }
         }
@@ -260,11 +272,17 @@ impl Parser<'_> {
     /// Whether a declaration other than a constant starts here.
     pub(super) fn at_declaration(&self) -> bool {
         match self.kind() {
-            Kind::Pub | Kind::Module | Kind::Import | Kind::Extern | Kind::Data | Kind::Type | Kind::At => true,
-            Kind::Fn => self.ahead(1).kind.is_any_word(),
-            Kind::Word => {
+            TokenKind::Pub
+            | TokenKind::Module
+            | TokenKind::Import
+            | TokenKind::Extern
+            | TokenKind::Data
+            | TokenKind::Type
+            | TokenKind::At => true,
+            TokenKind::Fn => self.ahead(1).kind.is_any_word(),
+            TokenKind::Word => {
                 matches!(self.peek().symbol, Symbol::LINEAR | Symbol::AFFINE)
-                    && matches!(self.ahead(1).kind, Kind::Type | Kind::Data)
+                    && matches!(self.ahead(1).kind, TokenKind::Type | TokenKind::Data)
                     && !self.ahead(1).starts_line
             }
             _ => false,

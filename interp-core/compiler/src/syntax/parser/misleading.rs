@@ -20,7 +20,7 @@ use crate::{
         Symbol,
         ast::{ExprId, ExprKind},
         lexer::next_column,
-        token::{Kind, Token},
+        token::{Token, TokenKind},
     },
 };
 
@@ -39,9 +39,11 @@ impl Parser<'_> {
             return;
         }
         let how_to_continue = match token.kind {
-            Kind::Minus => "to subtract, put a space after the `-`",
-            Kind::OpenParen | Kind::OpenBracket => "to call or index, move the bracket to the end of the line above",
-            _ if self.previous().kind == Kind::Return => "a returned value starts on the line of its `return`",
+            TokenKind::Minus => "to subtract, put a space after the `-`",
+            TokenKind::OpenParen | TokenKind::OpenBracket => {
+                "to call or index, move the bracket to the end of the line above"
+            }
+            _ if self.previous().kind == TokenKind::Return => "a returned value starts on the line of its `return`",
             _ => SEVERAL_LINES,
         };
         let title = "this line is indented under a statement that it does not continue";
@@ -98,8 +100,8 @@ impl Parser<'_> {
         let how_to_join = match token.kind {
             // No new item can start in a condition, so there is no other reading.
             _ if self.layout.in_head => None,
-            Kind::OpenParen => Some("to call, move the `(` to the end of the line above"),
-            Kind::OpenBracket => Some("to index, move the `[` to the end of the line above"),
+            TokenKind::OpenParen => Some("to call, move the `(` to the end of the line above"),
+            TokenKind::OpenBracket => Some("to index, move the `[` to the end of the line above"),
             _ => self.at_sign().then_some("to subtract, put a space after the `-`"),
         };
         let error = match how_to_join {
@@ -117,7 +119,7 @@ impl Parser<'_> {
 
     /// Call it when the `;` at `span` carries the current body on to another statement.
     pub(super) fn check_semicolon(&mut self, span: Span) {
-        if core::mem::take(&mut self.layout.semicolon_surprises) {
+        if core::mem::take(&mut self.layout.refuses_semicolon) {
             self.layout.outer_column = None;
             let error = misleading(span, "this `;` would belong to the `else` branch")
                 .label("what follows it would run only when the condition is false")
@@ -139,7 +141,7 @@ impl Parser<'_> {
 
     /// Whether what could be a pattern leads from here to an arrow or a guard.
     fn at_arm(&self) -> bool {
-        use Kind::*;
+        use TokenKind::*;
         let mut depth = 0_usize;
         for (count, pair) in self.tokens[self.at - 1..].windows(2).enumerate() {
             let (before, token) = (pair[0], pair[1]);

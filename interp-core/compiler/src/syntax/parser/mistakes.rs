@@ -4,10 +4,10 @@ use alloc::{format, string::String};
 
 use ephapax_runtime::source::{Flaw, MAX_SOURCE_BYTES, SourceFile, Span};
 
-use super::{MAX_NESTING, Parsed, Parser, Stop};
+use super::{MAX_NESTING, Parsed, Parser, Reported};
 use crate::{
     diagnostic::{Code, Diagnostic},
-    syntax::{Symbol, ast::Name, token::Kind},
+    syntax::{Symbol, ast::Name, token::TokenKind},
 };
 
 const REBIND: &str = "values never change: bind a new one, as in `let x = x + 1`, or pass it to a recursive call";
@@ -31,15 +31,15 @@ pub fn unreadable(source: &SourceFile, flaw: Flaw) -> Diagnostic {
 }
 
 impl Parser<'_> {
-    pub(super) fn stop(&mut self, error: Diagnostic) -> Stop {
+    pub(super) fn stop(&mut self, error: Diagnostic) -> Reported {
         // The lexer has reported an invalid token, and an unclosed string or comment that ends the text.
-        let is_echo = self.is(Kind::Invalid) || self.is(Kind::EndOfFile) && self.cut_short;
-        if !is_echo {
+        let already_reported = self.is(TokenKind::Invalid) || self.is(TokenKind::EndOfFile) && self.ends_early;
+        if !already_reported {
             self.diagnostics.push(error);
         }
-        self.cut_short |= self.is(Kind::EndOfFile);
+        self.ends_early |= self.is(TokenKind::EndOfFile);
         self.given_up |= self.diagnostics.is_full();
-        Stop
+        Reported
     }
 
     /// "expected …, found …" at the current token, unless what came before explains it better.
@@ -50,13 +50,13 @@ impl Parser<'_> {
         let token = self.peek();
         let text = self.text(token.span);
         let (found, span) = match token.kind {
-            Kind::EndOfFile => ("the end of the text".into(), self.since(self.previous().span.end)),
-            Kind::String => ("a string".into(), token.span),
+            TokenKind::EndOfFile => ("the end of the text".into(), self.since(self.previous().span.end)),
+            TokenKind::String => ("a string".into(), token.span),
             _ if text.len() > 40 => ("a long word".into(), token.span),
             _ => (format!("`{text}`"), token.span),
         };
         let mut error = Diagnostic::new(Code::Syntax, span, format!("expected {expected}, found {found}"));
-        error.hint = self.habit().map(String::from);
+        error.hint = self.foreign_syntax_hint().map(String::from);
         error
     }
 
@@ -67,7 +67,7 @@ impl Parser<'_> {
         let adjacent = position + 1 == self.at && token.kind.starts_expression() && !token.starts_line;
         let at_with = token.is_word(Symbol::WITH) || self.previous().is_word(Symbol::WITH);
         let same_line = || !self.tokens[position + 1..=self.at].iter().any(|token| token.starts_line);
-        let at_loop_part = matches!(token.kind, Kind::OpenBrace | Kind::In) || token.is_word(Symbol::DO);
+        let at_loop_part = matches!(token.kind, TokenKind::OpenBrace | TokenKind::In) || token.is_word(Symbol::DO);
         let name = self.text(word.span);
         let hint = match word.symbol {
             Symbol::PERFORM | Symbol::HANDLE if adjacent || at_with => {
@@ -91,24 +91,26 @@ impl Parser<'_> {
     }
 
     /// A hint for what other languages write at the current token or just before it.
-    fn habit(&self) -> Option<&'static str> {
+    fn foreign_syntax_hint(&self) -> Option<&'static str> {
         let (before, token, after) = (self.previous(), self.peek(), self.ahead(1));
         let (before_text, text) = (self.text(before.span), self.text(token.span));
         Some(match (before_text, text) {
-            (_, ":") if after.kind == Kind::Colon && !before_text.starts_with(char::is_uppercase) => {
+            (_, ":") if after.kind == TokenKind::Colon && !before_text.starts_with(char::is_uppercase) => {
                 "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
             }
             (":", ":") => "a module's names follow a dot, as in `List.len`",
-            (_, ":") if after.kind != Kind::Colon && self.is_in_index() => SLICE,
+            (_, ":") if after.kind != TokenKind::Colon && self.is_in_index() => SLICE,
             (_, ":" | "=>") if self.is_after_map_key() => MAP,
             (_, ":")
-                if self.at >= 2 && self.tokens[self.at - 2].kind == Kind::OpenBrace && after.kind != Kind::Colon =>
+                if self.at >= 2
+                    && self.tokens[self.at - 2].kind == TokenKind::OpenBrace
+                    && after.kind != TokenKind::Colon =>
             {
                 "these braces make a block; a record inside it has braces of its own, as in `{ { x: 1 } }`"
             }
-            (_, ":") if after.kind == Kind::Colon => "a module's names follow a dot, as in `List.len`",
+            (_, ":") if after.kind == TokenKind::Colon => "a module's names follow a dot, as in `List.len`",
             ("<", "<") | (">", ">") => "shifts are functions: `I32.shl(x, n)`, `I32.shr(x, n)`",
-            (_, "|") if after.kind == Kind::Greater => {
+            (_, "|") if after.kind == TokenKind::Greater => {
                 "there is no pipe operator; write `f(x)`, or name each step with `let`"
             }
             ("(" | "," | "=", "|" | "||") => "a closure is written `fn(x) => x + 1`",
@@ -133,7 +135,7 @@ impl Parser<'_> {
             ("++", _) if self.at >= 2 && self.tokens[self.at - 2].touches(before) => REBIND,
             (_, "=>") => "a closure is written `fn(x) => x + 1`",
             (_, "@") => "only strings live in regions: `String@r` is the type, and `String.new@r(\"…\")` makes one",
-            _ if before.kind == Kind::Word && !token.starts_line && token.kind.starts_expression() => {
+            _ if before.kind == TokenKind::Word && !token.starts_line && token.kind.starts_expression() => {
                 "the arguments of a call stand in parentheses, as in `f(x)`"
             }
             _ => return None,
@@ -142,13 +144,14 @@ impl Parser<'_> {
 
     /// What `..` or `...` stands for in other languages depends on the bracket around it.
     fn hint_for_dots(&self) -> &'static str {
-        let starts_item = matches!(self.previous().kind, Kind::Comma) || self.open_bracket() == self.at.checked_sub(1);
-        let before_arrow = (2..4).any(|count| matches!(self.ahead(count).kind, Kind::FatArrow | Kind::Arrow));
+        let starts_item =
+            matches!(self.previous().kind, TokenKind::Comma) || self.open_bracket() == self.at.checked_sub(1);
+        let before_arrow = (2..4).any(|count| matches!(self.ahead(count).kind, TokenKind::FatArrow | TokenKind::Arrow));
         match self.open_bracket().map(|at| self.tokens[at].kind) {
             _ if self.is_in_index() => SLICE,
-            Some(Kind::OpenBrace) if starts_item => "a copy of a record with other fields is `{ s with x = 1 }`",
-            Some(Kind::OpenBracket) if starts_item => "join lists with `++`, as in `xs ++ [x]`",
-            Some(Kind::OpenParen) if starts_item => "a function takes a fixed number of arguments; pass a list",
+            Some(TokenKind::OpenBrace) if starts_item => "a copy of a record with other fields is `{ s with x = 1 }`",
+            Some(TokenKind::OpenBracket) if starts_item => "join lists with `++`, as in `xs ++ [x]`",
+            Some(TokenKind::OpenParen) if starts_item => "a function takes a fixed number of arguments; pass a list",
             _ if before_arrow => "match a range with a guard, as in `n if n >= 1 && n <= 9`",
             _ => "a range of numbers is `List.range(from, to)`",
         }
@@ -159,8 +162,8 @@ impl Parser<'_> {
         let mut depth = 0;
         self.tokens[..self.at].iter().rposition(|token| {
             match token.kind {
-                Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => depth += 1,
-                Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => depth -= 1,
+                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => depth += 1,
+                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth -= 1,
                 _ => {}
             }
             depth < 0
@@ -171,24 +174,31 @@ impl Parser<'_> {
     fn is_in_index(&self) -> bool {
         let Some(at @ 1..) = self.open_bracket() else { return false };
         let (before, bracket) = (&self.tokens[at - 1], &self.tokens[at]);
-        bracket.kind == Kind::OpenBracket
+        bracket.kind == TokenKind::OpenBracket
             && !bracket.starts_line
-            && matches!(before.kind, Kind::Word | Kind::String | Kind::CloseParen | Kind::CloseBracket | Kind::Question)
+            && matches!(
+                before.kind,
+                TokenKind::Word
+                    | TokenKind::String
+                    | TokenKind::CloseParen
+                    | TokenKind::CloseBracket
+                    | TokenKind::Question
+            )
     }
 
     /// Whether `{ "key"` or `{ 1` stands before the current token.
     fn is_after_map_key(&self) -> bool {
-        matches!(self.previous().kind, Kind::String | Kind::Number)
-            && self.at.checked_sub(2).is_some_and(|at| self.tokens[at].kind == Kind::OpenBrace)
+        matches!(self.previous().kind, TokenKind::String | TokenKind::Number)
+            && self.at.checked_sub(2).is_some_and(|at| self.tokens[at].kind == TokenKind::OpenBrace)
     }
 
     #[cold]
-    pub(super) fn unexpected(&mut self, expected: &str) -> Stop {
+    pub(super) fn unexpected(&mut self, expected: &str) -> Reported {
         self.stop(self.expected(expected))
     }
 
     /// As [`Self::unexpected`], with a second place and a hint for when nothing better is known.
-    fn unexpected_with(&mut self, expected: &str, also: Option<(Span, &str)>, hint: Option<&str>) -> Stop {
+    fn unexpected_with(&mut self, expected: &str, also: Option<(Span, &str)>, hint: Option<&str>) -> Reported {
         let mut error = self.expected(expected);
         if let (Code::Syntax, Some((span, text))) = (error.code, also) {
             error = error.also(span, text);
@@ -198,14 +208,14 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn not_a_name(&mut self, expected: &str) -> Stop {
+    pub(super) fn not_a_name(&mut self, expected: &str) -> Reported {
         let is_reserved = self.kind().is_reserved() && !self.peek().starts_line;
         let hint = format!("`{}` is a reserved word; choose another name", self.text(self.peek().span));
         self.unexpected_with(expected, None, is_reserved.then_some(&hint))
     }
 
     #[cold]
-    pub(super) fn not_a_declaration(&mut self) -> Stop {
+    pub(super) fn not_a_declaration(&mut self) -> Reported {
         let hint = match self.peek().indent {
             _ if !self.kind().starts_expression() => None,
             0 => Some("code runs from `fn main() { … }`"),
@@ -215,14 +225,14 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn unclosed(&mut self, open: Span, close: Kind) -> Stop {
+    pub(super) fn unclosed(&mut self, open: Span, close: TokenKind) -> Reported {
         let expected = match close {
-            Kind::CloseParen => "`,` or `)`",
-            Kind::CloseBracket => "`,` or `]`",
-            Kind::CloseBrace => "`,` or `}`",
+            TokenKind::CloseParen => "`,` or `)`",
+            TokenKind::CloseBracket => "`,` or `]`",
+            TokenKind::CloseBrace => "`,` or `}`",
             _ => "`,` or `>`",
         };
-        let repeats = close == Kind::CloseBracket && self.is(Kind::Semicolon);
+        let repeats = close == TokenKind::CloseBracket && self.is(TokenKind::Semicolon);
         let hint = repeats.then_some("commas separate items, and `List.repeat(x, n)` repeats one");
         let starts_item = self.peek().starts_line && self.at_statement();
         let hint = hint.or(starts_item.then_some("a line break does not separate items here; write a comma"));
@@ -230,19 +240,19 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn unclosed_block(&mut self, open: Span) -> Stop {
+    pub(super) fn unclosed_block(&mut self, open: Span) -> Reported {
         let hint = (self.at_declaration() && self.peek().indent > 0)
             .then_some("declarations stand at the top level; a local function is `let f = fn(x) => …`");
         self.unexpected_with("`}`", Some((open, "this block is still open")), hint)
     }
 
     #[cold]
-    pub(super) fn unclosed_extern(&mut self, open: Span) -> Stop {
+    pub(super) fn unclosed_extern(&mut self, open: Span) -> Reported {
         self.unexpected_with("`fn`, `type` or `}`", Some((open, "opened here")), None)
     }
 
     #[cold]
-    pub(super) fn missing_else(&mut self, keyword: Span, indent: u16) -> Stop {
+    pub(super) fn missing_else(&mut self, keyword: Span, indent: u16) -> Reported {
         if self.at_line_under(indent) {
             return self.stop(self.line_under_body());
         }
@@ -251,44 +261,44 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn missing_end(&mut self, keyword: Span) -> Stop {
+    pub(super) fn missing_end(&mut self, keyword: Span) -> Reported {
         let hint = "each arm starts with `|`, and `end` follows the last";
         self.unexpected_with("`|` or `end`", Some((keyword, "the arms of this are still open")), Some(hint))
     }
 
     #[cold]
-    pub(super) fn named_lambda(&mut self) -> Stop {
+    pub(super) fn named_lambda(&mut self) -> Reported {
         let hint = "named functions stand at the top level; a local one is `let f = fn(x) => …`";
         let error = self.expected("`(`").hint(hint);
         self.stop(error)
     }
 
     #[cold]
-    pub(super) fn something_after_rest(&mut self, close: Kind) -> Stop {
+    pub(super) fn something_after_rest(&mut self, close: TokenKind) -> Reported {
         let error = Diagnostic::new(Code::Syntax, self.peek().span, "`..` must come last, and takes no name");
         self.stop(error.hint(match close {
-            Kind::CloseBrace => "leave out the fields that do not matter, and read them from the record itself",
+            TokenKind::CloseBrace => "leave out the fields that do not matter, and read them from the record itself",
             _ => "the rest of a list is `List.slice(xs, 1, List.len(xs))`",
         }))
     }
 
     #[cold]
-    pub(super) fn bound_on_type_param(&mut self) -> Stop {
+    pub(super) fn bound_on_type_param(&mut self) -> Reported {
         let error = Diagnostic::new(Code::Syntax, self.peek().span, "a type parameter takes no bounds");
         self.stop(error.hint("that a function compares, shows or copies its values is inferred"))
     }
 
     #[cold]
-    pub(super) fn constructor_with_named_fields(&mut self) -> Stop {
+    pub(super) fn constructor_with_named_fields(&mut self) -> Reported {
         let error = Diagnostic::new(Code::Syntax, self.peek().span, "the fields of a constructor have no names");
         self.stop(error.hint("write `Circle(F64)`, or let it hold a record: `type Size = { radius: F64 }`"))
     }
 
     /// The current token is a `=` or a `+=` after the expression that began at `start`.
     #[cold]
-    pub(super) fn assignment(&mut self, start: u32) -> Stop {
+    pub(super) fn assignment(&mut self, start: u32) -> Reported {
         let span = Span::new(start, self.peek().span.end);
-        if self.layout.in_head && self.is(Kind::Equals) {
+        if self.layout.in_head && self.is(TokenKind::Equals) {
             return self
                 .stop(Diagnostic::new(Code::Syntax, self.peek().span, "`=` does not compare").hint("write `==`"));
         }
@@ -296,16 +306,16 @@ impl Parser<'_> {
             return self.stop(error);
         }
         let hint = match (self.tokens[self.at.saturating_sub(2)].kind, self.previous().kind) {
-            (_, Kind::CloseBracket) => "values never change: write `let xs = List.set(xs, i, value)`",
+            (_, TokenKind::CloseBracket) => "values never change: write `let xs = List.set(xs, i, value)`",
             _ if self.is_after_map_key() => MAP,
-            (Kind::Dot, _) => "values never change: write `let p = { p with field = value }`",
+            (TokenKind::Dot, _) => "values never change: write `let p = { p with field = value }`",
             _ => REBIND,
         };
         self.stop(Diagnostic::new(Code::Imperative, span, "there is no assignment").hint(hint))
     }
 
     pub(super) fn refuse_mutable(&mut self) -> Parsed<()> {
-        if !(self.peek().is_word(Symbol::MUT) && self.ahead(1).kind == Kind::Word) {
+        if !(self.peek().is_word(Symbol::MUT) && self.ahead(1).kind == TokenKind::Word) {
             return Ok(());
         }
         Err(self.stop(Diagnostic::new(Code::Imperative, self.peek().span, "there are no `mut` variables").hint(REBIND)))
@@ -322,7 +332,7 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn raw_foreign_call(&mut self) -> Stop {
+    pub(super) fn raw_foreign_call(&mut self) -> Reported {
         let error = Diagnostic::new(Code::Unsupported, self.peek().span, "`__ffi` is not supported");
         self.stop(error.hint("declare the function in an `extern \"host\" { … }` block, and let the host register it"))
     }
@@ -337,11 +347,11 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn too_deep(&mut self, span: Span) -> Stop {
+    pub(super) fn too_deep(&mut self, span: Span) -> Reported {
         self.given_up = true;
         let hint =
             format!("the limit is {MAX_NESTING} levels; name the inner parts with `let`, or make them functions");
         self.diagnostics.push(Diagnostic::new(Code::PastLimit, span, "this is nested too deeply").hint(hint));
-        Stop
+        Reported
     }
 }

@@ -1,4 +1,9 @@
-//! A recursive-descent parser for both spellings. It recurses only on nesting; chains are loops.
+//! A recursive-descent parser for both spellings.
+//!
+//! It recurses only on nesting. `a + b + c`, a run of `let`s and a run of `else if`s are loops that each make one flat
+//! node, so length never costs stack. `layout` decides where statements and bodies end, and `misleading` refuses
+//! indentation that says otherwise. After an error, which `mistakes` words, parsing resumes at the next statement or
+//! declaration in the same column.
 
 mod body;
 mod control;
@@ -21,9 +26,9 @@ use super::{
     Names, Symbol,
     ast::{Expr, ExprId, ExprKind, File, Name, Path, Statement},
     lexer::Lexer,
-    token::{Kind, Token},
+    token::{Token, TokenKind},
 };
-use crate::{diagnostic::Diagnostics, pace::Pace};
+use crate::{diagnostic::Diagnostics, interrupt::InterruptPoller};
 
 /// How deep brackets, bodies, patterns and types may nest, and how tall the tree of an expression may grow.
 ///
@@ -32,12 +37,12 @@ use crate::{diagnostic::Diagnostics, pace::Pace};
 const MAX_NESTING: u16 = 1100;
 
 /// An error has been reported. Parsing resumes at a later statement or declaration.
-struct Stop;
+struct Reported;
 
-type Parsed<T> = Result<T, Stop>;
+type Parsed<T> = Result<T, Reported>;
 
 pub struct Parser<'a> {
-    pace: Pace<'a>,
+    poller: InterruptPoller<'a>,
     source: &'a SourceFile,
     names: &'a Names,
     diagnostics: &'a mut Diagnostics,
@@ -61,7 +66,7 @@ pub struct Parser<'a> {
     has_cr_line_ends: bool,
     pub file: File,
     /// Whether the text ends in the middle of something.
-    pub cut_short: bool,
+    pub ends_early: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -74,13 +79,13 @@ impl<'a> Parser<'a> {
         if let Some(flaw) = source.flaw {
             diagnostics.push(mistakes::unreadable(source, flaw));
         }
-        let mut unheard = Diagnostics::default();
-        let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut unheard } else { diagnostics });
-        let mut pace = Pace::new(interrupted);
-        let tokens = lexer.tokens(&mut pace);
-        let Lexer { cut_short, has_cr_line_ends, .. } = lexer;
+        let mut ignored = Diagnostics::default();
+        let mut lexer = Lexer::new(source, names, if source.flaw.is_some() { &mut ignored } else { diagnostics });
+        let mut poller = InterruptPoller::new(interrupted);
+        let tokens = lexer.tokens(&mut poller);
+        let Lexer { ends_early, has_cr_line_ends, .. } = lexer;
         Self {
-            pace,
+            poller,
             source,
             names,
             diagnostics,
@@ -96,7 +101,7 @@ impl<'a> Parser<'a> {
             given_up: source.flaw.is_some(),
             has_cr_line_ends,
             file: File::default(),
-            cut_short,
+            ends_early,
         }
     }
 
@@ -104,7 +109,7 @@ impl<'a> Parser<'a> {
         &self.tokens[self.at]
     }
 
-    fn kind(&self) -> Kind {
+    fn kind(&self) -> TokenKind {
         self.peek().kind
     }
 
@@ -116,17 +121,17 @@ impl<'a> Parser<'a> {
         &self.tokens[self.at.saturating_sub(1)]
     }
 
-    fn is(&self, kind: Kind) -> bool {
+    fn is(&self, kind: TokenKind) -> bool {
         self.kind() == kind
     }
 
     fn advance(&mut self) -> Span {
         let span = self.peek().span;
-        self.at += usize::from(!self.is(Kind::EndOfFile));
+        self.at += usize::from(!self.is(TokenKind::EndOfFile));
         span
     }
 
-    fn eat(&mut self, kind: Kind) -> bool {
+    fn eat(&mut self, kind: TokenKind) -> bool {
         let found = self.is(kind);
         // Not `+= usize::from(found)`: optimising, Rust 1.95 loses that addition when the caller branches on `found`.
         if found {
@@ -136,21 +141,21 @@ impl<'a> Parser<'a> {
     }
 
     fn eat_word(&mut self, word: Symbol) -> bool {
-        self.peek().is_word(word) && self.eat(Kind::Word)
+        self.peek().is_word(word) && self.eat(TokenKind::Word)
     }
 
     /// Takes `kind`, also where the lexer joined it to a `=`, as in `let x: List<T>= …`.
-    fn eat_before_equals(&mut self, kind: Kind, joined: Kind) -> bool {
+    fn eat_before_equals(&mut self, kind: TokenKind, joined: TokenKind) -> bool {
         if !self.is(joined) {
             return self.eat(kind);
         }
         let token = &mut self.tokens[self.at];
-        token.kind = Kind::Equals;
+        token.kind = TokenKind::Equals;
         token.span.start += 1;
         true
     }
 
-    fn expect(&mut self, kind: Kind, expected: &str) -> Parsed<()> {
+    fn expect(&mut self, kind: TokenKind, expected: &str) -> Parsed<()> {
         if self.eat(kind) { Ok(()) } else { Err(self.unexpected(expected)) }
     }
 
@@ -172,7 +177,7 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self, expected: &str) -> Parsed<Name> {
-        if self.is(Kind::Word) { Ok(self.take_name()) } else { Err(self.not_a_name(expected)) }
+        if self.is(TokenKind::Word) { Ok(self.take_name()) } else { Err(self.not_a_name(expected)) }
     }
 
     /// A name where reserved words are allowed too.
@@ -183,14 +188,14 @@ impl<'a> Parser<'a> {
     fn path(&mut self, expected: &str) -> Parsed<Path> {
         let mut qualifiers = Vec::new();
         let mut name = self.name(expected)?;
-        while self.eat(Kind::Dot) {
+        while self.eat(TokenKind::Dot) {
             qualifiers.push(core::mem::replace(&mut name, self.name("a name")?));
         }
         Ok(Path { qualifiers: qualifiers.into(), name })
     }
 
     /// Parses `open item, item, … close`, at `open`. A last comma is allowed.
-    fn delimited<T>(&mut self, close: Kind, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn delimited<T>(&mut self, close: TokenKind, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let open = self.advance();
         let outer = core::mem::replace(&mut self.layout, Layout::BRACKETS);
         let mut items = Vec::new();
@@ -204,27 +209,27 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the comma or the closing bracket after an item, and tells whether another item follows.
-    fn after_item(&mut self, open: Span, close: Kind) -> Parsed<bool> {
-        let comma = self.eat(Kind::Comma);
+    fn after_item(&mut self, open: Span, close: TokenKind) -> Parsed<bool> {
+        let comma = self.eat(TokenKind::Comma);
         let closed = match close {
-            Kind::Greater => self.eat_before_equals(close, Kind::GreaterEqual),
+            TokenKind::Greater => self.eat_before_equals(close, TokenKind::GreaterEqual),
             _ => self.eat(close),
         };
         if closed || comma { Ok(!closed) } else { Err(self.unclosed(open, close)) }
     }
 
     /// Counts a step of work, and gives up if the host says so.
-    fn step_on(&mut self) -> Parsed<()> {
-        if self.pace.step(1) {
+    fn count_step(&mut self) -> Parsed<()> {
+        if self.poller.step(1) {
             return Ok(());
         }
         self.given_up = true;
-        Err(Stop)
+        Err(Reported)
     }
 
     /// Goes one level deeper. The caller lowers `depth` again, unless it stops.
     fn descend(&mut self) -> Parsed<()> {
-        self.step_on()?;
+        self.count_step()?;
         self.depth += 1;
         if self.depth > MAX_NESTING { Err(self.too_deep(self.peek().span)) } else { Ok(()) }
     }
@@ -235,7 +240,7 @@ impl<'a> Parser<'a> {
     }
 
     fn add_at(&mut self, kind: ExprKind, span: Span) -> Parsed<ExprId> {
-        self.step_on()?;
+        self.count_step()?;
         let mut tallest = 0;
         for_each_child(&kind, |child| tallest = tallest.max(self.heights[child.index()]));
         if tallest >= MAX_NESTING {

@@ -6,7 +6,7 @@ use super::{Parsed, Parser};
 use crate::syntax::{
     Symbol,
     ast::{Literal, Name, Path, Pattern, PatternId, PatternKind},
-    token::Kind,
+    token::TokenKind,
 };
 
 impl Parser<'_> {
@@ -20,9 +20,9 @@ impl Parser<'_> {
         self.descend()?;
         let start = self.start();
         let mut pattern = self.single_pattern()?;
-        if self.is(Kind::Bar) {
+        if self.is(TokenKind::Bar) {
             let mut alternatives = vec![pattern];
-            while self.eat(Kind::Bar) {
+            while self.eat(TokenKind::Bar) {
                 alternatives.push(self.single_pattern()?);
             }
             pattern = self.add_pattern(PatternKind::Alternatives(alternatives), start);
@@ -34,19 +34,19 @@ impl Parser<'_> {
     fn single_pattern(&mut self) -> Parsed<PatternId> {
         let start = self.start();
         let kind = match self.kind() {
-            Kind::Number | Kind::Minus | Kind::String | Kind::True | Kind::False => {
+            TokenKind::Number | TokenKind::Minus | TokenKind::String | TokenKind::True | TokenKind::False => {
                 PatternKind::Literal(self.literal()?)
             }
-            Kind::OpenParen => {
-                let items = self.delimited(Kind::CloseParen, Self::pattern)?;
+            TokenKind::OpenParen => {
+                let items = self.delimited(TokenKind::CloseParen, Self::pattern)?;
                 match items[..] {
                     [] => PatternKind::Literal(Literal::Unit),
                     [only] => return Ok(only),
                     _ => PatternKind::Tuple(items),
                 }
             }
-            Kind::OpenBracket => self.list_pattern()?,
-            Kind::OpenBrace => self.record_pattern(None)?,
+            TokenKind::OpenBracket => self.list_pattern()?,
+            TokenKind::OpenBrace => self.record_pattern(None)?,
             _ if self.eat_word(Symbol::UNDERSCORE) => PatternKind::Wildcard,
             _ => self.named_pattern()?,
         };
@@ -56,8 +56,10 @@ impl Parser<'_> {
     fn named_pattern(&mut self) -> Parsed<PatternKind> {
         let path = self.path("a pattern")?;
         Ok(match self.kind() {
-            Kind::OpenParen => PatternKind::Constructor(path, self.delimited(Kind::CloseParen, Self::pattern)?),
-            Kind::OpenBrace if self.names.is_capitalised(path.name.symbol) => {
+            TokenKind::OpenParen => {
+                PatternKind::Constructor(path, self.delimited(TokenKind::CloseParen, Self::pattern)?)
+            }
+            TokenKind::OpenBrace if self.names.is_capitalised(path.name.symbol) => {
                 self.record_pattern(Some(Box::new(path)))?
             }
             _ if path.qualifiers.is_empty() => self.binding_of(path.name),
@@ -71,32 +73,34 @@ impl Parser<'_> {
     }
 
     /// Takes a `..`, which must be the last thing before `close`.
-    fn eat_rest(&mut self, close: Kind) -> Parsed<bool> {
-        if !self.eat(Kind::DotDot) {
+    fn eat_rest(&mut self, close: TokenKind) -> Parsed<bool> {
+        if !self.eat(TokenKind::DotDot) {
             return Ok(false);
         }
-        self.eat(Kind::Comma);
+        self.eat(TokenKind::Comma);
         if self.is(close) { Ok(true) } else { Err(self.something_after_rest(close)) }
     }
 
     fn list_pattern(&mut self) -> Parsed<PatternKind> {
-        let items = self.delimited(Kind::CloseBracket, |parser| match parser.eat_rest(Kind::CloseBracket)? {
-            true => Ok(None),
-            false => parser.pattern().map(Some),
-        })?;
+        let items =
+            self.delimited(TokenKind::CloseBracket, |parser| match parser.eat_rest(TokenKind::CloseBracket)? {
+                true => Ok(None),
+                false => parser.pattern().map(Some),
+            })?;
         Ok(PatternKind::List { open: items.last() == Some(&None), items: items.into_iter().flatten().collect() })
     }
 
     fn record_pattern(&mut self, name: Option<Box<Path>>) -> Parsed<PatternKind> {
-        let fields = self.delimited(Kind::CloseBrace, |parser| match parser.eat_rest(Kind::CloseBrace)? {
-            true => Ok(None),
-            false => parser.field_pattern().map(Some),
-        })?;
+        let fields =
+            self.delimited(TokenKind::CloseBrace, |parser| match parser.eat_rest(TokenKind::CloseBrace)? {
+                true => Ok(None),
+                false => parser.field_pattern().map(Some),
+            })?;
         Ok(PatternKind::Record { name, fields: fields.into_iter().flatten().collect() })
     }
 
     fn field_pattern(&mut self) -> Parsed<(Name, PatternId)> {
-        if matches!(self.ahead(1).kind, Kind::Equals | Kind::Colon) {
+        if matches!(self.ahead(1).kind, TokenKind::Equals | TokenKind::Colon) {
             let name = self.any_word("the name of a field")?;
             self.advance();
             return Ok((name, self.pattern()?));

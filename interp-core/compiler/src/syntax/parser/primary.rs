@@ -6,30 +6,32 @@ use ephapax_runtime::source::Span;
 
 use super::{
     Parsed, Parser,
-    layout::{Layout, Role, Shape},
+    layout::{BodyExtent, BodyRole, Layout},
 };
 use crate::syntax::{
     Symbol,
     ast::{ExprId, ExprKind, Literal, Name, Path},
     literal,
-    token::Kind,
+    token::TokenKind,
 };
 
 impl Parser<'_> {
     pub(super) fn primary(&mut self) -> Parsed<ExprId> {
         match self.kind() {
-            Kind::Word => self.word(),
-            Kind::Number | Kind::Minus | Kind::String | Kind::True | Kind::False => self.constant(),
-            Kind::OpenParen => self.parenthesised(),
-            Kind::OpenBracket => self.list(),
-            Kind::OpenBrace if self.at_record(0) => self.record(None),
-            Kind::OpenBrace => self.block(),
-            Kind::If => self.conditional(),
-            Kind::Match | Kind::Case => self.matching(),
-            Kind::Fn => self.lambda(),
-            Kind::Region => self.region(),
-            Kind::Return => self.early_return(),
-            Kind::Let => self.let_as_operand(),
+            TokenKind::Word => self.word(),
+            TokenKind::Number | TokenKind::Minus | TokenKind::String | TokenKind::True | TokenKind::False => {
+                self.constant()
+            }
+            TokenKind::OpenParen => self.parenthesised(),
+            TokenKind::OpenBracket => self.list(),
+            TokenKind::OpenBrace if self.at_record(0) => self.record(None),
+            TokenKind::OpenBrace => self.block(),
+            TokenKind::If => self.conditional(),
+            TokenKind::Match | TokenKind::Case => self.matching(),
+            TokenKind::Fn => self.lambda(),
+            TokenKind::Region => self.region(),
+            TokenKind::Return => self.early_return(),
+            TokenKind::Let => self.let_as_operand(),
             _ => Err(self.unexpected("an expression")),
         }
     }
@@ -37,14 +39,14 @@ impl Parser<'_> {
     /// A number, a string, `true` or `false`.
     pub(super) fn literal(&mut self) -> Parsed<Literal> {
         let start = self.start();
-        let negative = self.eat(Kind::Minus);
+        let negative = self.eat(TokenKind::Minus);
         let token = *self.peek();
         let span = Span::new(start, token.span.end);
         let read = match token.kind {
-            Kind::Number => literal::number(self.text(token.span), negative, span),
+            TokenKind::Number => literal::number(self.text(token.span), negative, span),
             _ if negative => return Err(self.unexpected("a number")),
-            Kind::String => return self.string("a string").map(Literal::String),
-            kind => Ok(Literal::Bool(kind == Kind::True)),
+            TokenKind::String => return self.string("a string").map(Literal::String),
+            kind => Ok(Literal::Bool(kind == TokenKind::True)),
         };
         self.advance();
         Ok(read.unwrap_or_else(|error| {
@@ -55,7 +57,7 @@ impl Parser<'_> {
 
     pub(super) fn string(&mut self, expected: &str) -> Parsed<String> {
         let span = self.peek().span;
-        self.expect(Kind::String, expected)?;
+        self.expect(TokenKind::String, expected)?;
         let text = self.text(span);
         let with_lf = self.has_cr_line_ends.then(|| text.replace('\r', "\n"));
         Ok(literal::string(with_lf.as_deref().unwrap_or(text), span).unwrap_or_else(|error| {
@@ -75,10 +77,10 @@ impl Parser<'_> {
     fn word(&mut self) -> Parsed<ExprId> {
         let (symbol, start) = (self.peek().symbol, self.start());
         match symbol {
-            Symbol::INL | Symbol::INR if self.ahead(1).kind == Kind::OpenBracket && !self.is_bound(symbol) => {
+            Symbol::INL | Symbol::INR if self.ahead(1).kind == TokenKind::OpenBracket && !self.is_bound(symbol) => {
                 return self.injection();
             }
-            Symbol::STRING if self.ahead(2).is_word(Symbol::NEW) && self.ahead(3).kind == Kind::At => {
+            Symbol::STRING if self.ahead(2).is_word(Symbol::NEW) && self.ahead(3).kind == TokenKind::At => {
                 return self.region_string();
             }
             Symbol::FFI => return Err(self.raw_foreign_call()),
@@ -108,7 +110,7 @@ impl Parser<'_> {
     #[inline(never)]
     fn region_string(&mut self) -> Parsed<ExprId> {
         let start = self.advance().start;
-        self.expect(Kind::Dot, "`.`")?;
+        self.expect(TokenKind::Dot, "`.`")?;
         self.at += 2;
         let region = self.name("the name of a region")?;
         let text = self.sole_argument()?;
@@ -116,23 +118,23 @@ impl Parser<'_> {
     }
 
     fn sole_argument(&mut self) -> Parsed<ExprId> {
-        if self.is(Kind::OpenParen) { self.enclosed(Kind::CloseParen) } else { Err(self.unexpected("`(`")) }
+        if self.is(TokenKind::OpenParen) { self.enclosed(TokenKind::CloseParen) } else { Err(self.unexpected("`(`")) }
     }
 
     /// One expression between the current token and `close`.
-    pub(super) fn enclosed(&mut self, close: Kind) -> Parsed<ExprId> {
+    pub(super) fn enclosed(&mut self, close: TokenKind) -> Parsed<ExprId> {
         self.advance();
         let outer = core::mem::replace(&mut self.layout, Layout::BRACKETS);
         let inner = self.statements()?;
         self.layout = outer;
-        self.expect(close, if close == Kind::CloseParen { "`)`" } else { "`]`" })?;
+        self.expect(close, if close == TokenKind::CloseParen { "`)`" } else { "`]`" })?;
         Ok(inner)
     }
 
     #[inline(never)]
     fn parenthesised(&mut self) -> Parsed<ExprId> {
         let start = self.start();
-        let items = self.delimited(Kind::CloseParen, Self::statements)?;
+        let items = self.delimited(TokenKind::CloseParen, Self::statements)?;
         match items[..] {
             [] => self.add(ExprKind::Literal(Literal::Unit), start),
             [only] => Ok(only),
@@ -143,13 +145,13 @@ impl Parser<'_> {
     #[inline(never)]
     fn list(&mut self) -> Parsed<ExprId> {
         let start = self.start();
-        let items = self.delimited(Kind::CloseBracket, Self::expression)?;
+        let items = self.delimited(TokenKind::CloseBracket, Self::expression)?;
         self.add(ExprKind::List(items), start)
     }
 
     fn let_as_operand(&mut self) -> Parsed<ExprId> {
         let outer = self.layout;
-        self.layout.shape = Shape::Inline;
+        self.layout.extent = BodyExtent::Inline;
         let body = self.statements()?;
         self.layout = outer;
         Ok(body)
@@ -161,8 +163,8 @@ impl Parser<'_> {
         let start = self.advance().start;
         let name = self.name("the name of the region")?;
         let body = match self.kind() {
-            Kind::OpenBrace => self.block()?,
-            _ if self.eat(Kind::Colon) => self.body(Role::Region, indent)?,
+            TokenKind::OpenBrace => self.block()?,
+            _ if self.eat(TokenKind::Colon) => self.body(BodyRole::Region, indent)?,
             _ => return Err(self.unexpected("`{` or `:`")),
         };
         self.add(ExprKind::Region(name, body), start)
@@ -181,19 +183,19 @@ impl Parser<'_> {
     /// Whether the `{` that is `ahead` of the current token starts the fields of a record, not a block.
     pub(super) fn at_record(&self, ahead: usize) -> bool {
         self.ahead(ahead + 1).kind.is_any_word()
-            && matches!(self.ahead(ahead + 2).kind, Kind::Colon | Kind::Equals | Kind::Comma)
+            && matches!(self.ahead(ahead + 2).kind, TokenKind::Colon | TokenKind::Equals | TokenKind::Comma)
     }
 
     /// Whether `Point { x: …` or `lib.Point { x: …` starts here.
     fn at_named_record(&self) -> bool {
-        let last = if self.ahead(1).kind == Kind::Dot { 2 } else { 0 };
+        let last = if self.ahead(1).kind == TokenKind::Dot { 2 } else { 0 };
         let (name, brace) = (self.ahead(last), self.ahead(last + 1));
-        brace.kind == Kind::OpenBrace
+        brace.kind == TokenKind::OpenBrace
             && !brace.starts_line
-            && name.kind == Kind::Word
+            && name.kind == TokenKind::Word
             && self.names.is_capitalised(name.symbol)
             && self.at_record(last + 1)
-            && !(self.layout.in_head && self.ahead(last + 3).kind == Kind::Equals)
+            && !(self.layout.in_head && self.ahead(last + 3).kind == TokenKind::Equals)
     }
 
     fn record(&mut self, name: Option<Box<Path>>) -> Parsed<ExprId> {
@@ -216,12 +218,16 @@ impl Parser<'_> {
         loop {
             fields.push(self.field()?);
             // `{ x = x + 1; … }` was meant as a block.
-            let goes_on_as_block = self.is(Kind::Semicolon) || self.at_line_that_is_no_field();
-            if goes_on_as_block && fields.len() == 1 && base.is_none() && self.tokens[first + 1].kind == Kind::Equals {
+            let goes_on_as_block = self.is(TokenKind::Semicolon) || self.at_line_that_is_no_field();
+            if goes_on_as_block
+                && fields.len() == 1
+                && base.is_none()
+                && self.tokens[first + 1].kind == TokenKind::Equals
+            {
                 self.at = first + 1;
                 return Err(self.assignment(self.tokens[first].span.start));
             }
-            if !self.after_item(open, Kind::CloseBrace)? {
+            if !self.after_item(open, TokenKind::CloseBrace)? {
                 break;
             }
         }
@@ -231,20 +237,22 @@ impl Parser<'_> {
     }
 
     fn at_line_that_is_no_field(&self) -> bool {
-        let is_field = self.kind().is_any_word() && matches!(self.ahead(1).kind, Kind::Equals | Kind::Colon);
+        let is_field = self.kind().is_any_word() && matches!(self.ahead(1).kind, TokenKind::Equals | TokenKind::Colon);
         self.peek().starts_line && !is_field && self.at_statement()
     }
 
     /// `x = e`, `x: e`, or `x` for `x = x`.
     fn field(&mut self) -> Parsed<(Name, ExprId)> {
-        let is_plain_word = self.is(Kind::Word);
+        let is_plain_word = self.is(TokenKind::Word);
         let name = self.any_word("the name of a field")?;
         let value = match self.kind() {
-            Kind::Equals | Kind::Colon => {
+            TokenKind::Equals | TokenKind::Colon => {
                 self.advance();
                 self.expression()?
             }
-            Kind::Comma | Kind::CloseBrace if is_plain_word => self.add_at(ExprKind::Name(name.symbol), name.span)?,
+            TokenKind::Comma | TokenKind::CloseBrace if is_plain_word => {
+                self.add_at(ExprKind::Name(name.symbol), name.span)?
+            }
             _ => return Err(self.unexpected("`=` and the value of the field")),
         };
         Ok((name, value))

@@ -6,7 +6,7 @@ use super::{MAX_NESTING, Parsed, Parser};
 use crate::syntax::{
     Symbol,
     ast::{Path, Type, TypeId, TypeKind},
-    token::Kind,
+    token::TokenKind,
 };
 
 impl Parser<'_> {
@@ -30,12 +30,12 @@ impl Parser<'_> {
 
     /// `: T`, if it is there.
     pub(super) fn annotation(&mut self) -> Parsed<Option<TypeId>> {
-        if self.eat(Kind::Colon) { self.ty().map(Some) } else { Ok(None) }
+        if self.eat(TokenKind::Colon) { self.ty().map(Some) } else { Ok(None) }
     }
 
     /// `-> T` or `: T`, if it is there.
     pub(super) fn result_type(&mut self) -> Parsed<Option<TypeId>> {
-        if self.eat(Kind::Arrow) { self.ty().map(Some) } else { self.annotation() }
+        if self.eat(TokenKind::Arrow) { self.ty().map(Some) } else { self.annotation() }
     }
 
     /// The one name after `as`.
@@ -48,7 +48,7 @@ impl Parser<'_> {
     pub(super) fn bracketed_type(&mut self) -> Parsed<TypeId> {
         self.advance();
         let inner = self.ty()?;
-        self.expect(Kind::CloseBracket, "`]`")?;
+        self.expect(TokenKind::CloseBracket, "`]`")?;
         Ok(inner)
     }
 
@@ -56,7 +56,7 @@ impl Parser<'_> {
         let start = self.start();
         let mut params = Vec::new();
         let mut last = self.sum_type()?;
-        while self.eat(Kind::Arrow) {
+        while self.eat(TokenKind::Arrow) {
             params.push(last);
             last = self.sum_type()?;
         }
@@ -66,7 +66,7 @@ impl Parser<'_> {
     fn sum_type(&mut self) -> Parsed<TypeId> {
         let start = self.start();
         let mut sum = self.single_type()?;
-        while self.eat(Kind::Plus) {
+        while self.eat(TokenKind::Plus) {
             let right = self.single_type()?;
             sum = self.add_type(TypeKind::Sum(sum, right), start)?;
         }
@@ -77,7 +77,7 @@ impl Parser<'_> {
         self.descend()?;
         let start = self.start();
         let mut ty = self.unmarked_type()?;
-        if !self.peek().starts_line && self.eat_before_equals(Kind::Bang, Kind::NotEqual) {
+        if !self.peek().starts_line && self.eat_before_equals(TokenKind::Bang, TokenKind::NotEqual) {
             ty = self.add_type(TypeKind::Linear(ty), start)?;
         }
         self.depth -= 1;
@@ -88,17 +88,17 @@ impl Parser<'_> {
     fn unmarked_type(&mut self) -> Parsed<TypeId> {
         let start = self.start();
         let kind = match self.kind() {
-            Kind::OpenParen => {
-                let items = self.delimited(Kind::CloseParen, Self::ty)?;
+            TokenKind::OpenParen => {
+                let items = self.delimited(TokenKind::CloseParen, Self::ty)?;
                 match items[..] {
                     [] => TypeKind::Unit,
                     [only] => return Ok(only),
                     _ => TypeKind::Tuple(items),
                 }
             }
-            Kind::OpenBracket => TypeKind::List(self.bracketed_type()?),
-            Kind::Fn => self.function_type()?,
-            _ if self.eat(Kind::Ampersand) => {
+            TokenKind::OpenBracket => TypeKind::List(self.bracketed_type()?),
+            TokenKind::Fn => self.function_type()?,
+            _ if self.eat(TokenKind::Ampersand) => {
                 TypeKind::Borrow { mutable: self.eat_word(Symbol::MUT), target: self.single_type()? }
             }
             _ => self.named_type()?,
@@ -109,14 +109,14 @@ impl Parser<'_> {
     /// `fn(A, B) -> C`. Without the arrow it gives `()`.
     fn function_type(&mut self) -> Parsed<TypeKind> {
         let start = self.advance().start;
-        if !self.is(Kind::OpenParen) {
+        if !self.is(TokenKind::OpenParen) {
             return Err(self.unexpected("`(`"));
         }
-        let mut params = self.delimited(Kind::CloseParen, Self::ty)?;
+        let mut params = self.delimited(TokenKind::CloseParen, Self::ty)?;
         if params.is_empty() {
             params.push(self.add_type(TypeKind::Unit, start)?);
         }
-        let result = if self.eat(Kind::Arrow) { self.ty()? } else { self.add_type(TypeKind::Unit, start)? };
+        let result = if self.eat(TokenKind::Arrow) { self.ty()? } else { self.add_type(TypeKind::Unit, start)? };
         Ok(TypeKind::Function(params, result))
     }
 
@@ -124,9 +124,9 @@ impl Parser<'_> {
         let path = self.path("a type")?;
         let arguments = match self.kind() {
             _ if self.after_line_break() => Vec::new(),
-            Kind::OpenParen => self.delimited(Kind::CloseParen, Self::ty)?,
-            Kind::Less => self.delimited(Kind::Greater, Self::ty)?,
-            Kind::At if path.name.symbol == Symbol::STRING => {
+            TokenKind::OpenParen => self.delimited(TokenKind::CloseParen, Self::ty)?,
+            TokenKind::Less => self.delimited(TokenKind::Greater, Self::ty)?,
+            TokenKind::At if path.name.symbol == Symbol::STRING => {
                 self.advance();
                 return Ok(TypeKind::RegionString(self.name("the name of a region")?));
             }

@@ -68,7 +68,7 @@ impl Printer<'_> {
             ExprKind::Negate(value) => format!("(-{})", self.expr(*value)),
             ExprKind::Not(value) => format!("(!{})", self.expr(*value)),
             ExprKind::Chain { first, links } => {
-                let link = |link: &Link| format!("{} {}", self.text(link.span), self.expr(link.operand));
+                let link = |link: &ChainOperation| format!("{} {}", self.text(link.span), self.expr(link.operand));
                 format!("({} {})", self.expr(*first), joined(links, " ", link))
             }
             ExprKind::Cast(value, _) => format!("(cast {})", self.expr(*value)),
