@@ -23,6 +23,17 @@ pub(super) fn for_each_index(cx: &mut Context, count: u32, mut work: impl FnMut(
     Ok(())
 }
 
+pub(super) fn repeat(cx: &mut Context, list: ShapeId, item: u64, count: i32) -> Fallible<u64> {
+    cx.charge(1)?;
+    cx.repeat_item(storage(cx, list), item, count.max(0) as u32)
+}
+
+#[inline(always)]
+pub(super) fn concat(cx: &mut Context, left: u64, right: u64) -> Fallible<u64> {
+    cx.charge(1)?;
+    cx.concat_lists(left, right)
+}
+
 pub(super) fn range(cx: &mut Context, from: i32, to: i32) -> Fallible<u64> {
     let count = if from < to { from.abs_diff(to) } else { 0 };
     let (list, memory) = (cx.new_list(Storage::Half, count.into())?, cx.memory());
@@ -56,6 +67,7 @@ pub(super) fn slice(cx: &mut Context, list: u64, from: i32, to: i32) -> Fallible
 }
 
 pub(super) fn reverse(cx: &mut Context, list: u64) -> Fallible<u64> {
+    cx.charge(1)?;
     let (list, memory) = (cx.unshare(list)?, cx.memory());
     let (length, storage) = (memory.length(list), memory.storage(list));
     for_each_index(cx, length / 2, |low| {

@@ -34,7 +34,7 @@ fn precedes(cx: &mut Context, shape: ShapeId, a: u64, b: u64) -> Fallible<bool> 
 /// The fuel for one step of merging by these keys. Those that are cells may lie anywhere in the heap.
 fn step_fuel(cx: &Context, keys: u64) -> u32 {
     let memory = cx.memory();
-    2 + if memory.storage(keys) == Storage::Counted { cache_misses(memory.length(keys)) / 4 } else { 0 }
+    2 + if memory.storage(keys) == Storage::Counted { cache_misses(memory.length(keys)) / 6 } else { 0 }
 }
 
 /// Takes a list of this shape.

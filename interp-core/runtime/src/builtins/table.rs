@@ -159,9 +159,9 @@ builtins! {
     StringParseF64(s) => number::parse(cx, shape, s, |cx, it| Ok(parse_float(cx, it)?.map(f64::to_bits)))?;
 
     ListWithCapacity(count: i32) => cx.new_list(list::storage(cx, shape), count.max(0) as u64)?;
-    ListRepeat(x, count: i32) => cx.repeat_item(list::storage(cx, shape), x, count.max(0) as u32)?;
+    ListRepeat(x, count: i32) => list::repeat(cx, shape, x, count)?;
     ListRange(from: i32, to: i32) => list::range(cx, from, to)?;
-    ListConcat(left, right) => cx.concat_lists(left, right)?;
+    ListConcat(left, right) => list::concat(cx, left, right)?;
     ListSlice(xs, from: i32, to: i32) => list::slice(cx, xs, from, to)?;
     ListReverse(xs) => list::reverse(cx, xs)?;
     ListVacate(xs, index: u32) => { cx.memory().vacate_item(xs, index); xs };

@@ -9,7 +9,7 @@ use crate::{
         value::{INLINE_STRING_MAX, Storage, is_immediate},
     },
     execution::{CHUNK, Context, EMPTY_STRING, Fallible, TextBuilder, Trap, pieces},
-    values::{compare_bytes, compare_strings, parts::new_option},
+    values::{compare_bytes, compare_strings, cost::cache_misses, parts::new_option},
 };
 
 pub(super) fn excerpt(cx: &Context, string: u64) -> String {
@@ -173,11 +173,12 @@ pub(super) fn join(cx: &mut Context, parts: u64, separator: u64) -> Fallible<u64
     let memory = cx.memory();
     let (count, separator) = (memory.length(parts), memory.str(&separator));
     let part = |index| memory.item(parts, Storage::Counted, index);
+    cx.charge(1)?;
     let mut length = separator.len() as u64 * u64::from(count.saturating_sub(1));
     for_each_index(cx, count, |index| length += memory.text(&part(index)).len() as u64)?;
     let mut builder = TextBuilder::new(cx, length)?;
     for index in 0..count {
-        cx.charge(2)?;
+        cx.charge(2 + cache_misses(count) / 6)?;
         if index > 0 {
             builder.push(cx, separator)?;
         }

@@ -9,6 +9,7 @@
 use core::cmp::Ordering::{self, Equal};
 
 use super::{
+    cost::cache_misses,
     map::Map,
     parts::{field_of, variant_of},
     stack::{WorkStack, join, split},
@@ -16,7 +17,7 @@ use super::{
 use crate::{
     bytecode::{
         Shape, ShapeId,
-        value::{is_immediate, payload, tag},
+        value::{Storage, is_immediate, payload, tag},
     },
     execution::{CHUNK, Context, Fallible},
 };
@@ -156,6 +157,9 @@ impl Comparison {
                 let (left, right) = (memory.length(self.a), memory.length(self.b));
                 if index == left.min(right) {
                     return Ok(CompareStep::End(Some(left.cmp(&right))));
+                }
+                if storage == Storage::Counted {
+                    cx.charge(cache_misses(left) / 4)?;
                 }
                 (item, memory.item(self.a, storage, index), memory.item(self.b, storage, index), false)
             }

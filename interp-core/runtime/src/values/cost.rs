@@ -52,5 +52,5 @@ pub(crate) fn float_digits(float: f64) -> u32 {
 /// nearer caches, and rises to the price of a few reads from main memory.
 #[inline(always)]
 pub(crate) fn cache_misses(count: u32) -> u32 {
-    (count >> 15).min(12)
+    (count >> 15).min(24)
 }

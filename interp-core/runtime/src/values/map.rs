@@ -213,6 +213,7 @@ impl Map {
             return self
                 .search(cx, hash, |cx, other| cx.charge(slots).map(|()| tag(other) == tag(key) && same_slots(other)));
         }
+        cx.charge(1)?;
         let hash = hash(cx, shape, key)?;
         self.search(cx, hash, |cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)))
     }
