@@ -2,25 +2,16 @@
 
 #![no_main]
 
-#[allow(dead_code, reason = "the host uses the rest")]
-#[path = "../../host/src/record/format.rs"]
-mod format;
-
 use ephapax_fuzz::{bounded, converse, nothing};
-use ephapax_session::{Pause, Reply, Request, Response, Session};
-use format::{HostReply, Record, Script};
+use ephapax_session::{
+    Request, Response, Session,
+    record::{Playback, Record, Script},
+};
 
 fn play(mut script: Script) {
     script.limits = bounded(script.limits);
-    let (mut input, mut calls) = (script.input.0.chunks(3), script.host.calls.iter());
-    let mut answer = |pause| match pause {
-        Pause::Modules(names) => script.reply_to_imports(&names),
-        Pause::Input => Reply::Input(input.next().unwrap_or_default().into()),
-        Pause::HostCall { .. } if let Some(HostReply::Result(json)) = calls.next().map(|call| &call.reply) => {
-            Reply::Return(json.clone())
-        }
-        other => nothing(other),
-    };
+    let mut playback = Playback::default();
+    let mut answer = |pause| playback.answer(&script, &pause).unwrap_or_else(|| nothing(pause));
     let (mut session, (compile, run)) = (Session::default(), script.requests());
     if let Response::Compiled(_) = converse(&mut session, Request::Compile(compile), &mut answer) {
         converse(&mut session, Request::Run(run), answer);

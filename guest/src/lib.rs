@@ -5,6 +5,7 @@
 //! | `memory` | |
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
+//! | `replay() -> address` | as `handle`, for the messages of a [`Replayer`] |
 //! | `load(memory) -> address` | as `handle`, where the message is an exported program and this is its memory limit |
 //! | `layout() -> address` | gets ready for a snapshot; at the address are the bounds of one frozen and three blank ranges |
 //! | `region(memory) -> address` | reserves the region for runs with this memory limit; 0 means no room |
@@ -26,7 +27,11 @@ mod bridge;
 use std::cell::RefCell;
 
 use ephapax_runtime::machine::{Bridge, DECLINED, Enter};
-use ephapax_session::{Interrupt, Io, Response, Session, Stream};
+use ephapax_session::{
+    Interrupt, Io, Response, Session, Stream,
+    record::{ReplayResponse, Replayer},
+};
+use serde::Serialize;
 
 #[link(wasm_import_module = "ephapax")]
 unsafe extern "C" {
@@ -35,6 +40,7 @@ unsafe extern "C" {
 }
 
 const CRASH_STREAM: u32 = 3;
+const DAMAGED: &str = "the request is damaged";
 const SPARE_ROOM: usize = 256 << 10;
 
 struct Imports;
@@ -55,6 +61,7 @@ impl Io for Imports {
 
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::default();
+    static REPLAYER: RefCell<Replayer> = RefCell::default();
     /// Holds a request, and then its response.
     static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
@@ -74,11 +81,20 @@ pub extern "C" fn reserve(length: usize) -> *mut u8 {
 pub extern "C" fn handle() -> *const u8 {
     respond(|message| match postcard::from_bytes(message) {
         Ok(request) => SESSION.with_borrow_mut(|session| session.handle(request, &mut Imports)),
-        Err(_) => Response::Invalid("the request is damaged".into()),
+        Err(_) => Response::Invalid(DAMAGED.into()),
     })
 }
 
-fn respond(serve: impl FnOnce(&[u8]) -> Response) -> *const u8 {
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+pub extern "C" fn replay() -> *const u8 {
+    respond(|message| match postcard::from_bytes(message) {
+        Ok(request) => REPLAYER.with_borrow_mut(|replayer| replayer.handle(request, &mut Imports)),
+        Err(_) => ReplayResponse::Invalid(DAMAGED.into()),
+    })
+}
+
+fn respond<T: Serialize>(serve: impl FnOnce(&[u8]) -> T) -> *const u8 {
     if cfg!(debug_assertions) {
         std::panic::set_hook(Box::new(|panic| {
             let text = panic.to_string();

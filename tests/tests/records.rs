@@ -1,6 +1,7 @@
 //! Recording, replaying and parity, through the library.
 
 use std::{
+    fs,
     sync::{
         Arc,
         atomic::{AtomicI32, Ordering},
@@ -11,7 +12,7 @@ use std::{
 use ephapax::{
     Backend, FailureKind, Host, Limits, Sandbox, Source,
     parity::{Parity, Trial, Verdict},
-    record::{HostReply, Record, Recorder, Text},
+    record::{Error, HostReply, Record, Recorder, ReplayVerdict, Text},
 };
 use ephapax_tests::case::backends;
 
@@ -122,6 +123,55 @@ fn the_replay_of_an_interrupted_run_ends() {
     assert_eq!(record.replay(Backend::Native, None).unwrap().failure_kind(), Some(FailureKind::Fuel));
 }
 
+/// A row of `tests/records/verdicts.json`, which the JavaScript package's tests read too.
+#[derive(serde::Deserialize)]
+struct ExpectedVerdict {
+    file: String,
+    /// Pieces of the file's text, and what replaces them.
+    #[serde(default)]
+    edits: Vec<[String; 2]>,
+    verdict: String,
+    #[serde(default)]
+    differences: Vec<String>,
+}
+
+#[test]
+fn the_files_of_the_first_release_get_their_verdicts() {
+    let read = |name: &str| fs::read_to_string(format!("{}/records/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    for expected in serde_json::from_str::<Vec<ExpectedVerdict>>(&read("verdicts.json")).unwrap() {
+        let ExpectedVerdict { file, edits, verdict, differences } = expected;
+        let text = edits.iter().fold(read(&file), |text, [old, new]| {
+            assert!(text.contains(old), "{file} lacks {old}");
+            text.replace(old, new)
+        });
+        let record = Record::from_json(text.as_bytes()).unwrap();
+        for &backend in backends() {
+            let found = record.compare(&record.replay(backend, None).unwrap());
+            let aspects: Vec<_> = found.mismatches.iter().map(|mismatch| mismatch.aspect.to_owned()).collect();
+            let found_verdict = format!("{:?}", found.verdict).to_lowercase();
+            assert_eq!((&found_verdict, &aspects), (&verdict, &differences), "{file} with {edits:?} on {backend}");
+        }
+    }
+}
+
+#[test]
+fn an_interrupted_run_must_be_reached_with_its_output_and_calls() {
+    let (sandbox, source, _) = counting();
+    let mut record = record(sandbox, source, b"you\n");
+    record.outcome.error = Some(Error { kind: FailureKind::Cancelled, message: "interrupted".into() });
+    let verdict = |record: &Record| record.compare(&record.replay(Backend::Native, None).unwrap()).verdict;
+    // It was cancelled while it waited for its last reply.
+    record.script.host.calls.pop();
+    record.outcome.fuel = record.replay(Backend::Native, None).unwrap().outcome.usage.fuel;
+    assert_eq!(verdict(&record), ReplayVerdict::Undecided);
+
+    let mut other_call = record.clone();
+    other_call.script.host.calls[0].args = "[5]".into();
+    assert!(differing_aspects(&other_call, Backend::Native).contains(&"host calls"));
+    record.outcome.stdout.0.extend(b"more\n");
+    assert_eq!(differing_aspects(&record, Backend::Native), ["stdout"]);
+}
+
 #[test]
 fn a_file_that_is_no_usable_record_gets_its_reason() {
     for (text, reason) in [
@@ -132,7 +182,8 @@ fn a_file_that_is_no_usable_record_gets_its_reason() {
         (VERSION_1.replace("\"version\": 1", "\"version\": 0"), "`version`"),
         (VERSION_1.replace("\"limits\"", "\"limit\""), "missing field `limits`"),
         (VERSION_1.replace("536870912", "99999999999"), "memory limit"),
-        (VERSION_1.replace(r#""café\n""#, "[256]"), "a string or an array of bytes"),
+        (VERSION_1.replace(r#""café\n""#, "[256]"), "expected u8"),
+        (VERSION_1.replace(r#""café\n""#, "1"), "a string or an array of bytes"),
     ] {
         let error = Record::from_json(text.as_bytes()).unwrap_err().to_string();
         assert!(error.contains(reason), "`{reason}` is not in: {error}");

@@ -1,7 +1,7 @@
 // Builds the guest, and the package around it.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { GUEST_PROFILE, PACKAGE, WORKSPACE } from "./support.ts";
 
@@ -47,6 +47,7 @@ function buildPackage(guest: string): void {
     stdio: "inherit",
   });
   cpSync(guest, join(dist, "guest.wasm"));
+  writeFileSync(join(dist, "guest-base64.js"), `export default "${readFileSync(guest, "base64")}";\n`);
   for (const licence of readdirSync(WORKSPACE).filter((name) => name.startsWith("LICENSE"))) {
     cpSync(join(WORKSPACE, licence), join(dist, licence));
   }

@@ -26,11 +26,13 @@ export interface HostContext {
 export interface Host {
   functions?: Record<string, HostFunction>;
   types?: HandleType<unknown>[];
+  /** The most handles that a run or a session may hold at a time. By default 1,024. */
+  maxHandles?: number;
 }
 
 /** The values behind the handles of one run or session. */
 export interface Handles {
-  /** Gives a new handle, for a host function to return. */
+  /** Gives a new handle, for a host function to return. Past `maxHandles`, it releases the value and throws. */
   add<T>(type: HandleType<T>, value: T): number;
   /** The value behind a borrowed or an unrestricted handle. */
   get<T>(type: HandleType<T>, handle: unknown): T;
@@ -42,7 +44,15 @@ export class HandleTable implements Handles {
   readonly #held = new Map<unknown, { type: HandleType<unknown>; value: unknown }>();
   #next = 1;
 
+  constructor(readonly capacity = 1024) {
+    if (!(capacity >= 0)) throw new RangeError(`maxHandles must be a count, not ${capacity}`);
+  }
+
   add<T>(type: HandleType<T>, value: T): number {
+    if (this.#held.size >= this.capacity) {
+      releaseUnheld(type, value);
+      throw new Error(`the program holds ${this.#held.size} handles, which is the limit`);
+    }
     this.#held.set(this.#next, { type, value });
     return this.#next++;
   }
@@ -60,14 +70,11 @@ export class HandleTable implements Handles {
   }
 
   /** For one host call. If the run ends while that is pending, a value that it adds late is released at once. */
-  lend(runEnded: AbortSignal): Handles {
+  forCall(runEnded: AbortSignal): Handles {
     return {
       add: (type, value) => {
         if (!runEnded.aborted) return this.add(type, value);
-        // Nobody is left to tell of a failure.
-        Promise.resolve()
-          .then(() => type.release?.(value))
-          .catch(() => undefined);
+        releaseUnheld(type, value);
         return 0;
       },
       get: (type, handle) => this.get(type, handle),
@@ -95,4 +102,9 @@ export class HandleTable implements Handles {
     }
     if (errors.length > 0) throw new AggregateError(errors, "a handle could not be released");
   }
+}
+
+/** Releases a value that never got a handle. Its run has already failed, so nobody is left to tell if this fails too. */
+function releaseUnheld<T>(type: HandleType<T>, value: T): void {
+  new Promise((resolve) => resolve(type.release?.(value))).catch(() => undefined);
 }

@@ -2,6 +2,7 @@
 
 import type { Host } from "./host.ts";
 import type { Sample, Step, Stream } from "./results.ts";
+import { encodeText } from "./wire/postcard.ts";
 
 /** Text, or the bytes of a file as it was saved. */
 export type Source = string | Uint8Array;
@@ -77,8 +78,10 @@ export function resolveLimits(...layers: (Partial<Limits> | undefined)[]): Limit
   return limits;
 }
 
-export function bytesOf(source: Source): Uint8Array {
-  if (typeof source === "string") return new TextEncoder().encode(source);
-  if (ArrayBuffer.isView(source)) return source;
-  throw new TypeError("a source or an input must be a string or a Uint8Array");
+/** `what` names the value in an error. */
+export function bytesOf(source: Source, what = "the source"): Uint8Array {
+  if (typeof source === "string") return encodeText(source, what);
+  // Not `instanceof`, which fails for an array from another realm.
+  if (Object.prototype.toString.call(source) === "[object Uint8Array]") return source;
+  throw new TypeError(`${what} must be a string or a Uint8Array`);
 }

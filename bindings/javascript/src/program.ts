@@ -56,11 +56,13 @@ export class Program {
 
   async #execute(job: Job, options: RunOptions): Promise<Report> {
     const driver = new Driver(this.#module, this.#setup);
-    driver.load(this.#exported);
+    driver.load(this.#exported, options);
     return (await driver.run(job, options)).report;
   }
 }
 
 function callOf(name: string, args: unknown[]): Job["task"] {
-  return { tag: "Call", value: { name, args: args.map(json.stringify) } };
+  if (!Array.isArray(args)) throw new TypeError("the arguments must be an array");
+  const texts = Array.from(args, (arg, index) => json.stringify(arg, `argument ${index + 1}`));
+  return { tag: "Call", value: { name, args: texts } };
 }

@@ -1,10 +1,7 @@
 // The package in Node, on the real guest.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EphapaxError, type HandleType, type Host, readRecord, type Step } from "ephapax";
-import { WORKSPACE } from "../scripts/support.ts";
+import { EphapaxError, type HandleType, type Host, type Step } from "ephapax";
 import { expect, test } from "./fixtures.ts";
 
 const ENDLESS = "fn spin(n: I64): I64 = spin(n + 1)\nfn main(): I64 = spin(0)";
@@ -167,9 +164,18 @@ test("a session keeps an unrestricted handle from one input to the next", async 
   expect(released).toEqual([0, 1]);
 });
 
-test("replays the kept record of version 1, with its host replies", async ({ ephapax }) => {
-  const record = readRecord(readFileSync(join(WORKSPACE, "tests/records/version-1.json"), "utf8"));
-  expect(record.host.calls).not.toEqual([]);
-  expect((await ephapax.replay(record)).differences).toEqual([]);
-  expect((await ephapax.replay({ ...record, host: { ...record.host, calls: [] } })).differences).toContain("error");
+test("a run holds at most 1,024 handles, and releases each value once", async ({ ephapax }) => {
+  const released: number[] = [];
+  const Key: HandleType<number> = { name: "Key", linearity: "unrestricted", release: (n) => released.push(n) };
+  const functions: Host["functions"] = {
+    key: { signature: "fn(I32) -> Key", call: ([n], { handles }) => handles.add(Key, Number(n)) },
+  };
+  const source = `extern "host" { type Key; fn key(n: I32): Key }
+    fn keys(n: I32): I32 = List.len(List.map(List.range(0, n), fn(i) => key(i)))`;
+  const keys = (count: number, maxHandles?: number) =>
+    ephapax.compile(source, { host: { functions, types: [Key], maxHandles } }).call("keys", [count]);
+  await expect(keys(2000)).rejects.toThrow("holds 1024 handles, which is the limit");
+  expect(released.toSorted((a, b) => a - b)).toEqual(Array.from({ length: 1025 }, (_, n) => n));
+  expect([await keys(1024), await keys(2000, 2000)]).toEqual([1024, 2000]);
+  expect(() => keys(1, NaN)).toThrow("maxHandles");
 });

@@ -123,7 +123,7 @@ impl Host {
 
     pub(crate) fn environment(&self, colour: bool) -> Environment {
         let functions = self.functions.iter().map(|(function, _)| function.clone()).collect();
-        Environment { functions, types: self.types.clone(), colour }
+        Environment { functions, types: self.types.clone(), colour, ..Environment::default() }
     }
 
     /// Starts the call that a session asked for.

@@ -7,7 +7,7 @@ use ephapax_session::TraceLine;
 use super::Parting;
 use crate::{
     Backend, FailureKind,
-    record::{Recording, Script},
+    record::{Recording, RunScript, Script},
 };
 
 /// The runs must differ.

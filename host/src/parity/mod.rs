@@ -18,7 +18,7 @@ pub use verdict::{Difference, Parting, Verdict};
 
 use crate::{
     Backend, Delivery, Error, Result, Sandbox, Source, Task,
-    record::{Recorder, Recording},
+    record::{Recorder, Recording, RunScript},
 };
 
 /// Compares backends under the limits and with the host functions of a sandbox.

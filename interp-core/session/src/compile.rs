@@ -44,7 +44,9 @@ pub enum Purpose {
 impl Session {
     pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
         let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
-        let compiler = Compiler { environment, lowerer, ..Compiler::default() };
+        let mut checker = Checker::default();
+        checker.limit_nesting(environment.max_nesting.unwrap_or(u16::MAX));
+        let compiler = Compiler { checker, environment, lowerer, ..Compiler::default() };
         *self = Session { origin: ProgramOrigin::Compiled(compiler.into()), ..Session::default() };
         self.edit_program(|compiler, program| program.style = compiler.style())?;
         let kind = match goal {

@@ -12,6 +12,7 @@ mod explain;
 mod interactive;
 mod link;
 mod protocol;
+pub mod record;
 mod report;
 mod run;
 mod shared;

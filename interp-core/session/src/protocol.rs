@@ -104,6 +104,11 @@ pub struct Environment {
     pub types: Vec<HostType>,
     /// Whether diagnostics are rendered with terminal colours.
     pub colour: bool,
+    /// Lowers the limit on nesting, for a host whose stack is too small for the language's own.
+    pub max_nesting: Option<u16>,
+    /// Whether host calls spell the floats that JSON lacks as the bare words `NaN`, `Infinity` and `-Infinity`. A host
+    /// that does not know its functions' types could not tell the usual strings, such as `"inf"`, from real ones.
+    pub bare_floats: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

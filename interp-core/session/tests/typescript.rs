@@ -11,7 +11,10 @@
 use std::{env, fs};
 
 use ephapax_runtime::bytecode::Linearity;
-use ephapax_session::*;
+use ephapax_session::{
+    record::{ReplayRequest, ReplayResponse, ReplayVerdict},
+    *,
+};
 use serde_reflection::{ContainerFormat, Format, Named, Registry, Tracer, TracerConfig, VariantFormat};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../bindings/javascript/src/wire/messages.ts");
@@ -24,6 +27,7 @@ fn registry() -> Registry {
         ($($name:ty),*) => {$(tracer.trace_simple_type::<$name>().expect(stringify!($name));)*};
     }
     trace!(Request, Response, Pause, Reply, Goal, Task, Delivery, Interrupt, FailureKind, Linearity, Role);
+    trace!(ReplayRequest, ReplayResponse, ReplayVerdict);
     tracer.registry().expect("each enum of the protocol is in the list above")
 }
 
@@ -123,8 +127,7 @@ fn the_package_has_the_current_protocol() {
          //     {RENEW}\n\nimport * as wire from \"./postcard.ts\";\n"
     );
     let mut generator = Generator { pending: &mut registry(), text };
-    generator.declare("Request");
-    generator.declare("Response");
+    ["Request", "Response", "ReplayRequest", "ReplayResponse"].into_iter().for_each(|root| generator.declare(root));
     if env::var_os("UPDATE").is_some() {
         fs::write(FILE, &generator.text).unwrap();
     }

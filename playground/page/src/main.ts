@@ -3,6 +3,7 @@
 import { readRecord } from "ephapax";
 import { byId, element, messageOf } from "./dom.ts";
 import { Editor } from "./editor/editor.ts";
+import { guest } from "./guest.ts";
 import { showLesson } from "./panels/lesson.ts";
 import { showModules } from "./panels/modules.ts";
 import { dismissNotice, showNotice } from "./panels/notice.ts";
@@ -19,6 +20,8 @@ import { Inspector } from "./worker/client.ts";
 
 const picker = byId("examples", HTMLSelectElement);
 const draftOption = new Option("Your draft", "draft");
+/** The draft that was set aside when something else was edited. */
+const earlierOption = new Option("Your earlier draft", "earlier-draft");
 /** Stands for a link or a record. */
 const visitingOption = new Option("", "visiting");
 
@@ -44,7 +47,8 @@ function currentProject(): Project {
 
 /** Only the visitor's own edits come here. Opening something leaves the draft alone. */
 function saveDraft(): void {
-  const kept = keep("draft", currentProject());
+  const replaced = picker.value === draftOption.value ? undefined : recallDraft();
+  const kept = (!replaced || keep("earlier-draft", replaced)) && keep("draft", currentProject());
   if (storageWorks && !kept) showNotice("The browser would not store your draft. Use Share to keep it.", "bad");
   storageWorks = kept;
   if (kept) select(draftOption.value);
@@ -57,6 +61,7 @@ function forgetLink(): void {
 
 function select(value: string): void {
   draftOption.hidden = draftOption.disabled = value !== draftOption.value && !recallDraft();
+  earlierOption.hidden = earlierOption.disabled = !recallDraft("earlier-draft");
   visitingOption.hidden = visitingOption.disabled = value !== visitingOption.value;
   picker.value = value;
 }
@@ -84,11 +89,12 @@ function visit(title: string, project: Project): void {
   open({ id: visitingOption.value, project });
 }
 
-/** Opens the example, or else the draft, or else the start of the tour. */
+/** Opens the example, or else a draft, or else the start of the tour. */
 function choose(id: string): void {
-  const draft = recallDraft();
+  const key = id === "earlier-draft" ? id : "draft";
+  const draft = recallDraft(key);
   const example = [...LESSONS, ...PROGRAMS].find((example) => example.id === id);
-  const chosen = example ?? (draft ? { id: draftOption.value, project: draft } : LESSONS[0]);
+  const chosen = example ?? (draft ? { id: key, project: draft } : LESSONS[0]);
   if (chosen) open(chosen);
   forgetLink();
 }
@@ -115,7 +121,7 @@ async function share(): Promise<void> {
 
 async function openRecord(file: File): Promise<void> {
   const record = readRecord(await file.text());
-  visit(`Record: ${file.name}`, projectOfRecord(record));
+  visit(`Record: ${file.name}`, projectOfRecord((await guest).inputsOf(record)));
   forgetLink();
   runPanel.start({ kind: "replay", record });
 }
@@ -128,7 +134,7 @@ for (const [label, examples] of [
   group.label = label;
   picker.append(group);
 }
-picker.prepend(visitingOption, draftOption);
+picker.prepend(visitingOption, draftOption, earlierOption);
 picker.onchange = () => choose(picker.value);
 
 const recordFile = byId("record-file", HTMLInputElement);

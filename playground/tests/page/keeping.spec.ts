@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { deflateSync } from "node:zlib";
-import { COMMAND } from "../../scripts/support.ts";
+import { COMMAND, PLAYGROUND, WORKSPACE } from "../../scripts/support.ts";
 import { expect, Playground, test } from "../fixtures.ts";
 
 const DRAFT = 'fn main(): String = "my draft"';
@@ -47,6 +48,34 @@ test("a link, whole or damaged, leaves the draft alone", async ({ playground, pa
   await expect(playground.editor).toHaveText(DRAFT);
 });
 
+test("opens a link and a draft that the first release saved", async ({ playground, page, site }) => {
+  const saved = (name: string) => readFileSync(join(PLAYGROUND, "tests/saved", name), "utf8").trim();
+  const expectWhole = async () => {
+    await expect(playground.part("settings-summary")).toContainText("depth 77");
+    await playground.press("Run");
+    await expect(playground.part("outcome")).toContainText(/😀 café .*one.*two/);
+  };
+  await page.goto(site.page + saved("link-v1.txt"));
+  await expectWhole();
+  await page.evaluate((draft) => localStorage.setItem("ephapax.v1.draft", draft), saved("draft-v1.txt"));
+  await page.goto(site.page);
+  await expect(playground.part("examples")).toHaveValue("draft");
+  await expectWhole();
+});
+
+test("editing an example does not lose the draft", async ({ playground, page }) => {
+  await playground.write(DRAFT);
+  await playground.open("tour/deep");
+  await playground.write("fn main(): I32 = 1");
+  await playground.write("fn main(): I32 = 2");
+  await page.reload();
+  await playground.open("earlier-draft");
+  await expect(playground.editor).toHaveText(DRAFT);
+  await playground.write("fn main(): I32 = 3");
+  await playground.open("earlier-draft");
+  await expect(playground.editor).toHaveText("fn main(): I32 = 2");
+});
+
 test("opens a run record, and says whether the outcome matches", async ({ playground }, info) => {
   const [program, record] = [info.outputPath("echo.eph"), info.outputPath("run.json")];
   writeFileSync(program, 'fn main(): () = println("heard " ++ IO.read_line())');
@@ -58,13 +87,23 @@ test("opens a run record, and says whether the outcome matches", async ({ playgr
       .setInputFiles({ name: "run.json", mimeType: "application/json", buffer: Buffer.from(text) });
 
   await open(json);
-  await expect(playground.part("notice")).toContainText("the outcome matches");
+  await expect(playground.part("notice")).toContainText("the outcome is the same as recorded");
   await expect(playground.part("output")).toHaveText("heard this");
   await expect(playground.editor).toContainText("IO.read_line");
   await open(json.replace("heard this", "heard that"));
   await expect(playground.part("notice")).toContainText("differs in: stdout");
   await open(json.replace('"argv"', '"other"'));
-  await expect(playground.part("notice")).toContainText("damaged: argv is not an array");
+  await expect(playground.part("notice")).toContainText("damaged: missing field argv");
   await open(json.replace('"version": 1', '"version": 2'));
   await expect(playground.part("notice")).toContainText("version 2");
+
+  const timedOut = readFileSync(join(WORKSPACE, "tests/records/version-1-timed-out.json"), "utf8");
+  await open(timedOut);
+  await expect(playground.part("notice")).toContainText("undecided, since a run was interrupted");
+  await open(timedOut.replace("spin(0)", "0"));
+  await expect(playground.part("notice")).toContainText("differs in: error");
+  await open(readFileSync(join(WORKSPACE, "tests/records/version-1.json"), "utf8"));
+  await expect(playground.part("notice")).toContainText(
+    "same as recorded (by release 0.0.0, so usage is not compared)",
+  );
 });

@@ -39,8 +39,8 @@ export const Linearity: wire.Codec<Linearity> = wire.oneOf("unrestricted", "affi
 export type HostType = { name: string; linearity: Linearity };
 export const HostType: wire.Codec<HostType> = wire.struct({ name: wire.string, linearity: Linearity });
 
-export type Environment = { functions: HostFunction[]; types: HostType[]; colour: boolean };
-export const Environment: wire.Codec<Environment> = wire.struct({ functions: wire.list(HostFunction), types: wire.list(HostType), colour: wire.bool });
+export type Environment = { functions: HostFunction[]; types: HostType[]; colour: boolean; max_nesting: number | null; bare_floats: boolean };
+export const Environment: wire.Codec<Environment> = wire.struct({ functions: wire.list(HostFunction), types: wire.list(HostType), colour: wire.bool, max_nesting: wire.option(wire.u16), bare_floats: wire.bool });
 
 export type Compile = { file: File; goal: Goal; environment: Environment };
 export const Compile: wire.Codec<Compile> = wire.struct({ file: File, goal: Goal, environment: Environment });
@@ -50,13 +50,17 @@ export type Task =
   | { tag: "Call"; value: { name: string; args: string[] } }
   | { tag: "Input"; value: File }
   | { tag: "TypeOf"; value: File }
-  | { tag: "Declarations"; value: File };
+  | { tag: "Declarations"; value: File }
+  | { tag: "Constants"; value: null }
+  | { tag: "Bind"; value: { name: string; args: string[] } };
 export const Task: wire.Codec<Task> = wire.variants({
   Main: wire.unit,
   Call: wire.struct({ name: wire.string, args: wire.list(wire.string) }),
   Input: File,
   TypeOf: File,
   Declarations: File,
+  Constants: wire.unit,
+  Bind: wire.struct({ name: wire.string, args: wire.list(wire.string) }),
 });
 
 export type Limits = { depth: number; memory: number; fuel: number | null; output: number | null };
@@ -66,16 +70,18 @@ export type Delivery =
   | { tag: "Print"; value: null }
   | { tag: "Report"; value: null }
   | { tag: "Shortened"; value: number }
-  | { tag: "Omit"; value: null };
+  | { tag: "Omit"; value: null }
+  | { tag: "Json"; value: null };
 export const Delivery: wire.Codec<Delivery> = wire.variants({
   Print: wire.unit,
   Report: wire.unit,
   Shortened: wire.u32,
   Omit: wire.unit,
+  Json: wire.unit,
 });
 
-export type Run = { task: Task; limits: Limits; argv: string[]; delivery: Delivery; slice: number | null };
-export const Run: wire.Codec<Run> = wire.struct({ task: Task, limits: Limits, argv: wire.list(wire.string), delivery: Delivery, slice: wire.option(wire.u64) });
+export type Run = { task: Task; limits: Limits; argv: string[]; delivery: Delivery; slice: number | null; fresh: boolean };
+export const Run: wire.Codec<Run> = wire.struct({ task: Task, limits: Limits, argv: wire.list(wire.string), delivery: Delivery, slice: wire.option(wire.u64), fresh: wire.bool });
 
 export type Interrupt = "timelimit" | "cancelled";
 export const Interrupt: wire.Codec<Interrupt> = wire.oneOf("timelimit", "cancelled");
@@ -88,7 +94,6 @@ export type Reply =
   | { tag: "Input"; value: Uint8Array }
   | { tag: "Return"; value: string }
   | { tag: "Continue"; value: null }
-  | { tag: "Debug"; value: Uint8Array }
   | { tag: "Fail"; value: string }
   | { tag: "Interrupt"; value: Interrupt }
   | { tag: "ContinueFor"; value: number }
@@ -99,7 +104,6 @@ export const Reply: wire.Codec<Reply> = wire.variants({
   Input: wire.bytes,
   Return: wire.string,
   Continue: wire.unit,
-  Debug: wire.bytes,
   Fail: wire.string,
   Interrupt: Interrupt,
   ContinueFor: wire.u64,
@@ -110,7 +114,6 @@ export const Reply: wire.Codec<Reply> = wire.variants({
 export type Request =
   | { tag: "Compile"; value: Compile }
   | { tag: "Export"; value: null }
-  | { tag: "Load"; value: Uint8Array }
   | { tag: "Run"; value: Run }
   | { tag: "Reply"; value: Reply }
   | { tag: "Complete"; value: string }
@@ -118,7 +121,6 @@ export type Request =
 export const Request: wire.Codec<Request> = wire.variants({
   Compile: Compile,
   Export: wire.unit,
-  Load: wire.bytes,
   Run: Run,
   Reply: Reply,
   Complete: wire.string,
@@ -137,8 +139,8 @@ export const Problem: wire.Codec<Problem> = wire.struct({ code: wire.string, war
 export type Compiled = { functions: string[]; warnings: Problem[] };
 export const Compiled: wire.Codec<Compiled> = wire.struct({ functions: wire.list(wire.string), warnings: wire.list(Problem) });
 
-export type Exported = { code: Uint8Array; debug: Uint8Array };
-export const Exported: wire.Codec<Exported> = wire.struct({ code: wire.bytes, debug: wire.bytes });
+export type Exported = Uint8Array;
+export const Exported: wire.Codec<Exported> = wire.bytes;
 
 export type Sample = { fuel: number; memory: number; depth: number };
 export const Sample: wire.Codec<Sample> = wire.struct({ fuel: wire.u64, memory: wire.u64, depth: wire.u32 });
@@ -154,14 +156,12 @@ export type Pause =
   | { tag: "Input"; value: null }
   | { tag: "HostCall"; value: { function: number; args: string } }
   | { tag: "Slice"; value: Sample }
-  | { tag: "Debug"; value: null }
   | { tag: "Step"; value: [Sample, Frame[]] };
 export const Pause: wire.Codec<Pause> = wire.variants({
   Modules: wire.list(wire.string),
   Input: wire.unit,
   HostCall: wire.struct({ function: wire.u32, args: wire.string }),
   Slice: Sample,
-  Debug: wire.unit,
   Step: wire.tuple(Sample, wire.list(Frame)),
 });
 
@@ -218,4 +218,32 @@ export const Response: wire.Codec<Response> = wire.variants({
   Completions: wire.list(wire.string),
   Inspected: Inspection,
   Digest: wire.u64,
+});
+
+export type ReplayRequest =
+  | { tag: "Open"; value: Uint8Array }
+  | { tag: "Start"; value: { slice: number; max_nesting: number | null } }
+  | { tag: "Resume"; value: Reply };
+export const ReplayRequest: wire.Codec<ReplayRequest> = wire.variants({
+  Open: wire.bytes,
+  Start: wire.struct({ slice: wire.u64, max_nesting: wire.option(wire.u16) }),
+  Resume: Reply,
+});
+
+export type RecordedInputs = { source: File; modules: [string, File][]; stdin: Uint8Array; argv: string[]; limits: Limits };
+export const RecordedInputs: wire.Codec<RecordedInputs> = wire.struct({ source: File, modules: wire.list(wire.tuple(wire.string, File)), stdin: wire.bytes, argv: wire.list(wire.string), limits: Limits });
+
+export type ReplayVerdict = "same" | "undecided" | "differs";
+export const ReplayVerdict: wire.Codec<ReplayVerdict> = wire.oneOf("same", "undecided", "differs");
+
+export type ReplayResponse =
+  | { tag: "Opened"; value: RecordedInputs }
+  | { tag: "Paused"; value: Sample }
+  | { tag: "Ended"; value: { outcome: Outcome; verdict: ReplayVerdict; message: string; differences: string[] } }
+  | { tag: "Invalid"; value: string };
+export const ReplayResponse: wire.Codec<ReplayResponse> = wire.variants({
+  Opened: RecordedInputs,
+  Paused: Sample,
+  Ended: wire.struct({ outcome: Outcome, verdict: ReplayVerdict, message: wire.string, differences: wire.list(wire.string) }),
+  Invalid: wire.string,
 });

@@ -95,10 +95,17 @@ function convert<Wire, T>(wire: Codec<Wire>, to: (value: T) => Wire, from: (valu
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
+/** Throws where `TextEncoder` would quietly write something else. `what` names the value in the error. */
+export function encodeText(text: unknown, what: string): Uint8Array {
+  if (typeof text !== "string") throw new TypeError(`${what} must be a string, not ${typeof text}`);
+  if (!text.isWellFormed()) throw new TypeError(`${what} holds half of a surrogate pair`);
+  return encoder.encode(text);
+}
+
 export const bool: Codec<boolean> = convert(u32, Number, Boolean);
 export const string: Codec<string> = convert(
   bytes,
-  (text) => encoder.encode(text),
+  (text) => encodeText(text, "a name or an argument"),
   (utf8) => decoder.decode(utf8),
 );
 

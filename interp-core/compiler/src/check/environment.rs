@@ -240,7 +240,7 @@ impl Checker {
 
     /// Forgets everything since the checkpoint: names, types, functions and sources.
     pub fn rollback(&mut self, to: Checkpoint) {
-        let Self { program, sources, names, env, contents, requirements } = self;
+        let Self { program, sources, names, env, contents, requirements, max_nesting: _ } = self;
         for change in env.journal.split_off(to.journal).into_iter().rev() {
             let top = &mut env.modules[ModuleId::TOP].scope;
             match change {

@@ -45,7 +45,7 @@ impl Pass<'_> {
         let name = stdlib::MODULES[index];
         let file = self.sources.add_static(&format!("std/{name}.eph"), stdlib::source(name).unwrap_or_default());
         let mut diagnostics = Diagnostics::default();
-        let tree = syntax::parse(&self.sources[file], self.names, &mut diagnostics, &mut || false);
+        let tree = syntax::parse(&self.sources[file], syntax::MAX_NESTING, self.names, &mut diagnostics, &mut || false);
         diagnostics.sorted().into_iter().for_each(|diagnostic| self.report(diagnostic.clone()));
         let id = ModuleId::new(self.env.modules.len());
         self.env.standard[index] = Some(id);

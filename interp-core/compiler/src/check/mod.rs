@@ -50,6 +50,7 @@ use crate::{
 pub struct Checker {
     pub program: Program,
     pub sources: SourceMap,
+    max_nesting: u16,
     names: Names,
     env: Box<Environment>,
     contents: ContentsTable,
@@ -121,6 +122,7 @@ impl Default for Checker {
         Self {
             program,
             sources: SourceMap::default(),
+            max_nesting: crate::syntax::MAX_NESTING,
             names: Names::default(),
             env,
             contents: ContentsTable::default(),
@@ -130,6 +132,11 @@ impl Default for Checker {
 }
 
 impl Checker {
+    /// Refuses source that nests more deeply than this. Every stage recurses on nesting, so call it if the stack is small.
+    pub fn limit_nesting(&mut self, levels: u16) {
+        self.max_nesting = self.max_nesting.min(levels);
+    }
+
     /// Checks a unit that wants no more modules.
     pub fn finish(&mut self, mut unit: Unit, interrupted: &mut dyn FnMut() -> bool) -> Result<Checked, Failure> {
         if unit.interrupted {

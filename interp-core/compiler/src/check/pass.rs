@@ -61,7 +61,7 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(checker: &'a mut Checker, source_bytes: usize, interrupted: &'a mut dyn FnMut() -> bool) -> Self {
-        let Checker { program, sources, names, env, contents, requirements } = checker;
+        let Checker { program, sources, names, env, contents, requirements, .. } = checker;
         Self {
             solver: Solver::new(&mut program.types, source_bytes),
             first_function: program.functions.len(),

@@ -149,7 +149,7 @@ impl Checker {
     ) -> usize {
         let id = self.sources.add(name, bytes);
         let parse = if kind == Kind::Program { syntax::parse } else { syntax::parse_input };
-        let tree = parse(&self.sources[id], &mut self.names, &mut unit.diagnostics, &mut || {
+        let tree = parse(&self.sources[id], self.max_nesting, &mut self.names, &mut unit.diagnostics, &mut || {
             unit.interrupted = unit.interrupted || interrupted();
             unit.interrupted
         });

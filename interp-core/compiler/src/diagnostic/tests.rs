@@ -8,7 +8,7 @@ use crate::syntax;
 fn rendered(source: &[u8], style: Style) -> String {
     let (mut sources, mut diagnostics) = <(SourceMap, Diagnostics)>::default();
     let file = sources.add("a.eph", source);
-    syntax::parse(&sources[file], &mut syntax::Names::default(), &mut diagnostics, &mut || false);
+    syntax::parse(&sources[file], syntax::MAX_NESTING, &mut syntax::Names::default(), &mut diagnostics, &mut || false);
     render_all(&diagnostics, &sources, style)
 }
 

@@ -122,6 +122,7 @@ impl LowerContext<'_> {
             span: function.span,
             params: params.collect(),
             result: self.plain_shape(function.result),
+            bare_floats: false,
         };
         let index = self.image.externs.len() as u32;
         self.image.externs.push(declared);

@@ -17,6 +17,7 @@ use alloc::string::String;
 use ephapax_runtime::source::{SourceFile, SourceMap};
 
 pub(crate) use names::{Names, Symbol};
+pub(crate) use parser::MAX_NESTING;
 
 use self::{lexer::Lexer, parser::Parser, token::TokenKind};
 use crate::diagnostic::{Code, Diagnostics};
@@ -24,11 +25,13 @@ use crate::diagnostic::{Code, Diagnostics};
 /// Parses a module.
 pub(crate) fn parse(
     file: &SourceFile,
+    max_nesting: u16,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
     interrupted: &mut dyn FnMut() -> bool,
 ) -> ast::File {
     let mut parser = Parser::new(file, names, diagnostics, interrupted);
+    parser.max_nesting = max_nesting;
     parser.module();
     parser.file
 }
@@ -37,11 +40,13 @@ pub(crate) fn parse(
 /// constants.
 pub(crate) fn parse_input(
     file: &SourceFile,
+    max_nesting: u16,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
     interrupted: &mut dyn FnMut() -> bool,
 ) -> ast::File {
     let mut parser = Parser::new(file, names, diagnostics, interrupted);
+    parser.max_nesting = max_nesting;
     parser.input();
     parser.file
 }

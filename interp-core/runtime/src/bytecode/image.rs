@@ -74,6 +74,8 @@ pub struct Extern {
     /// `fn f()` has none.
     pub params: Vec<ExternParam>,
     pub result: ShapeId,
+    /// Whether its host spells NaN and the infinities as bare words in JSON. Linking sets it.
+    pub bare_floats: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

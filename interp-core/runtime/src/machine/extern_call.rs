@@ -84,7 +84,7 @@ impl<'a> ExternCall<'a> {
 
     pub fn argument_json(&mut self, index: usize) -> Fallible<String> {
         let (declared, slot) = (self.declared, self.args[index]);
-        self.attempt(|cx| to_json(cx, declared.params[index].shape, slot, Boundary::Extern, &declared.name))
+        self.attempt(|cx| to_json(cx, declared.params[index].shape, slot, Boundary::of(declared), &declared.name))
     }
 
     /// All the arguments, as a JSON array.
@@ -112,8 +112,8 @@ impl<'a> ExternCall<'a> {
     }
 
     pub fn answer_json(self, json: &str) -> Fallible<()> {
-        let Extern { name, result, .. } = self.declared;
-        self.answer(|cx| from_json(cx, *result, json, Boundary::Extern, "result")).map_err(|trap| match *trap {
+        let declared @ Extern { name, result, .. } = self.declared;
+        self.answer(|cx| from_json(cx, *result, json, Boundary::of(declared), "result")).map_err(|trap| match *trap {
             Trap::Conversion(why) => Trap::Host(format!("host function `{name}` gave a wrong {why}")).boxed(),
             _ => trap,
         })

@@ -31,8 +31,9 @@ pub fn link(program: &mut Program, entries: &[Entry], environment: &Environment)
     let mut reached = alloc::vec![false; links.len()];
     entries.iter().flat_map(|entry| &entry.externs).for_each(|&index| reached[index as usize] = true);
     let mut faults = Vec::new();
-    for ((declared, link), reached) in image.externs.iter().zip(links).zip(reached) {
+    for ((declared, link), reached) in image.externs.iter_mut().zip(links).zip(reached) {
         if reached && link.is_none() {
+            declared.bare_floats = environment.bare_floats;
             *link = find(declared, &image.shapes, environment).map_err(|fault| faults.push(fault)).ok();
         }
     }

@@ -1,6 +1,6 @@
 // Run, Step and Stop, and all that a run shows.
 
-import type { Report, Sample } from "ephapax";
+import type { Replay, Report, Sample } from "ephapax";
 import { byId, say, type Tone } from "../dom.ts";
 import type { Editor } from "../editor/editor.ts";
 import { MAIN_FILE } from "../editor/places.ts";
@@ -16,7 +16,7 @@ import { Plots } from "./plot.ts";
 type Phase = "idle" | "running" | "paused";
 
 export class RunPanel {
-  readonly #runner = new Runner((news) => this.#hear(news));
+  readonly #runner = new Runner((news) => this.#receive(news));
   readonly #output = new OutputPanel();
   readonly #plots = new Plots();
   readonly #stop = byId("stop", HTMLButtonElement);
@@ -73,7 +73,7 @@ export class RunPanel {
     }
   }
 
-  #hear(news: RunNews | { kind: "terminated" }): void {
+  #receive(news: RunNews | { kind: "terminated" }): void {
     if ("progress" in news) this.#show(news.progress);
     if (news.kind === "running") {
       this.#enter("running", "Running…");
@@ -83,7 +83,7 @@ export class RunPanel {
       this.editor.markCurrent(news.step.frames.find(({ place }) => place?.file === MAIN_FILE)?.place ?? undefined);
     } else if (news.kind === "ended") {
       this.#conclude(news.report, news.milliseconds);
-      if (news.differences && news.report.error?.kind !== "cancelled") showVerdict(news.differences);
+      if (news.replay) showVerdict(news.replay);
     } else if (news.kind === "failed") {
       this.#end("Could not run", "bad");
       this.#output.finish(news.message, "bad");
@@ -144,7 +144,7 @@ function showMeters(peaks: Sample | undefined): void {
   byId("fuel").textContent = peaks ? showCount(peaks.fuel) : "–";
 }
 
-function showVerdict(differences: string[]): void {
-  if (differences.length === 0) showNotice("The record was replayed here, and the outcome matches.", "good");
-  else showNotice(`The record was replayed here, and the outcome differs in: ${differences.join(", ")}.`, "bad");
+function showVerdict({ verdict, message, differences }: Omit<Replay, "report">): void {
+  const where = verdict === "differs" ? ` It differs in: ${differences.join(", ")}.` : "";
+  showNotice(`Replay: ${message}.${where}`, ({ same: "good", undecided: "plain", differs: "bad" } as const)[verdict]);
 }

@@ -1,8 +1,9 @@
-// What outlives a reload: the draft and the choice of theme. A browser may refuse storage; the page works without.
+// What outlives a reload: the draft, the one before it, and the choice of theme. A browser may refuse storage; the page works without.
 
 import { isProject, type Project } from "./project.ts";
 
-type Key = "draft" | "theme";
+type DraftKey = "draft" | "earlier-draft";
+type Key = DraftKey | "theme";
 
 export function recall(key: Key): unknown {
   try {
@@ -22,7 +23,7 @@ export function keep(key: Key, value: unknown): boolean {
   }
 }
 
-export function recallDraft(): Project | undefined {
-  const draft = recall("draft");
+export function recallDraft(key: DraftKey = "draft"): Project | undefined {
+  const draft = recall(key);
   return isProject(draft) ? draft : undefined;
 }

@@ -1,13 +1,12 @@
 // The page's side of the two workers.
 
-import { type Inspection, load } from "ephapax";
+import type { Inspection } from "ephapax";
 import { messageOf } from "../dom.ts";
+import { guest } from "../guest.ts";
 import type { Command, Job, News, Question, RunNews } from "./messages.ts";
 
 /** The milliseconds that a run gets to stop by itself, before its worker is ended. */
 const STOP_GRACE = 500;
-
-const guest = load();
 
 /** A worker that starts when it is first needed, and again after it was ended. */
 class Channel {
@@ -60,12 +59,12 @@ export class Inspector {
 export class Runner {
   readonly #channel = new Channel((news) => {
     if (news.kind === "inspected") return;
-    if (news.kind === "ended" || news.kind === "failed") this.#settle();
+    if (news.kind === "ended" || news.kind === "failed") this.#markIdle();
     this.listen(news);
     if (news.kind === "running") requestAnimationFrame(() => this.#active && this.#channel.send({ kind: "ready" }));
   });
   #active = false;
-  #wall: ReturnType<typeof setTimeout> | undefined;
+  #terminationTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(readonly listen: (news: RunNews | { kind: "terminated" }) => void) {}
 
@@ -82,7 +81,7 @@ export class Runner {
   stop(): void {
     if (!this.#active) return;
     this.#channel.send({ kind: "stop" });
-    this.#wall ??= setTimeout(() => {
+    this.#terminationTimer ??= setTimeout(() => {
       this.abandon();
       this.listen({ kind: "terminated" });
     }, STOP_GRACE);
@@ -91,12 +90,12 @@ export class Runner {
   /** Ends the run, if there is one, and says no more about it. */
   abandon(): void {
     if (this.#active) this.#channel.terminate();
-    this.#settle();
+    this.#markIdle();
   }
 
-  #settle(): void {
+  #markIdle(): void {
     this.#active = false;
-    clearTimeout(this.#wall);
-    this.#wall = undefined;
+    clearTimeout(this.#terminationTimer);
+    this.#terminationTimer = undefined;
   }
 }

@@ -1,6 +1,6 @@
 // What the page and its workers tell each other.
 
-import type { Inspection, Report, RunRecord, Sample, Step } from "ephapax";
+import type { Inspection, Replay, Report, RunRecord, Sample, Step } from "ephapax";
 import type { Project } from "../project/project.ts";
 import type { Chunk } from "../tail.ts";
 
@@ -33,7 +33,13 @@ export interface Progress {
 export type RunNews =
   | { kind: "running"; progress: Progress }
   | { kind: "paused"; progress: Progress; step: Step }
-  | { kind: "ended"; progress: Progress; report: Report; milliseconds: number; differences?: string[] }
+  | {
+      kind: "ended";
+      progress: Progress;
+      report: Report;
+      milliseconds: number;
+      replay?: Pick<Replay, "verdict" | "message" | "differences">;
+    }
   | { kind: "failed"; message: string };
 
 export type News = RunNews | { kind: "inspected"; inspection: Inspection };

@@ -39,7 +39,10 @@ class Run {
   }
 
   async #execute(ephapax: Ephapax, job: Job, options: RunOptions) {
-    if (job.kind === "replay") return ephapax.replay(job.record, { ...options, time: null });
+    if (job.kind === "replay") {
+      const { report, ...replay } = await ephapax.replay(job.record, { ...options, time: null });
+      return { report, replay };
+    }
     const { source, modules, stdin, args, limits } = job.project;
     const onStep = job.kind === "step" ? (step: Step) => this.#pause(step) : undefined;
     const setup = { modules, stdin, args: words(args), limits: { ...limits, time: null }, onStep };
@@ -70,7 +73,7 @@ class Run {
 let ephapax: Ephapax;
 let run: Run | undefined;
 
-async function obey(command: Command): Promise<void> {
+async function handle(command: Command): Promise<void> {
   switch (command.kind) {
     case "load":
       ephapax = new Ephapax(command.module);
@@ -90,5 +93,5 @@ async function obey(command: Command): Promise<void> {
 }
 
 self.onmessage = ({ data }: MessageEvent<Command>) => {
-  obey(data).catch((error: unknown) => tell({ kind: "failed", message: messageOf(error) }));
+  handle(data).catch((error: unknown) => tell({ kind: "failed", message: messageOf(error) }));
 };

@@ -4,7 +4,7 @@ use alloc::{format, string::String};
 
 use ephapax_runtime::source::{Flaw, MAX_SOURCE_BYTES, SourceFile, Span};
 
-use super::{MAX_NESTING, Parsed, Parser, Reported};
+use super::{Parsed, Parser, Reported};
 use crate::{
     diagnostic::{Code, Diagnostic},
     syntax::{Symbol, ast::Name, token::TokenKind},
@@ -349,8 +349,10 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn too_deep(&mut self, span: Span) -> Reported {
         self.given_up = true;
-        let hint =
-            format!("the limit is {MAX_NESTING} levels; name the inner parts with `let`, or make them functions");
+        let hint = format!(
+            "the limit is {} levels; name the inner parts with `let`, or make them functions",
+            self.max_nesting
+        );
         self.diagnostics.push(Diagnostic::new(Code::PastLimit, span, "this is nested too deeply").hint(hint));
         Reported
     }

@@ -34,7 +34,7 @@ use crate::{diagnostic::Diagnostics, interrupt::InterruptPoller};
 ///
 /// It lets 512 levels of source have two nodes each, as `if c { let x = 1; … }` has. Every later stage recurses this
 /// deep.
-const MAX_NESTING: u16 = 1100;
+pub const MAX_NESTING: u16 = 1100;
 
 /// An error has been reported. Parsing resumes at a later statement or declaration.
 struct Reported;
@@ -51,6 +51,8 @@ pub struct Parser<'a> {
     at: usize,
     layout: Layout,
     depth: u16,
+    /// At most [`MAX_NESTING`].
+    pub max_nesting: u16,
     /// The height of each expression's tree.
     heights: Vec<u16>,
     type_heights: Vec<u16>,
@@ -93,6 +95,7 @@ impl<'a> Parser<'a> {
             at: 0,
             layout: Layout::BRACES,
             depth: 0,
+            max_nesting: MAX_NESTING,
             heights: Vec::new(),
             type_heights: Vec::new(),
             bound_words: 0,
@@ -231,7 +234,7 @@ impl<'a> Parser<'a> {
     fn descend(&mut self) -> Parsed<()> {
         self.count_step()?;
         self.depth += 1;
-        if self.depth > MAX_NESTING { Err(self.too_deep(self.peek().span)) } else { Ok(()) }
+        if self.depth > self.max_nesting { Err(self.too_deep(self.peek().span)) } else { Ok(()) }
     }
 
     /// Adds an expression that runs from `start` to the last token taken.
@@ -243,7 +246,7 @@ impl<'a> Parser<'a> {
         self.count_step()?;
         let mut tallest = 0;
         for_each_child(&kind, |child| tallest = tallest.max(self.heights[child.index()]));
-        if tallest >= MAX_NESTING {
+        if tallest >= self.max_nesting {
             return Err(self.too_deep(span));
         }
         self.heights.push(tallest + 1);

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::{MAX_NESTING, Parsed, Parser};
+use super::{Parsed, Parser};
 use crate::syntax::{
     Symbol,
     ast::{Path, Type, TypeId, TypeKind},
@@ -20,7 +20,7 @@ impl Parser<'_> {
             TypeKind::List(part) | TypeKind::Linear(part) | TypeKind::Borrow { target: part, .. } => Some(height(part)),
         };
         let (tallest, span) = (tallest.unwrap_or(0), self.since(start));
-        if self.depth + tallest > MAX_NESTING {
+        if self.depth + tallest > self.max_nesting {
             return Err(self.too_deep(span));
         }
         self.type_heights.push(tallest + 1);

@@ -11,7 +11,7 @@ use crate::diagnostic::Code;
 fn parsed(text: &str) -> (ast::File, SourceMap, Vec<Code>) {
     let (mut sources, mut names, mut diagnostics) = <(SourceMap, Names, Diagnostics)>::default();
     let id = sources.add("test.eph", text.as_bytes());
-    let file = parse_input(&sources[id], &mut names, &mut diagnostics, &mut || false);
+    let file = parse_input(&sources[id], super::MAX_NESTING, &mut names, &mut diagnostics, &mut || false);
     (file, sources, diagnostics.sorted().iter().map(|diagnostic| diagnostic.code).collect())
 }
 

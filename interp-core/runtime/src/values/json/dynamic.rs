@@ -160,7 +160,11 @@ impl DynamicReader<'_> {
     }
 
     fn number(&self, cx: &mut Context, text: &str, whole: bool) -> ReadResult<u64> {
-        if whole && let Ok(integer) = text.parse::<i64>() {
+        // Only a float can keep the sign of zero.
+        if whole
+            && !(self.exact && text == "-0")
+            && let Ok(integer) = text.parse::<i64>()
+        {
             return Ok(self.wrap(cx, JsonVariant::Int, integer as u64)?);
         }
         let float = finite_float(cx, text)?;

@@ -8,6 +8,7 @@
 use alloc::{boxed::Box, format, string::String};
 use core::mem;
 
+use super::BARE_FLOATS;
 use crate::{
     execution::{CHUNK, Context, Fallible, TextBuilder, Trap},
     values::{
@@ -262,6 +263,14 @@ impl<'text> Lexer<'text> {
         }
         self.at += word.len();
         Ok(token)
+    }
+
+    /// Reads one of the [`BARE_FLOATS`] as a number, if it comes next.
+    pub(super) fn bare_float(&mut self, cx: &mut Context) -> ReadResult<Option<Token<'text>>> {
+        self.peek(cx)?;
+        let word = BARE_FLOATS.into_iter().find(|word| self.text[self.at..].starts_with(word));
+        self.at += word.map_or(0, str::len);
+        Ok(word.map(|word| Token::Number(word, false)))
     }
 
     fn digits(&mut self, cx: &mut Context) -> ReadResult<()> {

@@ -18,8 +18,12 @@ pub use read::from_json;
 pub(crate) use write::stringify;
 pub use write::to_json;
 
+use crate::bytecode::Extern;
+
 /// How the floats that JSON lacks cross to and from a host function.
 pub const NON_FINITE: [&str; 3] = ["NaN", "inf", "-inf"];
+/// The same, as JavaScript writes them.
+const BARE_FLOATS: [&str; 3] = ["NaN", "Infinity", "-Infinity"];
 
 /// Why `Some(None)`, `Some(())` and `Some(Json.Null)` are refused where values must arrive exactly.
 pub const SOME_NULL: &str = "`Some` of a value that is null in JSON cannot pass, as it would arrive as `None`";
@@ -35,9 +39,20 @@ pub enum Boundary {
     TypedCall,
     /// A host function. As `TypedCall`, but a handle is its number, and a float may be one of [`NON_FINITE`].
     Extern,
+    /// As `Extern`, but those floats are the [`BARE_FLOATS`], which no string can be taken for.
+    BareExtern,
 }
 
 impl Boundary {
+    /// That of the calls of a linked extern.
+    pub fn of(declared: &Extern) -> Boundary {
+        if declared.bare_floats { Boundary::BareExtern } else { Boundary::Extern }
+    }
+
+    fn is_extern(self) -> bool {
+        matches!(self, Boundary::Extern | Boundary::BareExtern)
+    }
+
     fn is_exact(self) -> bool {
         self != Boundary::Call
     }

@@ -170,8 +170,9 @@ impl TypedReader<'_> {
             }
             _ => {}
         }
-        let token = self.lexer.token(cx)?;
-        let is_extern = self.boundary == Boundary::Extern;
+        let bare = if self.boundary == Boundary::BareExtern { self.lexer.bare_float(cx)? } else { None };
+        let token = bare.map_or_else(|| self.lexer.token(cx), Ok)?;
+        let is_extern = self.boundary.is_extern();
         let value = match (shape, token) {
             (Shape::Unit, Token::Null) => Some(0),
             (Shape::Bool, Token::Bool(truth)) => Some(truth.into()),
@@ -179,9 +180,11 @@ impl TypedReader<'_> {
             (Shape::Handle { .. }, Token::Number(text, true)) if is_extern => integer(shape, text),
             (Shape::F32 | Shape::F64, Token::Number(text, whole)) => {
                 let float = if exact { exact_float(cx, shape, text, whole) } else { nearest_float(cx, shape, text) }?;
-                float.filter(|float| float.is_finite()).map(f64::to_bits)
+                float.filter(|float| float.is_finite() || bare.is_some()).map(f64::to_bits)
             }
-            (Shape::F32 | Shape::F64, Token::Text(name)) if is_extern && NON_FINITE.contains(&memory.str(&name)) => {
+            (Shape::F32 | Shape::F64, Token::Text(name))
+                if self.boundary == Boundary::Extern && NON_FINITE.contains(&memory.str(&name)) =>
+            {
                 nearest_float(cx, shape, memory.str(&name))?.map(f64::to_bits)
             }
             (Shape::String, Token::Text(string)) => Some(string),

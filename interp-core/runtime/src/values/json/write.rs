@@ -7,7 +7,7 @@
 use alloc::{boxed::Box, string::String};
 use core::fmt::Write;
 
-use super::{Boundary, SOME_NULL, path::JsonPath};
+use super::{BARE_FLOATS, Boundary, SOME_NULL, path::JsonPath};
 use crate::{
     bytecode::{Shape, ShapeId, Style},
     execution::{Context, Fallible, Trap},
@@ -126,6 +126,9 @@ impl<'a> JsonWriter<'a> {
                 None => self.out.push("null"),
                 // Within a `Json`, the name could not be told from a string.
                 Some(Boundary::Extern) if !in_json => self.out.push_float(cx, float, format_args!("\"{float}\""))?,
+                Some(Boundary::BareExtern) if !in_json => {
+                    self.out.push(BARE_FLOATS[if float.is_nan() { 0 } else { 1 + usize::from(float < 0.0) }]);
+                }
                 Some(_) if float.is_nan() => return Ok(Start::Refused("NaN cannot pass as JSON")),
                 Some(_) => return Ok(Start::Refused("an infinity cannot pass as JSON")),
             },
@@ -133,7 +136,7 @@ impl<'a> JsonWriter<'a> {
             Shape::F32 => self.out.push_float(cx, float, format_args!("{:?}", float as f32))?,
             Shape::F64 => self.out.push_float(cx, float, format_args!("{float:?}"))?,
             Shape::String => self.quote(cx, memory.str(&value))?,
-            Shape::Handle { .. } if self.boundary == Some(Boundary::Extern) => self.out.push_integer(value),
+            Shape::Handle { .. } if self.boundary.is_some_and(Boundary::is_extern) => self.out.push_integer(value),
             Shape::Handle { .. } => return Ok(Start::Refused("a handle cannot pass as JSON")),
             Shape::Function => return Ok(Start::Refused("a function cannot pass as JSON")),
             Shape::Map { key, .. } if !matches!(cx.shape(*key), Shape::String | Shape::I32 | Shape::I64) => {

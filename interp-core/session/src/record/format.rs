@@ -1,15 +1,26 @@
 //! The file format of a recorded run. It holds sources and no bytecode, so later releases can open it.
 
-use std::collections::BTreeMap;
-
-use ephapax_session::{
-    AmbiguousModule, Compile, Delivery, Environment, Failure, FailureKind, File, Goal, HostFunction, HostType, Limits,
-    Outcome, Reply, Run, Task,
+use alloc::{
+    borrow::ToOwned,
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    vec::Vec,
 };
-use serde::{Deserialize, Serialize};
+use core::fmt;
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, SeqAccess, Visitor},
+};
+
+use crate::{AmbiguousModule, Failure, FailureKind, File, HostFunction, HostType, Limits, Outcome};
 
 const FORMAT: &str = "ephapax-record";
 const VERSION: u64 = 1;
+/// What new records name as their `release`. Usage is compared only where that is equal, so raise the number after the
+/// `+` when a change to the counting of fuel or memory comes without a new version.
+pub const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
 
 /// All that a run depended on, and how it ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,48 +118,67 @@ pub struct Error {
 }
 
 /// Bytes. They are saved as a string if they are UTF-8, and else as an array of numbers.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "SavedText", into = "SavedText")]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text(pub Vec<u8>);
 
-#[derive(Serialize, Deserialize)]
-#[serde(untagged, expecting = "expected a string or an array of bytes")]
-enum SavedText {
-    Utf8(String),
-    Bytes(Vec<u8>),
-}
-
 /// Why a file is no usable record.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum RecordError {
-    #[error("this is not a run record: it lacks `\"format\": \"{FORMAT}\"`")]
     NotARecord,
-    #[error("the record has version {0}, and this release reads version {VERSION}: upgrade ephapax to replay it")]
     Newer(u64),
-    #[error("the record is damaged: {0}")]
     Damaged(String),
 }
 
-#[derive(Serialize, Deserialize)]
-struct Envelope<Contents> {
+impl core::error::Error for RecordError {}
+
+impl fmt::Display for RecordError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            RecordError::NotARecord => write!(f, "this is not a run record: it lacks `\"format\": \"{FORMAT}\"`"),
+            RecordError::Newer(version) => write!(
+                f,
+                "the record has version {version}, and this release reads version {VERSION}: upgrade ephapax to replay it"
+            ),
+            RecordError::Damaged(why) => write!(f, "the record is damaged: {why}"),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Envelope<'a> {
+    format: &'a str,
+    version: u64,
+    #[serde(flatten)]
+    record: &'a Record,
+}
+
+// A file is read once for each of its three parts. Reading through `flatten` would put a second copy of every
+// deserialiser into the guest, and its errors name no line.
+
+#[derive(Deserialize)]
+struct Header {
     format: Option<String>,
     version: Option<u64>,
-    #[serde(flatten)]
-    contents: Contents,
+}
+
+#[derive(Deserialize)]
+struct BesideScript {
+    release: String,
+    outcome: Ending,
 }
 
 impl Record {
     /// A record made by this release.
-    pub(crate) fn new(script: Script, outcome: Ending) -> Record {
-        Record { release: env!("CARGO_PKG_VERSION").to_owned(), script, outcome }
+    pub fn new(script: Script, outcome: Ending) -> Record {
+        Record { release: RELEASE.to_owned(), script, outcome }
     }
 
     pub fn is_from_this_release(&self) -> bool {
-        self.release == env!("CARGO_PKG_VERSION")
+        self.release == RELEASE
     }
 
     pub fn to_json(&self) -> String {
-        let envelope = Envelope { format: Some(FORMAT.to_owned()), version: Some(VERSION), contents: self };
+        let envelope = Envelope { format: FORMAT, version: VERSION, record: self };
         serde_json::to_string_pretty(&envelope).expect("every key of a record is a string") + "\n"
     }
 
@@ -156,47 +186,24 @@ impl Record {
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let damaged = |error: serde_json::Error| RecordError::Damaged(error.to_string());
         // The version is read first, since a newer file may differ in any other way.
-        let Envelope { format, version, contents: () } = serde_json::from_slice(json).map_err(damaged)?;
+        let Header { format, version } = serde_json::from_slice(json).map_err(damaged)?;
         match (format.as_deref(), version) {
             (Some(FORMAT), Some(VERSION)) => {}
             (Some(FORMAT), Some(newer @ VERSION..)) => return Err(RecordError::Newer(newer)),
             (Some(FORMAT), _) => return Err(RecordError::Damaged("it has no valid `version`".to_owned())),
             _ => return Err(RecordError::NotARecord),
         }
-        let record: Record = serde_json::from_slice(json).map_err(damaged)?;
-        if record.script.limits.memory > Limits::MAX_MEMORY {
+        let script: Script = serde_json::from_slice(json).map_err(damaged)?;
+        let BesideScript { release, outcome } = serde_json::from_slice(json).map_err(damaged)?;
+        if script.limits.memory > Limits::MAX_MEMORY {
             return Err(RecordError::Damaged(format!("its memory limit is above {} bytes", Limits::MAX_MEMORY)));
         }
-        Ok(record)
-    }
-}
-
-impl Script {
-    /// What the host answered when it was asked for these modules.
-    pub fn reply_to_imports(&self, names: &[String]) -> Reply {
-        match &self.ambiguous {
-            Some(ambiguous) if names.contains(&ambiguous.module) => Reply::Ambiguous(ambiguous.clone()),
-            _ => Reply::Modules(names.iter().map(|name| self.modules.get(name).map(File::from)).collect()),
-        }
-    }
-
-    /// What a session is asked first, and then if it accepts the program.
-    pub(crate) fn requests(&self) -> (Compile, Run) {
-        let Script { source, start, prints_value, limits, argv, host, .. } = self;
-        let (goal, task) = match start.clone() {
-            Start::Main => (Goal::Function("main".into()), Task::Main),
-            Start::Expression => (Goal::Expression, Task::Main),
-            Start::Call { name, args } => (Goal::Function(name.clone()), Task::Call { name, args }),
-        };
-        let environment = Environment { functions: host.functions.clone(), types: host.types.clone(), colour: false };
-        let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
-        let run = Run { task, limits: *limits, argv: argv.clone(), delivery, slice: None, fresh: false };
-        (Compile { file: source.into(), goal, environment }, run)
+        Ok(Record { release, script, outcome })
     }
 }
 
 impl Ending {
-    pub(crate) fn new(outcome: &Outcome, stdout: &[u8], stderr: &[u8]) -> Ending {
+    pub fn new(outcome: &Outcome, stdout: &[u8], stderr: &[u8]) -> Ending {
         let error = |Failure { kind, message, .. }: &Failure| Error { kind: *kind, message: message.clone() };
         Ending {
             value: outcome.value.clone(),
@@ -210,9 +217,13 @@ impl Ending {
         }
     }
 
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.error.as_ref().map(|error| error.kind)
+    }
+
     /// Whether the clock or another thread ended the run, at a step that no replay can find again.
     pub fn was_interrupted(&self) -> bool {
-        self.error.as_ref().is_some_and(|error| matches!(error.kind, FailureKind::Time | FailureKind::Cancelled))
+        matches!(self.failure_kind(), Some(FailureKind::Time | FailureKind::Cancelled))
     }
 }
 
@@ -228,17 +239,35 @@ impl From<&Source> for File {
     }
 }
 
-impl From<SavedText> for Text {
-    fn from(saved: SavedText) -> Text {
-        match saved {
-            SavedText::Utf8(text) => Text(text.into_bytes()),
-            SavedText::Bytes(bytes) => Text(bytes),
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match str::from_utf8(&self.0) {
+            Ok(text) => serializer.serialize_str(text),
+            Err(_) => serializer.collect_seq(&self.0),
         }
     }
 }
 
-impl From<Text> for SavedText {
-    fn from(text: Text) -> SavedText {
-        String::from_utf8(text.0).map_or_else(|error| SavedText::Bytes(error.into_bytes()), SavedText::Utf8)
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Text, D::Error> {
+        deserializer.deserialize_any(TextVisitor)
+    }
+}
+
+struct TextVisitor;
+
+impl<'de> Visitor<'de> for TextVisitor {
+    type Value = Text;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string or an array of bytes")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Text, E> {
+        Ok(Text(text.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, bytes: A) -> Result<Text, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(bytes)).map(Text)
     }
 }

@@ -1,0 +1,72 @@
+// A loaded guest, and all that can be done with it.
+
+import { Driver, reportOf } from "./driver.ts";
+import type { CompileOptions, RunOptions, Source, StepOptions } from "./options.ts";
+import { accepted, MAIN, Program } from "./program.ts";
+import { openRecord, type RecordedInputs, replay, type Replay, type ReplayOptions, type RunRecord } from "./record.ts";
+import type { Diagnostic, Inspection, Report } from "./results.ts";
+import { Session } from "./session.ts";
+import { expect, type Goal, type Response } from "./wire/protocol.ts";
+
+export class Ephapax {
+  /** Checking leaves nothing behind, so one instance serves for all of it. */
+  #checker: Driver | undefined;
+
+  /** Takes the compiled `guest.wasm`. Post `module` to a worker to make another there without loading it again. */
+  constructor(readonly module: WebAssembly.Module) {}
+
+  /** Checks a program and runs its `main`. A refusal or a runtime error is part of the report. */
+  run(source: Source, options: CompileOptions & RunOptions & StepOptions = {}): Promise<Report> {
+    const goal: Goal = options.onStep ? { tag: "Stepping", value: null } : { tag: "Function", value: "main" };
+    return this.#runOnce(source, goal, options);
+  }
+
+  /** As `run`, for one expression. */
+  eval(expression: Source, options: CompileOptions & RunOptions = {}): Promise<Report> {
+    return this.#runOnce(expression, { tag: "Expression", value: null }, options);
+  }
+
+  /** The errors and warnings of a program. */
+  check(source: Source, options: CompileOptions = {}): Diagnostic[] {
+    const response = this.#analyse(source, { tag: "Check", value: null }, options);
+    if (response.tag === "Done" && response.value.error?.kind === "refused") return response.value.error.diagnostics;
+    return expect("Compiled", accepted(response)).warnings;
+  }
+
+  /** For an editor: diagnostics, the lives of linear names, and the type at a position, counted as in `Place`. */
+  inspect(source: Source, options: CompileOptions & { at?: { line: number; column: number } } = {}): Inspection {
+    return expect("Inspected", accepted(this.#analyse(source, { tag: "Inspect", value: options.at ?? null }, options)));
+  }
+
+  /** Compiles a program, to call its functions. Throws an `EphapaxError` if it is refused. */
+  compile(source: Source, options: CompileOptions = {}): Program {
+    return new Program(this.module, source, options);
+  }
+
+  session(options: CompileOptions = {}): Session {
+    return new Session(this.module, options);
+  }
+
+  /** Runs what `readRecord` gave, and tells whether it ends as it did. Rejects if that is no usable record. */
+  replay(record: RunRecord, options: ReplayOptions = {}): Promise<Replay> {
+    return replay(this.module, record, options);
+  }
+
+  /** What a recorded run was given, to show it or to run it afresh. Throws if that is no usable record. */
+  inputsOf(record: RunRecord): RecordedInputs {
+    return openRecord(this.module, record).inputs;
+  }
+
+  async #runOnce(source: Source, goal: Goal, options: CompileOptions & RunOptions & StepOptions): Promise<Report> {
+    const driver = new Driver(this.module, options);
+    const response = driver.compile(source, goal);
+    if (response.tag !== "Compiled") return reportOf(expect("Done", response));
+    return (await driver.run(MAIN, options)).report;
+  }
+
+  #analyse(source: Source, goal: Goal, options: CompileOptions): Response {
+    this.#checker ??= new Driver(this.module, options);
+    this.#checker.setup = options;
+    return this.#checker.compile(source, goal);
+  }
+}

@@ -1,0 +1,21 @@
+//! Run records: what one holds, how it is played again, and when a replay agrees with it.
+//!
+//! A [`Record`] is a [`Script`], which is all that a run depended on, and the run's [`Ending`]. To replay it, a host
+//!
+//! 1. takes [`Record::replay_script`], and sends a session its [`requests`](Script::requests);
+//! 2. answers the session's pauses from a [`Playback`];
+//! 3. gives the new ending to [`Record::compare`].
+//!
+//! The Rust host takes these steps itself, since it chooses a backend. JavaScript has a [`Replayer`] take them.
+
+mod format;
+mod mismatch;
+mod playback;
+mod replayer;
+mod verdict;
+
+pub use format::*;
+pub use mismatch::{Mismatch, Mismatches};
+pub use playback::Playback;
+pub use replayer::{RecordedInputs, ReplayRequest, ReplayResponse, Replayer};
+pub use verdict::{Comparison, ReplayVerdict};
