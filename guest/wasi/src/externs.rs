@@ -17,12 +17,12 @@ unsafe extern "C" {
     safe fn call_extern(index: u32, slots: *const u64) -> u64;
 }
 
-struct Reply(Cell<Vec<u8>>);
+struct ReplyBuffer(Cell<Vec<u8>>);
 
 // SAFETY: the module's memory is not shared, so it has one thread.
-unsafe impl Sync for Reply {}
+unsafe impl Sync for ReplyBuffer {}
 
-static REPLY: Reply = Reply(Cell::new(Vec::new()));
+static REPLY: ReplyBuffer = ReplyBuffer(Cell::new(Vec::new()));
 
 /// Makes room for the text that an import gives as its result.
 // SAFETY: no other symbol of the module has this name.

@@ -9,7 +9,7 @@ use ephapax_runtime::{
 
 /// An address and a length.
 #[repr(C)]
-struct Buffer(*const u8, usize);
+struct IoVec(*const u8, usize);
 
 /// What `poll_oneoff` waits for: a word of the caller's own, the kind of event, a stream or a clock, and then a
 /// clock's nanoseconds, precision and flags.
@@ -21,8 +21,8 @@ type Event = [u64; 4];
 unsafe extern "C" {
     safe fn args_sizes_get(count: &mut usize, length: &mut usize) -> u32;
     fn args_get(starts: *mut *mut u8, text: *mut u8) -> u32;
-    fn fd_read(file: u32, buffers: &Buffer, count: usize, read: &mut usize) -> u32;
-    fn fd_write(file: u32, buffers: &Buffer, count: usize, written: &mut usize) -> u32;
+    fn fd_read(file: u32, buffers: &IoVec, count: usize, read: &mut usize) -> u32;
+    fn fd_write(file: u32, buffers: &IoVec, count: usize, written: &mut usize) -> u32;
     fn poll_oneoff(wanted: &[Subscription; 2], events: &mut [Event; 2], count: usize, found: &mut usize) -> u32;
     safe fn clock_time_get(clock: u32, precision: u64, nanoseconds: &mut u64) -> u32;
     safe fn proc_exit(status: u32) -> !;
@@ -74,7 +74,7 @@ impl System {
 
     /// Reads some of standard input, and none only at its end.
     pub fn read(&self, into: &mut [u8]) -> Fallible<usize> {
-        self.transfer(STDIN, &Buffer(into.as_mut_ptr(), into.len())).map_err(|error| match error {
+        self.transfer(STDIN, &IoVec(into.as_mut_ptr(), into.len())).map_err(|error| match error {
             TIMED_OUT => Trap::TimeLimit.boxed(),
             _ => Trap::Host("cannot read the input".into()).boxed(),
         })
@@ -82,14 +82,14 @@ impl System {
 
     fn write_all(&self, file: u32, mut bytes: &[u8]) -> Result<(), u32> {
         while !bytes.is_empty() {
-            bytes = &bytes[self.transfer(file, &Buffer(bytes.as_ptr(), bytes.len()))?..];
+            bytes = &bytes[self.transfer(file, &IoVec(bytes.as_ptr(), bytes.len()))?..];
         }
         Ok(())
     }
 
     /// Reads or writes once. A stream that is non-blocking is waited for when it asks for that, and under a time limit
     /// every stream is waited for first, since a call that blocks could not be ended.
-    fn transfer(&self, file: u32, buffer: &Buffer) -> Result<usize, u32> {
+    fn transfer(&self, file: u32, buffer: &IoVec) -> Result<usize, u32> {
         let mut must_wait = self.deadline.is_some();
         loop {
             if must_wait && !self.wait_for(file) {

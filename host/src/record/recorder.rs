@@ -1,4 +1,7 @@
 //! Listens to the messages between a host and a session, and writes down what a replay needs.
+//!
+//! It wraps the connection, so it sees each pause and its reply: a `Pause::Input` that is answered with `abc` adds those
+//! bytes to the script's input.
 
 use std::{
     mem,

@@ -1,11 +1,14 @@
 //! `extern` functions as wasm imports. The runtime calls them all through one function, which is made here.
+//!
+//! For `extern "shop" { fn price(count: I32): I64 }`, that dispatcher does
+//! `if index == 0 { return shop.price(slots[0] as i32) }`.
 
 use anyhow::{Context, Result};
 use ephapax_runtime::bytecode::{Extern, ShapeId};
 use ephapax_session::{Passing, Program};
 use wasm_encoder::{BlockType, Function, Instruction::*, MemArg, ValType};
 
-pub struct Import<'a> {
+pub struct ExternImport<'a> {
     /// Among the image's externs.
     index: u32,
     pub module: &'a str,
@@ -15,17 +18,17 @@ pub struct Import<'a> {
 }
 
 /// The externs that the runtime does not serve itself.
-pub fn of(program: &Program) -> Result<Vec<Import<'_>>> {
+pub fn of(program: &Program) -> Result<Vec<ExternImport<'_>>> {
     let passing = |id: ShapeId| program.image.shapes.get(id.index()).map(Passing::of).context("no such shape");
     let externs = (0..).zip(&program.image.externs).zip(&program.links).filter(|(_, link)| link.is_none());
     let imports = externs.map(|((index, Extern { namespace, name, params, result, .. }), _)| {
         let params = params.iter().map(|param| passing(param.shape)).collect::<Result<_>>()?;
-        Ok(Import { index, module: namespace, name, params, result: passing(*result)? })
+        Ok(ExternImport { index, module: namespace, name, params, result: passing(*result)? })
     });
     imports.collect()
 }
 
-impl Import<'_> {
+impl ExternImport<'_> {
     pub fn uses_json(&self) -> bool {
         self.result == Passing::Json || self.params.contains(&Passing::Json)
     }
@@ -54,7 +57,7 @@ fn scalar_type(passing: Passing) -> Option<ValType> {
 }
 
 /// The runtime's `call_extern(index, slots) -> slot`. The first import is the function `first`.
-pub fn dispatcher(imports: &[Import], first: u32) -> Function {
+pub fn dispatcher(imports: &[ExternImport], first: u32) -> Function {
     let mut function = Function::new([]);
     let mut emit = |code: &[wasm_encoder::Instruction]| code.iter().for_each(|it| _ = function.instruction(it));
     for (callee, import) in (first..).zip(imports) {

@@ -17,9 +17,9 @@ use wasm_encoder::{
 use wasmparser::Operator;
 
 use super::{
-    imports::{Import, dispatcher},
+    imports::{ExternImport, dispatcher},
     memory::{MemoryMap, grow},
-    parse::Parsed,
+    parse::ParsedModule,
     shake::{LiveParts, REPLY, RUN, RUNS_UNDER_NODE, Reachability},
 };
 
@@ -72,10 +72,10 @@ struct Sections {
 }
 
 pub fn link(
-    runtime: &Parsed,
+    runtime: &ParsedModule,
     live: &LiveParts,
-    translation: &Parsed,
-    externs: &[Import],
+    translation: &ParsedModule,
+    externs: &[ExternImport],
     data: &[u8],
     map: &MemoryMap,
 ) -> Result<Vec<u8>> {
@@ -161,14 +161,14 @@ impl Sections {
         self.types.ty().function(params.iter().copied(), results.iter().copied());
     }
 
-    fn add_types_and_globals(&mut self, module: &Parsed, numbers: &mut Renumbering) -> Result<()> {
+    fn add_types_and_globals(&mut self, module: &ParsedModule, numbers: &mut Renumbering) -> Result<()> {
         numbers.parse_type_section(&mut self.types, module.types.clone().context("no types")?)?;
         Ok(numbers.parse_global_section(&mut self.globals, module.globals.clone().context("no globals")?)?)
     }
 
     fn add_functions(
         &mut self,
-        module: &Parsed,
+        module: &ParsedModule,
         numbers: &mut Renumbering,
         reachability: impl Fn(usize) -> Reachability,
     ) -> Result<()> {
@@ -185,7 +185,7 @@ impl Sections {
         Ok(())
     }
 
-    fn add_table(&mut self, module: &Parsed, numbers: &Renumbering, last: Option<u32>) {
+    fn add_table(&mut self, module: &ParsedModule, numbers: &Renumbering, last: Option<u32>) {
         let rows = module.rows.iter().map(|row| row.map_or(0, |function| numbers.functions[function as usize]));
         let rows: Vec<u32> = rows.chain(last).collect();
         let index = self.tables.len();
@@ -194,7 +194,7 @@ impl Sections {
     }
 }
 
-fn live_data(runtime: &Parsed, live: &LiveParts) -> DataSection {
+fn live_data(runtime: &ParsedModule, live: &LiveParts) -> DataSection {
     let mut section = DataSection::new();
     for (segment, ranges) in runtime.segments.iter().zip(&live.data) {
         let (mut ranges, mut joined) = (ranges.clone(), Vec::<Range<usize>>::new());

@@ -14,7 +14,7 @@
 use ephapax_runtime::heap::Heap;
 use wasm_encoder::{BlockType, Function, ValType};
 
-use super::parse::Parsed;
+use super::parse::ParsedModule;
 
 const PAGE: u64 = 1 << 16;
 /// What the runtime's allocator starts with for buffers and traces, and for decoding each byte of the data.
@@ -35,7 +35,7 @@ pub struct MemoryMap {
 }
 
 impl MemoryMap {
-    pub fn new(runtime: &Parsed, data_size: u64, memory_limit: u64) -> Self {
+    pub fn new(runtime: &ParsedModule, data_size: u64, memory_limit: u64) -> Self {
         let (data, region_size) = (runtime.pages * PAGE, Heap::size_for(memory_limit));
         let region = data + data_size.next_multiple_of(PAGE);
         let first_allocator_page = (region + u64::from(region_size)).div_ceil(PAGE);

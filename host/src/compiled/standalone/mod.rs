@@ -1,4 +1,12 @@
 //! A program as one WASI command: its translation, linked with the parts that it needs of the runtime in `guest/wasi`.
+//!
+//! | step | |
+//! |---|---|
+//! | `memory` | places the program's data and its region, whose address the translation needs |
+//! | `parse` | takes the runtime and the translation apart |
+//! | `imports` | turns the program's externs into wasm imports |
+//! | `shake` | finds what the program reaches of the runtime |
+//! | `link` | renumbers those parts, and writes them as one module |
 
 mod imports;
 mod link;
@@ -12,8 +20,8 @@ use ephapax_runtime::{
 };
 use ephapax_session::{self as session, Exported, ExternLink};
 use ephapax_translator::{Budget, translate};
-use imports::Import;
-use parse::Parsed;
+use imports::ExternImport;
+use parse::ParsedModule;
 use shake::RuntimeUse;
 
 use crate::Limits;
@@ -30,7 +38,7 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     let standalone = session::Standalone::new(exported, limits, time).map_err(anyhow::Error::msg)?;
     let program = &standalone.program;
     let [main] = &program.entries[..] else { anyhow::bail!("the program has no `main`") };
-    let (runtime, data) = (Parsed::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
+    let (runtime, data) = (ParsedModule::new(RUNTIME)?, postcard::to_stdvec(&standalone)?);
     let map = memory::MemoryMap::new(&runtime, data.len() as u64, limits.memory);
     let region = map.region.try_into()?;
     let translation =
@@ -38,12 +46,12 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
 
     let imports = imports::of(program)?;
     let live = shake::live_parts(&runtime, &runtime_use(&standalone, main, &imports))?;
-    let module = link::link(&runtime, &live, &Parsed::new(&translation)?, &imports, &data, &map)?;
+    let module = link::link(&runtime, &live, &ParsedModule::new(&translation)?, &imports, &data, &map)?;
     wasmparser::validate(&module)?;
     Ok(module)
 }
 
-fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Import]) -> RuntimeUse {
+fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[ExternImport]) -> RuntimeUse {
     let session::Standalone { program, sources, .. } = standalone;
     let mut used = vec![false; Builtin::ALL.len()];
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
@@ -56,8 +64,8 @@ fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Import
         ("serve_extern", !program.links.is_empty()),
         ("call_standard", program.links.iter().any(|link| matches!(link, Some(ExternLink::Standard(_))))),
         ("call_import", !imports.is_empty()),
-        ("write_json", imports.iter().any(Import::uses_json)),
-        ("read_json", imports.iter().any(Import::uses_json)),
+        ("write_json", imports.iter().any(ExternImport::uses_json)),
+        ("read_json", imports.iter().any(ExternImport::uses_json)),
     ];
     let is_plain = |byte: u8| matches!(byte, b'\t' | b'\n' | b' '..=b'~');
     let unicode = (0..sources.count()).any(|file| !sources[FileId::new(file)].text.bytes().all(is_plain));

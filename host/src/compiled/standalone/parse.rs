@@ -7,7 +7,7 @@ use wasmparser::{
 };
 
 #[derive(Default)]
-pub struct Parsed<'a> {
+pub struct ParsedModule<'a> {
     pub types: Option<TypeSectionReader<'a>>,
     /// The imported functions, with their types.
     pub imports: Vec<(Import<'a>, u32)>,
@@ -19,22 +19,22 @@ pub struct Parsed<'a> {
     pub pages: u64,
     pub globals: Option<GlobalSectionReader<'a>>,
     exports: Vec<(&'a str, u32)>,
-    pub segments: Vec<Segment<'a>>,
+    pub segments: Vec<DataSegment<'a>>,
     pub symbols: Vec<SymbolInfo<'a>>,
     /// Each with its position in the file, ascending.
     pub relocations: Vec<(usize, RelocationEntry)>,
 }
 
-pub struct Segment<'a> {
+pub struct DataSegment<'a> {
     pub address: usize,
     /// Where the bytes are in the file.
     pub position: usize,
     pub bytes: &'a [u8],
 }
 
-impl<'a> Parsed<'a> {
+impl<'a> ParsedModule<'a> {
     pub fn new(wasm: &'a [u8]) -> Result<Self> {
-        let (mut parsed, mut section_starts) = (Parsed::default(), Vec::new());
+        let (mut parsed, mut section_starts) = (ParsedModule::default(), Vec::new());
         for payload in Parser::new(0).parse_all(wasm) {
             let payload = payload?;
             section_starts.extend(payload.as_section().map(|(_, range)| range.start));
@@ -86,7 +86,7 @@ impl<'a> Parsed<'a> {
                     let segment = segment?;
                     let DataKind::Active { offset_expr, .. } = &segment.kind else { bail!("a passive data segment") };
                     let (address, bytes) = (constant(offset_expr)?, segment.data);
-                    self.segments.push(Segment { address, position: segment.range.end - bytes.len(), bytes });
+                    self.segments.push(DataSegment { address, position: segment.range.end - bytes.len(), bytes });
                 }
             }
             Payload::CustomSection(section) => self.add_custom(section.as_known(), section_starts)?,

@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use ephapax_translator::HELPERS;
 use wasmparser::{DefinedDataSymbol, RelocationEntry, RelocationType, SymbolInfo};
 
-use super::parse::Parsed;
+use super::parse::ParsedModule;
 
 /// What the runtime exports besides the helpers.
 pub const RUN: &str = "run";
@@ -53,7 +53,7 @@ pub struct LiveParts {
     pub data: Vec<Vec<Range<usize>>>,
 }
 
-pub fn live_parts(runtime: &Parsed, used: &RuntimeUse) -> Result<LiveParts> {
+pub fn live_parts(runtime: &ParsedModule, used: &RuntimeUse) -> Result<LiveParts> {
     let mut live = LiveParts {
         functions: vec![Reachability::Unreferenced; runtime.imports.len() + runtime.bodies.len()],
         data: vec![Vec::new(); runtime.segments.len()],
@@ -98,19 +98,22 @@ pub fn live_parts(runtime: &Parsed, used: &RuntimeUse) -> Result<LiveParts> {
 }
 
 /// The symbol whose address an exported function gives.
-fn addressed_by(runtime: &Parsed, export: &str) -> Result<u32> {
+fn addressed_by(runtime: &ParsedModule, export: &str) -> Result<u32> {
     let mut entries = references(runtime, body_range(runtime, runtime.export(export)?)).map(|(_, entry)| entry);
     let address = entries.find(|it| matches!(it.ty, RelocationType::MemoryAddrSleb | RelocationType::TableIndexSleb));
     address.map(|entry| entry.index).with_context(|| format!("`{export}` gives no address"))
 }
 
 /// Where a function's body is in the file. An import has none.
-fn body_range(runtime: &Parsed, function: u32) -> Range<usize> {
+fn body_range(runtime: &ParsedModule, function: u32) -> Range<usize> {
     (function as usize).checked_sub(runtime.imports.len()).map_or(0..0, |index| runtime.bodies[index].range())
 }
 
 /// The references to symbols from a range of the file, each with its offset in the range.
-fn references<'a>(runtime: &'a Parsed, range: Range<usize>) -> impl Iterator<Item = (usize, &'a RelocationEntry)> {
+fn references<'a>(
+    runtime: &'a ParsedModule,
+    range: Range<usize>,
+) -> impl Iterator<Item = (usize, &'a RelocationEntry)> {
     let first = runtime.relocations.partition_point(|&(position, _)| position < range.start);
     let inside = runtime.relocations[first..].iter().take_while(move |&&(position, _)| position < range.end);
     let to_symbols = inside.filter(|(_, entry)| entry.ty != RelocationType::TypeIndexLeb);
