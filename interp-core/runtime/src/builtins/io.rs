@@ -5,14 +5,14 @@ use core::mem;
 use crate::{
     bytecode::{Shape, ShapeId, value::Storage},
     execution::{Context, Fallible, Stop, Stream},
-    values::{self, Manner},
+    values::{self, Notation},
 };
 
 pub(super) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, end_line: bool) -> Fallible<()> {
     if *cx.shape(shape) == Shape::String {
         return print_text(cx, stream, value, end_line);
     }
-    values::print(cx, stream, shape, value, Manner::Plain)?;
+    values::print(cx, stream, shape, value, Notation::Plain)?;
     write(cx, stream, "", end_line)
 }
 

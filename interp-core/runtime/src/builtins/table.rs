@@ -13,7 +13,7 @@ use crate::{
     bytecode::{Builtin, Shape, ShapeId},
     execution::{Context, Stop, Stream::*, Trap},
     values::{
-        self, Manner,
+        self, Notation,
         Relation::*,
         compare, compare_strings,
         cost::parse_float,
@@ -109,10 +109,10 @@ builtins! {
     Compare(a, b) => compare(cx, shape, a, b, Partial)?;
     CompareText(a, b) => Some(compare_strings(cx, a, b)?);
     Precedes(a, b) => compare(cx, shape, a, b, Total)? == Some(Ordering::Less);
-    Show(x) => values::to_string(cx, shape, x, Manner::Source)?;
+    Show(x) => values::to_string(cx, shape, x, Notation::Source)?;
     ToString(x) => match cx.shape(shape) {
         Shape::String => cx.memory().dup(x),
-        _ => values::to_string(cx, shape, x, Manner::Plain)?,
+        _ => values::to_string(cx, shape, x, Notation::Plain)?,
     };
     IntToString(n) => cx.new_string(itoa::Buffer::new().format(n as i64))?;
     Abs(x) => number::abs(cx, shape, x)?;

@@ -8,7 +8,7 @@ use crate::{
     execution::{Context, Fallible, Io, Stream, Trap},
     program::{ExternLink, StandardExtern},
     values::{
-        self, Manner, collect_handles,
+        self, Notation, collect_handles,
         json::{Boundary, from_json, to_json},
     },
 };
@@ -124,7 +124,7 @@ impl<'a> ExternCall<'a> {
         let (link, declared, first) = (self.link, self.declared, self.args.first().copied().unwrap_or(0));
         self.answer(|cx| match link {
             Some(ExternLink::Standard(StandardExtern::PrintLine)) => {
-                values::print(cx, Stream::Stdout, declared.params[0].shape, first, Manner::Plain)?;
+                values::print(cx, Stream::Stdout, declared.params[0].shape, first, Notation::Plain)?;
                 cx.write(Stream::Stdout, "\n").map(|()| 0)
             }
             Some(ExternLink::Standard(StandardExtern::ArgvCount)) => Ok(cx.input.args()?.len() as u64),

@@ -18,7 +18,7 @@ mod text_writer;
 
 pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
 pub use handles::collect_handles;
-pub(crate) use show::{Manner, print, to_string};
+pub(crate) use show::{Notation, print, to_string};
 pub use show::{show, show_shortened};
 
 /// No longer text is read as a number, since reading one cannot be interrupted.

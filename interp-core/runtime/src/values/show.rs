@@ -19,7 +19,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
+pub(crate) enum Notation {
     /// As `show` does.
     Source,
     /// As `print` does: a number that stands alone has no suffix. The caller deals with a string that stands alone.
@@ -28,12 +28,12 @@ pub(crate) enum Manner {
 
 /// The text that `show` gives. It must fit within the memory limit.
 pub fn show(cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<String> {
-    write(cx, Destination::Heap(None), shape, value, Manner::Source)?.into_host_string(cx)
+    write(cx, Destination::Heap(None), shape, value, Notation::Source)?.into_host_string(cx)
 }
 
 /// As [`show`], but text of more than `length` bytes is cut there and ends in `…`. The rest costs nothing.
 pub fn show_shortened(cx: &mut Context, shape: ShapeId, value: u64, length: usize) -> Fallible<String> {
-    let mut text = write(cx, Destination::Excerpt(length), shape, value, Manner::Source)?.text;
+    let mut text = write(cx, Destination::Excerpt(length), shape, value, Notation::Source)?.text;
     if text.len() > length {
         text.truncate(text.floor_char_boundary(length));
         text.push('…');
@@ -41,22 +41,22 @@ pub fn show_shortened(cx: &mut Context, shape: ShapeId, value: u64, length: usiz
     Ok(text)
 }
 
-pub(crate) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, manner: Manner) -> Fallible<()> {
-    write(cx, Destination::Output(stream), shape, value, manner)?.flush(cx)
+pub(crate) fn print(cx: &mut Context, stream: Stream, shape: ShapeId, value: u64, notation: Notation) -> Fallible<()> {
+    write(cx, Destination::Output(stream), shape, value, notation)?.flush(cx)
 }
 
-pub(crate) fn to_string(cx: &mut Context, shape: ShapeId, value: u64, manner: Manner) -> Fallible<u64> {
-    write(cx, Destination::Heap(None), shape, value, manner)?.into_string(cx)
+pub(crate) fn to_string(cx: &mut Context, shape: ShapeId, value: u64, notation: Notation) -> Fallible<u64> {
+    write(cx, Destination::Heap(None), shape, value, notation)?.into_string(cx)
 }
 
 /// Stands for the shape in a frame that only counts the `)` to come, so that a long chain needs no deep stack.
 const CLOSING: u32 = u32::MAX;
 
-fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: Manner) -> Fallible<TextWriter> {
+fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, notation: Notation) -> Fallible<TextWriter> {
     let (memory, mut stack, mut out) = (cx.memory(), WorkStack::new(), TextWriter::new(to));
     let mut current = ShowCursor { shape, value, next: 0 };
     cx.charge(4)?;
-    if write_leaf(cx, &mut out, shape, value, manner)? {
+    if write_leaf(cx, &mut out, shape, value, notation)? {
         return Ok(out);
     }
     while out.wants_more(cx)? {
@@ -73,7 +73,7 @@ fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: 
             current = ShowCursor { shape: ShapeId(shape), value, next };
             continue;
         };
-        if write_leaf(cx, &mut out, shape, value, Manner::Source)? {
+        if write_leaf(cx, &mut out, shape, value, Notation::Source)? {
             continue;
         }
         let frame = if last {
@@ -91,7 +91,13 @@ fn write(cx: &mut Context, to: Destination, shape: ShapeId, value: u64, manner: 
 }
 
 /// Writes a value if it has no parts, and says whether it did.
-fn write_leaf(cx: &mut Context, out: &mut TextWriter, shape: ShapeId, value: u64, manner: Manner) -> Fallible<bool> {
+fn write_leaf(
+    cx: &mut Context,
+    out: &mut TextWriter,
+    shape: ShapeId,
+    value: u64,
+    notation: Notation,
+) -> Fallible<bool> {
     let (shape, float) = (cx.shape(shape), f64::from_bits(value));
     match shape {
         Shape::Unit => out.push("()"),
@@ -109,9 +115,9 @@ fn write_leaf(cx: &mut Context, out: &mut TextWriter, shape: ShapeId, value: u64
         }
         Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(false),
     }
-    match (manner, shape) {
-        (Manner::Source, Shape::I64) => out.push("i64"),
-        (Manner::Source, Shape::F32) => out.push("f32"),
+    match (notation, shape) {
+        (Notation::Source, Shape::I64) => out.push("i64"),
+        (Notation::Source, Shape::F32) => out.push("f32"),
         _ => {}
     }
     Ok(true)
