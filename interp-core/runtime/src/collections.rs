@@ -16,7 +16,7 @@ pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
     let mut source = sorted_indices(items.len(), &|a, b| compare(&items[a], &items[b]));
     for start in 0..items.len() {
         let mut at = start;
-        // Follows one cycle of the permutation, and marks each place on it as settled.
+        // Follows one cycle of the permutation, and marks each place on it as done.
         loop {
             let from = core::mem::replace(&mut source[at], at);
             if from == start {

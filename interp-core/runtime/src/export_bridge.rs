@@ -5,19 +5,21 @@
 #[macro_export]
 macro_rules! export_bridge {
     () => {
-        $crate::export_bridge!(step settle admit interpret fail);
+        $crate::export_bridge!(step check_fuel check_call interpret fail);
 
         // SAFETY: no other symbol of the module has this name.
         #[unsafe(no_mangle)]
-        extern "C" fn destroy(bridge: &mut $crate::machine::Bridge, cell: u32) {
-            bridge.destroy(cell);
+        unsafe extern "C" fn destroy(bridge: &mut $crate::machine::Bridge, cell: u32) {
+            // SAFETY: only compiled code imports this.
+            unsafe { bridge.destroy(cell) }
         }
     };
     ($($name:ident)+) => {$(
         // SAFETY: no other symbol of the module has this name.
         #[unsafe(no_mangle)]
-        extern "C" fn $name(bridge: &mut $crate::machine::Bridge, pc: u32, frame: u64, budget: i64) -> i64 {
-            bridge.$name(pc, frame, budget)
+        unsafe extern "C" fn $name(bridge: &mut $crate::machine::Bridge, pc: u32, frame: u64, budget: i64) -> i64 {
+            // SAFETY: only compiled code imports this.
+            unsafe { bridge.$name(pc, frame, budget) }
         }
     )+};
 }

@@ -13,7 +13,7 @@
 use ephapax_runtime::{
     bytecode::{Callee, Dst, Instr, Reg, ShapeId, value::cell_tag},
     heap::layout::SLOTS,
-    machine::Link,
+    machine::FrameLink,
 };
 use wasm_encoder::Instruction::*;
 
@@ -58,8 +58,8 @@ impl FunctionTranslator<'_, '_> {
         self.close();
         self.emit(&[pc(self.function.callee.0), Global::Callee.set()]);
         pass_parameters(&mut self.body, arity);
-        let admit = self.module.arity(arity).admit;
-        self.emit(&[ReturnCall(admit)]);
+        let check_call = self.module.arity(arity).check_call;
+        self.emit(&[ReturnCall(check_call)]);
         self.close();
         for reg in window(Reg::new(0), arity).filter(|&reg| self.flow.holds_float(0, reg)) {
             self.emit(&[LocalGet(FIRST_REGISTER + reg.index())]);
@@ -95,7 +95,7 @@ impl FunctionTranslator<'_, '_> {
 
         // Nothing reads a link until the run has stopped.
         let instruction = self.current();
-        let bits = Link { returns_to: instruction.end() as i32 * 4, register: link.0 }.to_bits();
+        let bits = FrameLink { returns_to: instruction.end() as i32 * 4, register: link.0 }.to_bits();
         self.emit(&slot_address(self.frame, link));
         self.emit(&[I64Const(bits as i64), I64Store(at(0))]);
         if self.graph.may_pause_in(instruction.instr()) {

@@ -50,7 +50,7 @@ impl FunctionTranslator<'_, '_> {
         });
     }
 
-    /// Leaves the count of the cell in focus, and keeps it in the scratch local.
+    /// Leaves the count of the cell whose offset is in the scratch local, and keeps it in another.
     fn count(&mut self) {
         self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), LocalTee(self.half)]);
     }

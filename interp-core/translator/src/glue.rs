@@ -75,12 +75,12 @@ pub fn interpret(arity: u32) -> WasmBody {
     body
 }
 
-pub fn admit(arity: u32, ty: u32, interpret: u32) -> WasmBody {
+pub fn check_call(arity: u32, ty: u32, interpret: u32) -> WasmBody {
     let mut body = WasmBody::new(&[]);
     body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty)]);
     pass_parameters(&mut body, arity);
     body.emit(&[ReturnCall(interpret), End]);
-    call_helper(&mut body, Helper::Admit, Global::Callee.get(), FRAME);
+    call_helper(&mut body, Helper::CheckCall, Global::Callee.get(), FRAME);
     body.emit(&[If(Empty), I64Const(0), I64Const(STOPPED), Return, End]);
     refresh(&mut body);
     pass_parameters(&mut body, arity);

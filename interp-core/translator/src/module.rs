@@ -27,7 +27,7 @@ pub const MAX_ARITY: u32 = 32;
 const IMPORT_MODULE: &str = "guest";
 pub const ENTER: &str = "enter";
 /// The guest's exports that are imported, in the order of [`Helper`], and then its memory and its table.
-pub const HELPERS: [&str; 6] = ["step", "settle", "admit", "interpret", "fail", "destroy"];
+pub const HELPERS: [&str; 6] = ["step", "check_fuel", "check_call", "interpret", "fail", "destroy"];
 
 /// The guest's table holds the built-ins, and the module's own a row for each function of the program.
 pub const GUEST_TABLE: u32 = 0;
@@ -37,8 +37,8 @@ pub const OWN_TABLE: u32 = 1;
 #[derive(Clone, Copy)]
 pub enum Helper {
     Step,
-    Settle,
-    Admit,
+    CheckFuel,
+    CheckCall,
     Interpret,
     Fail,
     Destroy,
@@ -124,7 +124,7 @@ pub struct Arity {
     /// Has the evaluator call [`Global::Callee`].
     pub interpret: u32,
     /// Goes on with a call of [`Global::Callee`] that failed the checks at its start.
-    pub admit: u32,
+    pub check_call: u32,
 }
 
 pub struct ModuleBuilder<'a> {
@@ -190,8 +190,8 @@ impl<'a> ModuleBuilder<'a> {
         let ty = self.types.len();
         self.types.ty().function((0..arity + 2).map(|_| I64), [I64, I64]);
         let interpret = self.add(ty, glue::interpret(arity));
-        let admit = self.add(ty, glue::admit(arity, ty, interpret));
-        *self.arities.entry(arity).or_insert(Arity { ty, interpret, admit })
+        let check_call = self.add(ty, glue::check_call(arity, ty, interpret));
+        *self.arities.entry(arity).or_insert(Arity { ty, interpret, check_call })
     }
 
     fn add(&mut self, ty: u32, body: WasmBody) -> u32 {

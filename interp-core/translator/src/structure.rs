@@ -186,7 +186,7 @@ impl FunctionTranslator<'_, '_> {
         // No float register survives a call, and one that seems to would be kept in memory throughout the loop.
         let floats = set_of(members(self.flow.live[target]).filter(|&reg| self.flow.holds_float(target, reg)));
         self.spill(floats);
-        call_helper(&mut self.body, Helper::Settle, pc(self.flow.body[target].offset), self.frame);
+        call_helper(&mut self.body, Helper::CheckFuel, pc(self.flow.body[target].offset), self.frame);
         self.reload(floats);
         self.jump_if(WasmLabel::Stop);
         self.jump(WasmLabel::Backward(target));

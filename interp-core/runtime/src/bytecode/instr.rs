@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Callee, Dst, Kind, Operand, Reg, Regs, ShapeId, Table, Target, Words, value::CellLayout};
+use super::{Callee, Dst, OperandKind, Operand, Reg, Regs, ShapeId, Table, Target, Words, value::CellLayout};
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {
@@ -27,8 +27,8 @@ macro_rules! instructions {
                 [$(stringify!($name)),*][self as usize]
             }
 
-            pub(super) fn kinds<'code>(self) -> &'code [Kind] {
-                let table: &[&[Kind]] = const { &[$(&[$(<$ty as Operand<'code>>::KIND),*]),*] };
+            pub(super) fn kinds<'code>(self) -> &'code [OperandKind] {
+                let table: &[&[OperandKind]] = const { &[$(&[$(<$ty as Operand<'code>>::KIND),*]),*] };
                 table[self as usize]
             }
         }

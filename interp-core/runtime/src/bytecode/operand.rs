@@ -79,7 +79,7 @@ impl<'code> Words<'code> for &'code [u32] {
 }
 
 pub trait Operand<'code> {
-    const KIND: Kind;
+    const KIND: OperandKind;
     fn write(self, code: &mut Vec<u32>);
     fn read(words: &mut impl Words<'code>) -> Self;
 }
@@ -87,20 +87,20 @@ pub trait Operand<'code> {
 macro_rules! operands {
     ($($kind:ident($ty:ty): |$it:ident| $write:expr, |$words:ident| $read:expr;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Kind { $($kind),* }
+        pub enum OperandKind { $($kind),* }
 
         /// An operand of any kind, for code that treats all instructions alike.
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum AnyOperand<'code> { $($kind($ty)),* }
 
-        impl Kind {
+        impl OperandKind {
             pub(super) fn read<'code>(self, words: &mut &'code [u32]) -> AnyOperand<'code> {
-                match self { $(Kind::$kind => AnyOperand::$kind(Operand::read(words))),* }
+                match self { $(OperandKind::$kind => AnyOperand::$kind(Operand::read(words))),* }
             }
         }
 
         $(impl<'code> Operand<'code> for $ty {
-            const KIND: Kind = Kind::$kind;
+            const KIND: OperandKind = OperandKind::$kind;
 
             fn write(self, code: &mut Vec<u32>) {
                 let $it = self;
@@ -139,12 +139,12 @@ fn read_counted<'code>(from: &mut impl Words<'code>) -> &'code [u32] {
     from.words(count)
 }
 
-impl Kind {
+impl OperandKind {
     /// How many words the operand that starts with `first` has.
     pub(super) fn length(self, first: u32) -> usize {
         match self {
-            Kind::Bits | Kind::Target => 2,
-            Kind::Regs | Kind::Table => (first as usize).saturating_add(1),
+            OperandKind::Bits | OperandKind::Target => 2,
+            OperandKind::Regs | OperandKind::Table => (first as usize).saturating_add(1),
             _ => 1,
         }
     }

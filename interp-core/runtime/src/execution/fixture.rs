@@ -6,12 +6,12 @@ use super::{Context, Input, Io, Meter, Stream};
 use crate::{bytecode::Shape, heap::Heap};
 
 #[derive(Default)]
-pub(crate) struct Surroundings {
+pub(crate) struct CapturingIo {
     pub(crate) written: Vec<(Stream, Vec<u8>)>,
     pub(crate) interrupted: bool,
 }
 
-impl Io for Surroundings {
+impl Io for CapturingIo {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
         self.written.push((stream, bytes.to_vec()));
     }
@@ -25,14 +25,14 @@ pub(crate) struct Fixture {
     pub(crate) heap: Heap,
     pub(crate) meter: Meter,
     pub(crate) input: Input,
-    pub(crate) io: Surroundings,
+    pub(crate) io: CapturingIo,
     pub(crate) shapes: Vec<Shape>,
 }
 
 impl Fixture {
     pub(crate) fn new(memory: u64) -> Self {
         let (heap, meter) = (Heap::new(memory).unwrap(), Meter::new(None, None));
-        Fixture { heap, meter, input: Input::default(), io: Surroundings::default(), shapes: Vec::new() }
+        Fixture { heap, meter, input: Input::default(), io: CapturingIo::default(), shapes: Vec::new() }
     }
 
     pub(crate) fn cx(&mut self) -> Context<'_> {

@@ -1,4 +1,8 @@
 //! Fuel, interruption and output.
+//!
+//! Three things are due after some amount of fuel: the fuel limit, the end of a slice, and the next poll of the host.
+//! The *budget* is the fuel until the nearest of them, so hot code only subtracts and tests a sign. With a limit of
+//! 250,000, the budget starts at 200,000 for the first poll, and is then renewed at 50,000.
 
 use alloc::string::String;
 
@@ -18,7 +22,7 @@ pub enum Stream {
     Stderr,
 }
 
-/// All that a machine asks of its surroundings without pausing.
+/// All that a machine asks of its host without pausing.
 pub trait Io {
     /// Takes printed text, which is UTF-8 and ends between characters.
     fn write(&mut self, stream: Stream, bytes: &[u8]);
@@ -29,7 +33,7 @@ pub trait Io {
 
 /// Counts the fuel and the output of one run.
 pub struct Meter {
-    /// The fuel that may be spent before [`settle`](Self::settle) is due, which it is once this is negative.
+    /// The fuel that may be spent before [`renew_budget`](Self::renew_budget) is due, which it is once this is negative.
     /// The dispatch loop may keep it in a local, if it writes it back around whatever takes a `Context`.
     pub budget: i64,
     /// The fuel used when the budget is zero.
@@ -80,7 +84,7 @@ impl Meter {
         self.grant();
     }
 
-    /// The machine asks this after it settles. A built-in cannot pause, so it finishes, and leaves a budget of zero.
+    /// The machine asks this after it renews the budget. A built-in cannot pause, so it finishes, and leaves a budget of zero.
     pub fn slice_is_over(&self) -> bool {
         self.spent() > self.slice_end
     }
@@ -94,13 +98,13 @@ impl Meter {
     #[inline(always)]
     pub fn charge(&mut self, fuel: u32, io: &mut dyn Io) -> Fallible<()> {
         self.budget -= i64::from(fuel);
-        if self.budget < 0 { self.settle(io) } else { Ok(()) }
+        if self.budget < 0 { self.renew_budget(io) } else { Ok(()) }
     }
 
     /// Checks the fuel limit, polls if it is time, and renews the budget.
     #[cold]
     #[inline(never)]
-    pub fn settle(&mut self, io: &mut dyn Io) -> Fallible<()> {
+    pub fn renew_budget(&mut self, io: &mut dyn Io) -> Fallible<()> {
         let spent = self.spent();
         if spent > self.fuel_limit {
             return Err(Trap::FuelExhausted.boxed());

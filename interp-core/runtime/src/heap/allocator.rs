@@ -1,4 +1,8 @@
 //! The slow paths of allocation, and the border between the heap and the frames.
+//!
+//! A block of up to [`SMALL_MAX`] bytes comes from the free list for its exact size, and a larger one from the bin for
+//! its range of sizes. Failing that, the top of the heap rises. When it has doubled, a sweep joins free neighbours
+//! before it rises further. So the first record of 24 bytes cuts 42 such blocks, and the next 41 are each one pop.
 
 use core::mem::MaybeUninit;
 

@@ -1,4 +1,7 @@
 //! Freeing cells, and the bins in which large free blocks wait.
+//!
+//! Each power of two has two bins, so a block of 700 bytes waits with those from 512 to 767. A request tries a few
+//! blocks of its own bin, and then takes the first of the next bin that has any, all of whose blocks fit.
 
 use super::{Memory, layout::*};
 use crate::bytecode::value::payload;

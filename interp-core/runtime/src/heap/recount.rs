@@ -1,4 +1,7 @@
 //! Counting references afresh: to recover from a trap, which unwinds nothing, and to prove that nothing leaked.
+//!
+//! Both set every count to zero, and then follow the references from the roots, adding one for each. If a run traps
+//! while a register holds the only reference to a list, no root reaches that list, its count stays zero, and it is freed.
 
 use alloc::vec::Vec;
 use core::{convert::Infallible, fmt};

@@ -1,4 +1,7 @@
 //! Joining free neighbours, so that memory freed in blocks of one size can serve another.
+//!
+//! It walks all blocks in order. Ten free blocks of 24 bytes in a row become one of 240, and a free run at the end lowers
+//! the top of the heap.
 
 use super::{Heap, allocator::FIRST_SWEEP, layout::*};
 

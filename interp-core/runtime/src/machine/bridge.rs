@@ -8,9 +8,11 @@
 //! bytes. A `budget` is the meter's, and every function that takes one gives back what is left of it. Addresses are
 //! 32 bits wide, so all this serves only inside the guest.
 
+#![allow(unsafe_code)]
+
 use core::mem::offset_of;
 
-use super::{Link, Status, cpu::Leave, raw::Fp, run::Running};
+use super::{FrameLink, Status, cpu::Exit, raw::Fp, run::Running};
 use crate::{
     builtins,
     bytecode::{Callee, Reg},
@@ -50,6 +52,8 @@ impl View {
     pub const BUDGET: u32 = offset_of!(View, budget) as u32;
 }
 
+/// What compiled code calls. Its methods trust their positions and cells, so only the translation of the machine's own
+/// program may call them.
 #[repr(C)]
 pub struct Bridge<'r, 'm> {
     view: View,
@@ -86,8 +90,8 @@ impl<'r, 'm> Bridge<'r, 'm> {
                 return status;
             }
             let result = cpu.fp.get(Reg(0));
-            bridge.stand_at(pc, frame, budget);
-            if link == Link::HALT {
+            bridge.set_position(pc, frame, budget);
+            if link == FrameLink::HALT {
                 return Status::Done;
             }
             cpu.fp.set_link(link);
@@ -97,48 +101,66 @@ impl<'r, 'm> Bridge<'r, 'm> {
     }
 
     /// Runs the instruction at `pc`, whose operands are in the frame, and leaves its result there.
+    ///
+    /// # Safety
+    /// See [`Bridge`].
     #[inline]
-    pub fn step(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
-        self.stand_at(pc, frame, budget);
-        let outcome = self.running.attend(Err(Leave::Slow));
+    pub unsafe fn step(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.set_position(pc, frame, budget);
+        let outcome = self.running.handle_exit(Err(Exit::Slow));
         self.budget_after(outcome)
     }
 
     /// The built-in that the instruction at `pc` called has stopped.
-    pub fn fail(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
-        self.stand_at(pc, frame, budget);
+    ///
+    /// # Safety
+    /// See [`Bridge`].
+    pub unsafe fn fail(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.set_position(pc, frame, budget);
         let stop = self.running.cx.meter.take_stop();
-        let outcome = self.running.attend(Err(stop.into()));
+        let outcome = self.running.handle_exit(Err(stop.into()));
         self.budget_after(outcome)
     }
 
     /// A branch to `pc` has used up the budget.
-    pub fn settle(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
-        self.stand_at(pc, frame, budget);
-        let outcome = self.running.settle();
+    ///
+    /// # Safety
+    /// See [`Bridge`].
+    pub unsafe fn check_fuel(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.set_position(pc, frame, budget);
+        let outcome = self.running.check_fuel();
         self.budget_after(outcome)
     }
 
     /// Checks a call of the function at `pc` against the limits, so that it will pass its own checks when it is
     /// tried again. That charges its cost, which is therefore refunded here.
-    pub fn admit(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
-        self.stand_at(pc, frame, budget);
+    ///
+    /// # Safety
+    /// See [`Bridge`].
+    pub unsafe fn check_call(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.set_position(pc, frame, budget);
         let cost = self.running.open(Callee(pc / 4));
-        let outcome = self.running.admit();
+        let outcome = self.running.check_call();
         self.refresh();
         self.running.cx.meter.budget += if outcome.is_ok() { i64::from(cost) } else { 0 };
         self.budget_after(outcome)
     }
 
     /// Has the dispatch loop call the function at `pc`, whose arguments are in the frame, as [`Enter`] would.
-    pub fn interpret(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
-        self.stand_at(pc, frame, budget);
+    ///
+    /// # Safety
+    /// See [`Bridge`].
+    pub unsafe fn interpret(&mut self, pc: u32, frame: u64, budget: i64) -> i64 {
+        self.set_position(pc, frame, budget);
         self.evaluate(Some(Callee(pc / 4)))
     }
 
     /// Frees a cell whose last reference is gone.
+    ///
+    /// # Safety
+    /// See [`Bridge`].
     #[inline(always)]
-    pub fn destroy(&mut self, cell: u32) {
+    pub unsafe fn destroy(&mut self, cell: u32) {
         self.running.cpu.memory.destroy_inline(cell);
     }
 
@@ -147,7 +169,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
         let fp = self.running.cpu.fp;
         // A compiled caller has not written this yet, and will.
         let link = fp.link();
-        fp.set_link(Link::HALT);
+        fp.set_link(FrameLink::HALT);
         let outcome = match self.running.run(called) {
             Status::Done => Ok(()),
             stopped => {
@@ -160,7 +182,7 @@ impl<'r, 'm> Bridge<'r, 'm> {
     }
 
     #[inline(always)]
-    fn stand_at(&mut self, pc: u32, frame: u64, budget: i64) {
+    fn set_position(&mut self, pc: u32, frame: u64, budget: i64) {
         let Running { cpu, cx, depth, .. } = &mut *self.running;
         cpu.pc = cpu.shared.code.offset(pc as i32);
         cpu.fp = Fp::new(cx.heap, frame as u32 - self.view.heap);

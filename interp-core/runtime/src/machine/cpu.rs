@@ -5,7 +5,7 @@ use core::{cell::Cell, hint::cold_path};
 
 use super::{
     globals::Globals,
-    raw::{Fp, Link, Pc},
+    raw::{Fp, FrameLink, Pc},
 };
 use crate::{
     bytecode::{Callee, Dst, Reg, Target, value},
@@ -37,11 +37,11 @@ pub(super) struct Shared<'m> {
 }
 
 /// Why control does not just pass to the next instruction.
-pub(super) enum Leave {
+pub(super) enum Exit {
     /// `pc` was moved.
     Branched,
     /// A branch was taken, and used up the budget.
-    Spent,
+    OutOfBudget,
     /// A function was entered, and its depth, its frame or its cost needs a closer look.
     Entered,
     /// The instruction has had no effect yet, and needs its slow path.
@@ -53,29 +53,29 @@ pub(super) enum Leave {
     Halt,
 }
 
-pub(super) type Flow = Result<(), Leave>;
+pub(super) type Flow = Result<(), Exit>;
 
-impl Leave {
+impl Exit {
     /// Whether `pc` should be left at the instruction, rather than after it.
     #[inline(always)]
     pub fn stays(&self) -> bool {
-        !matches!(self, Leave::Branched | Leave::Spent | Leave::Entered)
+        !matches!(self, Exit::Branched | Exit::OutOfBudget | Exit::Entered)
     }
 }
 
-impl From<Box<Trap>> for Leave {
+impl From<Box<Trap>> for Exit {
     #[inline(always)]
     fn from(trap: Box<Trap>) -> Self {
-        Leave::Trap(trap)
+        Exit::Trap(trap)
     }
 }
 
-impl From<Stop> for Leave {
+impl From<Stop> for Exit {
     #[inline(always)]
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Trap(trap) => Leave::Trap(trap),
-            Stop::NeedInput => Leave::NeedInput,
+            Stop::Trap(trap) => Exit::Trap(trap),
+            Stop::NeedInput => Exit::NeedInput,
         }
     }
 }
@@ -150,22 +150,22 @@ impl<'m> Cpu<'m> {
             self.budget -= i64::from(to.cost);
             if self.budget < 0 {
                 cold_path();
-                return Err(Leave::Spent);
+                return Err(Exit::OutOfBudget);
             }
         }
-        Err(Leave::Branched)
+        Err(Exit::Branched)
     }
 
     #[inline(always)]
     pub fn call(&mut self, callee: Callee, link: Reg) -> Flow {
         let code = self.shared.code;
         self.fp = self.fp.callee(link);
-        self.fp.set_link(Link { returns_to: self.pc.bytes_after(code), register: link.0 });
+        self.fp.set_link(FrameLink { returns_to: self.pc.bytes_after(code), register: link.0 });
         self.headroom -= 1;
         let flow = self.enter(code, callee);
         if self.headroom < 0 {
             cold_path();
-            return Err(Leave::Entered);
+            return Err(Exit::Entered);
         }
         flow
     }
@@ -178,13 +178,13 @@ impl<'m> Cpu<'m> {
         self.budget -= i64::from(header.cost);
         if self.budget < 0 {
             cold_path();
-            return Err(Leave::Entered);
+            return Err(Exit::Entered);
         }
         if self.fp.address() - self.shared.floor.get() < header.frame_size as usize {
             cold_path();
-            return Err(Leave::Entered);
+            return Err(Exit::Entered);
         }
-        Err(Leave::Branched)
+        Err(Exit::Branched)
     }
 
     #[inline(always)]
@@ -194,7 +194,7 @@ impl<'m> Cpu<'m> {
         self.pc = self.shared.code.offset(link.returns_to);
         self.headroom += 1;
         self.fp.set(Dst(Reg(self.pc.offset(-4).peek())), result);
-        Err(Leave::Branched)
+        Err(Exit::Branched)
     }
 
     /// The function that runs when the closure in `reg` is given `count` arguments.

@@ -1,7 +1,7 @@
 //! The dispatch loop. Its `match` is made from the table of instructions and the table of fusions.
 
 use super::{
-    cpu::{Cpu, Leave},
+    cpu::{Cpu, Exit},
     handlers::{self, Fast},
     raw::{keep_apart, no_such_opcode},
 };
@@ -24,8 +24,8 @@ macro_rules! dispatch {
                 $(Opcode::<{ opcode(&[$(Op::$op),+]) }>::VALUE => {$(
                     match handlers::$op(&mut $cpu, &mut $path) {
                         Ok(()) => {}
-                        Err(Leave::Branched) => break 'next,
-                        Err(leave) => break $run leave,
+                        Err(Exit::Branched) => break 'next,
+                        Err(exit) => break $run exit,
                     }
                 )+
                     keep_apart();
@@ -41,12 +41,12 @@ macro_rules! dispatch_with_fusions {
 }
 
 /// Runs instructions for as long as their fast paths suffice.
-pub(super) type Dispatch = fn(&mut Cpu, &mut Context) -> Leave;
+pub(super) type Dispatch = fn(&mut Cpu, &mut Context) -> Exit;
 
 #[inline(never)]
-pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Leave {
+pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Exit {
     let (mut cpu, mut path) = (*state, Fast { cx });
-    let leave = 'run: loop {
+    let exit = 'run: loop {
         with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
         // Wasmtime checks its epoch at the head of a loop, and spills registers around that. So go round less often.
         #[cfg(all(target_family = "wasm", not(debug_assertions)))]
@@ -56,15 +56,15 @@ pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Leave {
         }
     };
     (state.pc, state.fp, state.budget, state.headroom) = (cpu.pc, cpu.fp, cpu.budget, cpu.headroom);
-    leave
+    exit
 }
 
 /// A small fraction of the code of [`run_fast`], and slower: it takes fused instructions one at a time.
-pub(super) fn run_compact(state: &mut Cpu, cx: &mut Context) -> Leave {
+pub(super) fn run_compact(state: &mut Cpu, cx: &mut Context) -> Exit {
     let (mut cpu, mut path) = (*state, Fast { cx });
-    let leave = 'run: loop {
+    let exit = 'run: loop {
         with_instructions!(dispatch! { (plain_opcode(cpu.pc.peek()), cpu path 'run) });
     };
     *state = cpu;
-    leave
+    exit
 }

@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{Link, Machine, Phase, raw::Fp};
+use super::{FrameLink, Machine, Phase, raw::Fp};
 use crate::{
     bytecode::{DebugInfo, Image, Instr, Reg, ShapeId, decode},
     execution::{Context, Io, Meter},
@@ -58,7 +58,7 @@ impl Machine {
         let offset = self.position.pc as u32 / 4;
         let innermost = (self.depth() > 0).then(|| Activation { fp: self.fp(), running: offset, next: offset });
         let caller = |callee: &Activation| {
-            let link = Some(callee.fp.link()).filter(|&link| link != Link::HALT)?;
+            let link = Some(callee.fp.link()).filter(|&link| link != FrameLink::HALT)?;
             let next = link.returns_to as u32 / 4;
             Some(Activation { fp: callee.fp.caller(link), running: next - 1, next })
         };

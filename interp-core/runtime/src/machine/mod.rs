@@ -33,7 +33,7 @@ pub use extern_call::ExternCall;
 pub use frames::LiveCall;
 pub use globals::Global;
 use globals::Globals;
-pub use raw::Link;
+pub use raw::FrameLink;
 use raw::{Code, Fp};
 pub use trace::{Trace, TraceEntry};
 

@@ -167,23 +167,23 @@ pub(super) fn sqrt(number: f64) -> f64 {
 /// A frame's first slot: where its caller goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Link {
+pub struct FrameLink {
     /// The offset in bytes of the instruction after the call.
     pub returns_to: i32,
     /// Which register of the caller's frame this slot is, as a [`Reg`] word.
     pub register: u32,
 }
 
-impl Link {
+impl FrameLink {
     /// Makes the machine halt when the frame returns, with the result in this slot.
-    pub(super) const HALT: Link = Link { returns_to: -4, register: 0 };
+    pub(super) const HALT: FrameLink = FrameLink { returns_to: -4, register: 0 };
 
     pub const fn to_bits(self) -> u64 {
         (self.register as u64) << 32 | self.returns_to as u32 as u64
     }
 }
 
-/// Points at a frame's [`Link`]. The frame's registers lie below it.
+/// Points at a frame's [`FrameLink`]. The frame's registers lie below it.
 #[derive(Clone, Copy)]
 pub(super) struct Fp {
     at: *mut u8,
@@ -233,15 +233,15 @@ impl Fp {
     }
 
     #[inline(always)]
-    pub fn link(self) -> Link {
+    pub fn link(self) -> FrameLink {
         // SAFETY: as in `get`; a link is a register of the caller.
-        unsafe { self.slot::<Link>(Reg(0)).read() }
+        unsafe { self.slot::<FrameLink>(Reg(0)).read() }
     }
 
     #[inline(always)]
-    pub fn set_link(self, link: Link) {
+    pub fn set_link(self, link: FrameLink) {
         // SAFETY: as in `link`.
-        unsafe { self.slot::<Link>(Reg(0)).write(link) }
+        unsafe { self.slot::<FrameLink>(Reg(0)).write(link) }
     }
 
     /// The frame whose link is this register.
@@ -252,7 +252,7 @@ impl Fp {
     }
 
     #[inline(always)]
-    pub fn caller(self, link: Link) -> Self {
+    pub fn caller(self, link: FrameLink) -> Self {
         self.callee(Reg(link.register.wrapping_neg()))
     }
 }

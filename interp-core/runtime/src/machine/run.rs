@@ -1,10 +1,13 @@
 //! The loop around the dispatch loop: slow paths, limits and pauses.
+//!
+//! The dispatch loop runs only fast paths, and returns an [`Exit`] for anything else. For a push onto a full list, that
+//! is `Slow`: this loop runs the instruction again with a context that can allocate, and re-enters the dispatch loop.
 
 use core::cell::Cell;
 
 use super::{
-    Bridge, Depth, Link, Machine, Phase, Position, Status,
-    cpu::{Cpu, Flow, Leave, Shared},
+    Bridge, Depth, FrameLink, Machine, Phase, Position, Status,
+    cpu::{Cpu, Flow, Exit, Shared},
     dispatch::Dispatch,
     handlers::step,
     raw::Fp,
@@ -65,7 +68,7 @@ impl Machine {
         reserve_frame(&mut self.context(io), top, 8 + header.frame_size)?;
         self.position = Position { pc, fp: top - 8, headroom: self.depth.peak as i32 - 1 };
         let fp = self.fp();
-        fp.set_link(Link::HALT);
+        fp.set_link(FrameLink::HALT);
         (0..).zip(args).for_each(|(index, &arg)| fp.set(Dst(Reg::new(index)), arg));
         Ok(())
     }
@@ -103,6 +106,7 @@ impl Machine {
     }
 }
 
+/// A machine while it runs, with its position as pointers.
 pub(super) struct Running<'m> {
     pub cpu: Cpu<'m>,
     pub cx: Context<'m>,
@@ -116,10 +120,10 @@ impl Running<'_> {
         let mut flow = Ok(());
         if let Some(callee) = called {
             self.open(callee);
-            flow = Err(Leave::Entered);
+            flow = Err(Exit::Entered);
         }
         loop {
-            if let Err(status) = self.attend(flow) {
+            if let Err(status) = self.handle_exit(flow) {
                 return status;
             }
             self.cpu.budget = self.cx.meter.budget;
@@ -128,25 +132,26 @@ impl Running<'_> {
         }
     }
 
-    /// Deals with what made an instruction leave. An error is a reason not to go on.
+    /// Call it each time that an instruction exits the dispatch loop. It runs the slow path or checks the limits, as the
+    /// exit asks. An error is the status with which the machine must stop.
     #[inline(always)]
-    pub fn attend(&mut self, mut flow: Flow) -> Result<(), Status> {
-        if let Err(Leave::Slow) = flow {
+    pub fn handle_exit(&mut self, mut flow: Flow) -> Result<(), Status> {
+        if let Err(Exit::Slow) = flow {
             flow = step(&mut self.cpu, &mut self.cx);
         }
         match flow {
-            Ok(()) | Err(Leave::Branched | Leave::Slow) => Ok(()),
-            Err(Leave::Entered) => self.admit(),
-            Err(Leave::Spent) => self.settle(),
-            Err(Leave::Trap(trap)) => Err(Status::Trapped(trap)),
-            Err(Leave::NeedInput) => Err(Status::NeedInput),
-            Err(Leave::Extern) => Err(Status::Extern),
-            Err(Leave::Mark) => Err(Status::Mark),
-            Err(Leave::Halt) => Err(Status::Done),
+            Ok(()) | Err(Exit::Branched | Exit::Slow) => Ok(()),
+            Err(Exit::Entered) => self.check_call(),
+            Err(Exit::OutOfBudget) => self.check_fuel(),
+            Err(Exit::Trap(trap)) => Err(Status::Trapped(trap)),
+            Err(Exit::NeedInput) => Err(Status::NeedInput),
+            Err(Exit::Extern) => Err(Status::Extern),
+            Err(Exit::Mark) => Err(Status::Mark),
+            Err(Exit::Halt) => Err(Status::Done),
         }
     }
 
-    /// Moves to the start of a function, and gives the cost that it charged. [`admit`](Self::admit) must follow.
+    /// Moves to the start of a function, and gives the cost that it charged. [`check_call`](Self::check_call) must follow.
     pub fn open(&mut self, callee: Callee) -> u32 {
         self.cpu.pc = self.cpu.shared.code.skip(callee.0);
         let cost = self.cpu.pc.header().cost;
@@ -155,12 +160,12 @@ impl Running<'_> {
     }
 
     /// Checks the function that was just entered against the limits, and raises the peaks.
-    pub fn admit(&mut self) -> Result<(), Status> {
-        self.admit_frame().map_err(Status::Trapped)?;
-        self.settle()
+    pub fn check_call(&mut self) -> Result<(), Status> {
+        self.check_frame().map_err(Status::Trapped)?;
+        self.check_fuel()
     }
 
-    fn admit_frame(&mut self) -> Fallible<()> {
+    fn check_frame(&mut self) -> Fallible<()> {
         let cpu = &mut self.cpu;
         if cpu.headroom < 0 {
             if self.depth.peak >= self.depth.limit {
@@ -175,7 +180,8 @@ impl Running<'_> {
         Ok(())
     }
 
-    pub fn settle(&mut self) -> Result<(), Status> {
+    /// Call it when the budget is negative. It stops the run at the fuel limit, an interruption or the end of a slice.
+    pub fn check_fuel(&mut self) -> Result<(), Status> {
         self.cx.charge(0).map_err(Status::Trapped)?;
         if self.cx.meter.slice_is_over() { Err(Status::Slice) } else { Ok(()) }
     }

@@ -8,7 +8,7 @@ use crate::{
         value::{CellLayout, PRODUCT_TOLERANCE, Storage, is_immediate, tagged},
     },
     execution::{Context, Trap},
-    machine::cpu::{Cpu, Flow, Leave},
+    machine::cpu::{Cpu, Flow, Exit},
 };
 
 macro_rules! fallible {
@@ -59,7 +59,7 @@ fallible! { |cpu, path|
     Switch { a, table } => match table.0.get(cpu.tag(a) as usize >> 1) {
         Some(&distance) => {
             cpu.pc = cpu.pc.offset(distance as i32);
-            Err(Leave::Branched)
+            Err(Exit::Branched)
         }
         None => trap(path, || Trap::Unreachable),
     };
@@ -84,7 +84,7 @@ fallible! { |cpu, path|
         cpu.set(dst, result)
     };
     // It has no slow path, but compiled code runs it through `step`, which knows only the instructions here.
-    Extern {} => Err(Leave::Extern);
+    Extern {} => Err(Exit::Extern);
 
     New1 { dst, tag, layout, a } => {
         let cell = new_record(cpu, path, CellLayout { slots: 1, ..layout })?;
@@ -175,7 +175,7 @@ fn check_index<'a>(path: &mut impl Path<'a>, index: u32, length: u32) -> Flow {
 }
 
 #[inline(always)]
-fn new_record<'a>(cpu: &Cpu, path: &mut impl Path<'a>, layout: CellLayout) -> Result<u32, Leave> {
+fn new_record<'a>(cpu: &Cpu, path: &mut impl Path<'a>, layout: CellLayout) -> Result<u32, Exit> {
     match cpu.memory.pop_record(layout) {
         Some(cell) => Ok(cell),
         None => Ok(path.slow()?.new_record(layout)?),

@@ -1,6 +1,6 @@
 //! What each instruction does, written once. Fused opcodes and slow paths run these same handlers.
 
-use super::cpu::Leave;
+use super::cpu::Exit;
 use crate::execution::Context;
 
 /// How far a handler may go.
@@ -11,7 +11,7 @@ pub(super) trait Path<'a> {
 
     /// A handler calls this before it has had any effect. On the fast path it leaves the dispatch loop, which keeps
     /// rare work out of it.
-    fn slow(&mut self) -> Result<&mut Context<'a>, Leave>;
+    fn slow(&mut self) -> Result<&mut Context<'a>, Exit>;
 
     /// Lends the context to a built-in, which pays from `budget` on the fast path and from the meter on the slow one.
     fn lend<T>(&mut self, budget: &mut i64, builtin: impl FnOnce(&mut Context<'a>) -> T) -> T;
@@ -34,9 +34,9 @@ impl<'a> Path<'a> for Fast<'_, 'a> {
     }
 
     #[inline(always)]
-    fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
+    fn slow(&mut self) -> Result<&mut Context<'a>, Exit> {
         core::hint::cold_path();
-        Err(Leave::Slow)
+        Err(Exit::Slow)
     }
 }
 
@@ -54,7 +54,7 @@ impl<'a> Path<'a> for Slow<'_, 'a> {
     }
 
     #[inline(always)]
-    fn slow(&mut self) -> Result<&mut Context<'a>, Leave> {
+    fn slow(&mut self) -> Result<&mut Context<'a>, Exit> {
         Ok(self.cx)
     }
 }
@@ -75,7 +75,7 @@ macro_rules! handlers {
             $cpu.pc = start.skip(1);
             let operands::$name { $($field,)* .. } = operands::$name::read(&mut $cpu.pc);
             let flow: Flow = apply(#[inline(always)] || $body);
-            if matches!(&flow, Err(leave) if leave.stays()) {
+            if matches!(&flow, Err(exit) if exit.stays()) {
                 $cpu.pc = start;
             }
             flow

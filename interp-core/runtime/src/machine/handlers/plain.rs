@@ -7,7 +7,7 @@ use crate::{
         value::{payload, tagged},
     },
     heap::layout::{SMALL_MAX, record_size},
-    machine::cpu::{Cpu, Flow, Leave},
+    machine::cpu::{Cpu, Flow, Exit},
     machine::raw,
 };
 
@@ -91,7 +91,7 @@ handlers! { |cpu, path|
             return Ok(());
         }
         cpu.pc = cpu.pc.offset(table.0[row as usize] as i32);
-        Err(Leave::Branched)
+        Err(Exit::Branched)
     };
 
     Call { callee, link } => cpu.call(callee, link);
@@ -131,8 +131,8 @@ handlers! { |cpu, path|
     Length { dst, list } => cpu.set(dst, cpu.memory.length(cpu.get(list)));
     StringLength { dst, text } => cpu.set(dst, cpu.string_length(cpu.get(text)));
 
-    Mark { pause } => if pause == 1 { Err(Leave::Mark) } else { Ok(()) };
-    Halt {} => Err(Leave::Halt);
+    Mark { pause } => if pause == 1 { Err(Exit::Mark) } else { Ok(()) };
+    Halt {} => Err(Exit::Halt);
 }
 
 /// Changes nothing in verified code, and shows the compiler that the division cannot fail.
