@@ -18,7 +18,7 @@ use wasmtime::{Config, Engine, Linker, Module, PoolingAllocationConfig, Store};
 
 const ROUNDS: usize = 7;
 const ROUND: Duration = Duration::from_millis(100);
-const ARTICLES: u32 = 135_000;
+const ARTICLES: u32 = 150_000;
 const HOST_CALLS: i32 = 1000;
 
 const SOURCE: &str = r#"

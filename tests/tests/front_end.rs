@@ -1,14 +1,14 @@
 //! What a single case cannot say about the parser, coverage and ownership.
 
 use ephapax_compiler::{
-    check::{Checker, Failure, Kind},
+    check::{Checker, Failure, UnitKind},
     diagnostic::{Code, Style, render_all},
 };
 use ephapax_tests::case::{files, root};
 use fastrand::Rng;
 
 /// Checks one more unit, and gives its errors and warnings. What it consumes stays consumed.
-fn codes(checker: &mut Checker, text: &str, kind: Kind) -> Vec<Code> {
+fn codes(checker: &mut Checker, text: &str, kind: UnitKind) -> Vec<Code> {
     let checkpoint = checker.checkpoint();
     let diagnostics = match checker.check("test.eph", text, kind) {
         Ok(checked) => {
@@ -49,7 +49,7 @@ fn damaged_programs_are_refused_with_a_place_or_accepted() {
                 _ => pieces[at] = other,
             }
         }
-        codes(&mut Checker::default(), &pieces.concat(), *rng.choice(&[Kind::Program, Kind::Input]).unwrap());
+        codes(&mut Checker::default(), &pieces.concat(), *rng.choice(&[UnitKind::Program, UnitKind::Input]).unwrap());
     }
 }
 
@@ -88,7 +88,7 @@ fn coverage_agrees_with_trying_every_value() {
             true => reached.iter().filter(|&&reached| !reached).map(|_| Code::UnreachableArm).collect(),
             false => vec![Code::MissingCase],
         };
-        assert_eq!(codes(&mut Checker::default(), &text, Kind::Program), expected, "{text}");
+        assert_eq!(codes(&mut Checker::default(), &text, UnitKind::Program), expected, "{text}");
         complete += usize::from(is_complete);
     }
     assert!((300..2700).contains(&complete), "{complete} matches were complete");
@@ -115,6 +115,6 @@ fn a_session_consumes_a_linear_binding_once() {
         ("n", &[Code::UsedAfterConsumed]),
     ];
     for (text, expected) in inputs {
-        assert_eq!(codes(&mut checker, text, Kind::Input), expected, "{text}");
+        assert_eq!(codes(&mut checker, text, UnitKind::Input), expected, "{text}");
     }
 }

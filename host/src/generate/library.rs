@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ephapax_compiler::{
-    check::{Checker, Kind as FileKind},
+    check::{Checker, UnitKind},
     stdlib,
     typed::{DataId, DataKind, Type, TypeId},
 };
@@ -47,7 +47,7 @@ struct Reader {
 impl Reader {
     fn read(mut self) -> Library {
         let first = "fn first(a: Option<I32>, b: Result<I32, I32>, c: I32 + I32): () = ()";
-        self.checker.check("first.eph", first, FileKind::Program).expect("the prelude is sound");
+        self.checker.check("first.eph", first, UnitKind::Program).expect("the prelude is sound");
         let first = self.checker.callable("first").expect("it was just declared");
         for param in self.checker.program.functions[first].params.clone() {
             self.convert(param);
@@ -65,7 +65,7 @@ impl Reader {
         // A module is loaded only once a program names it.
         let mention = format!("fn mention(): () = ignore({name})");
         let checkpoint = self.checker.checkpoint();
-        if self.checker.check("mention.eph", &mention, FileKind::Program).is_err() {
+        if self.checker.check("mention.eph", &mention, UnitKind::Program).is_err() {
             self.checker.rollback(checkpoint);
         }
         let program = &self.checker.program;
@@ -94,7 +94,7 @@ impl Reader {
             arguments[param] = sample.clone();
             let probe = format!("let probe: {} = {name}", ty.substitute(&arguments).spell(&self.data, true));
             let checkpoint = self.checker.checkpoint();
-            let accepted = self.checker.check("probe.eph", &probe, FileKind::Program).is_ok();
+            let accepted = self.checker.check("probe.eph", &probe, UnitKind::Program).is_ok();
             self.checker.rollback(checkpoint);
             accepted
         });

@@ -76,9 +76,8 @@ fn read_arguments(
     delivery: Delivery,
 ) -> Fallible<Vec<u64>> {
     let mut values = Vec::with_capacity(entry.params.len());
-    let mut name = String::from("argument ");
     for (index, json) in params.zip(args) {
-        name.replace_range("argument ".len().., itoa::Buffer::new().format(index + 1));
+        let name = format_args!("argument {}", index + 1);
         values.push(from_json(cx, entry.params[index], json, delivery.boundary(), &name)?);
     }
     Ok(values)

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, format, string::String, vec, vec::Vec};
 
 use ephapax_compiler::{
-    check::{self, Checked, Checker, Kind, Unit},
+    check::{self, Checked, Checker, Unit, UnitKind},
     diagnostic::{Code, Diagnostic, Diagnostics, Style},
     lower::{Lowerer, Mode, Refusal},
     typed::FunctionId,
@@ -12,7 +12,7 @@ use ephapax_runtime::{bytecode::Entry, collections::sort_by};
 
 use super::{
     Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Pause, Position, Program, ProgramOrigin, Reply,
-    Response, Served, Session, State, Watch, editor, explain,
+    Response, Served, Session, SessionIo, State, editor, explain,
     interactive::{HandleHolder, PendingInput},
     link,
 };
@@ -42,7 +42,7 @@ pub enum Purpose {
 }
 
 impl Session {
-    pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut Watch) -> Served {
+    pub(super) fn compile(&mut self, Compile { file, goal, environment }: Compile, io: &mut SessionIo) -> Served {
         let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
         let mut checker = Checker::default();
         checker.limit_nesting(environment.max_nesting.unwrap_or(u16::MAX));
@@ -52,20 +52,20 @@ impl Session {
         let kind = match goal {
             Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
             Goal::Inspect(at) => {
-                return self.begin(&file, Kind::Program, Purpose::Inspection(file.name.clone(), at), io);
+                return self.begin(&file, UnitKind::Program, Purpose::Inspection(file.name.clone(), at), io);
             }
-            Goal::Expression => Kind::Expression,
-            _ => Kind::Program,
+            Goal::Expression => UnitKind::Expression,
+            _ => UnitKind::Program,
         };
         self.begin(&file, kind, Purpose::Program(goal), io)
     }
 
-    pub(super) fn begin(&mut self, file: &File, kind: Kind, purpose: Purpose, io: &mut Watch) -> Served {
+    pub(super) fn begin(&mut self, file: &File, kind: UnitKind, purpose: Purpose, io: &mut SessionIo) -> Served {
         let unit = self.origin.compiler()?.checker.begin(&file.name, &file.bytes, kind, &mut || io.should_stop());
         self.check(Importing { unit, purpose }, io)
     }
 
-    pub(super) fn supply(&mut self, mut importing: Importing, reply: Reply, io: &mut Watch) -> Served {
+    pub(super) fn supply(&mut self, mut importing: Importing, reply: Reply, io: &mut SessionIo) -> Served {
         match reply {
             Reply::Modules(files) if files.len() == importing.unit.wanted().len() => {
                 let files = files.iter().map(|file| file.as_ref().map(|file| (&*file.name, &*file.bytes)));
@@ -87,7 +87,7 @@ impl Session {
         }
     }
 
-    fn check(&mut self, importing: Importing, io: &mut Watch) -> Served {
+    fn check(&mut self, importing: Importing, io: &mut SessionIo) -> Served {
         if !importing.unit.wanted().is_empty() {
             let pause = Pause::Modules(importing.unit.wanted().into());
             self.state = State::Importing(Box::new(importing));
@@ -102,7 +102,7 @@ impl Session {
         self.conclude(importing.purpose, checked, io)
     }
 
-    fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut Watch) -> Served {
+    fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut SessionIo) -> Served {
         let goal = match purpose {
             Purpose::Input(input) => return self.run_input(*input, checked, io),
             Purpose::Inspection(name, at) => return Ok(self.origin.compiler()?.inspect(&name, at, checked)),
@@ -121,7 +121,7 @@ impl Compiler {
         goal: &Goal,
         checked: &Checked,
         program: &mut Program,
-        io: &mut Watch,
+        io: &mut SessionIo,
     ) -> Result<Compiled, Failure> {
         let roots = match goal {
             Goal::Check | Goal::Interactive | Goal::Inspect(_) => Ok(Vec::new()),
@@ -159,7 +159,7 @@ impl Compiler {
         &mut self,
         roots: &[FunctionId],
         program: &mut Program,
-        io: &mut Watch,
+        io: &mut SessionIo,
     ) -> Result<Vec<Entry>, Failure> {
         let lowered = self.lowerer.lower(&self.checker.program, roots, &mut program.image, &mut || io.should_stop());
         let entries = lowered.map_err(|refusal| match refusal {

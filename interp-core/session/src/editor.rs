@@ -9,7 +9,7 @@ use ephapax_runtime::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Problem, Watch, explain::place};
+use super::{Place, Problem, SessionIo, explain::place};
 pub use ephapax_compiler::inspect::Role;
 
 /// A step lists this many frames, this many locals of each, and this many bytes of each value.
@@ -97,7 +97,7 @@ pub(super) fn sample(machine: &Machine) -> Sample {
 }
 
 /// The newest frames, innermost first.
-pub(super) fn frames(machine: &mut Machine, sources: &SourceMap, io: &mut Watch) -> Vec<Frame> {
+pub(super) fn frames(machine: &mut Machine, sources: &SourceMap, io: &mut SessionIo) -> Vec<Frame> {
     let frame = |call: LiveCall| Frame {
         function: call.function,
         place: place(call.span, sources),

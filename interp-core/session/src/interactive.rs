@@ -8,14 +8,14 @@ use alloc::{format, string::String, vec::Vec};
 use core::mem;
 
 use ephapax_compiler::{
-    check::{self, Checked, Kind},
+    check::{self, Checked, UnitKind},
     lower,
     typed::GlobalId,
 };
 use ephapax_runtime::{machine::ExternCall, source::Span};
 
 use super::{
-    Failure, File, Interactive, Outcome, Response, Run, Served, Session, Task, Watch,
+    Failure, File, Interactive, Outcome, Response, Run, Served, Session, SessionIo, Task,
     compile::{Compiler, Purpose},
     explain,
 };
@@ -59,7 +59,7 @@ impl RunningInput {
 
 impl Session {
     /// Starts to check an input. That may pause for its modules, and goes on in [`run_input`](Self::run_input).
-    pub(super) fn begin_input(&mut self, mut run: Run, io: &mut Watch) -> Served {
+    pub(super) fn begin_input(&mut self, mut run: Run, io: &mut SessionIo) -> Served {
         let compiler = self.origin.compiler()?;
         if let Task::TypeOf(file) = &run.task
             && let Ok(text) = str::from_utf8(&file.bytes)
@@ -68,8 +68,8 @@ impl Session {
             return self.report_input(Outcome::default(), Interactive { ty: Some(ty), ..Interactive::default() });
         }
         let (file, kind) = match &mut run.task {
-            Task::Input(file) | Task::TypeOf(file) => (file, Kind::Input),
-            Task::Declarations(file) => (file, Kind::Program),
+            Task::Input(file) | Task::TypeOf(file) => (file, UnitKind::Input),
+            Task::Declarations(file) => (file, UnitKind::Program),
             _ => return Err("this task is not an input".into()),
         };
         let file = File { name: mem::take(&mut file.name), bytes: mem::take(&mut file.bytes) };
@@ -85,7 +85,7 @@ impl Session {
         &mut self,
         pending: PendingInput,
         checked: Result<Checked, Failure>,
-        io: &mut Watch,
+        io: &mut SessionIo,
     ) -> Served {
         let PendingInput { run, before } = pending;
         let lowered = self.edit_program(|compiler, program| {

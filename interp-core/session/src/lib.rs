@@ -15,9 +15,9 @@ mod protocol;
 pub mod record;
 mod report;
 mod run;
+mod session_io;
 mod shared;
 mod trusted;
-mod watch;
 
 use alloc::{boxed::Box, string::String};
 use core::mem;
@@ -33,7 +33,7 @@ pub use ephapax_runtime::{
 pub use protocol::*;
 pub use report::*;
 use run::Active;
-use watch::Watch;
+use session_io::SessionIo;
 
 /// A program or an interactive session, and the machine that runs it.
 #[derive(Default)]
@@ -71,10 +71,10 @@ type Served<T = Response> = Result<T, String>;
 
 impl Session {
     pub fn handle(&mut self, request: Request, io: &mut dyn Io) -> Response {
-        self.serve(request, &mut Watch::new(io)).unwrap_or_else(Response::Invalid)
+        self.serve(request, &mut SessionIo::new(io)).unwrap_or_else(Response::Invalid)
     }
 
-    fn serve(&mut self, request: Request, io: &mut Watch) -> Served {
+    fn serve(&mut self, request: Request, io: &mut SessionIo) -> Served {
         match request {
             Request::Compile(request) => self.compile(request, io),
             Request::Reply(reply) => match mem::take(&mut self.state) {

@@ -9,8 +9,8 @@ use ephapax_runtime::{
 };
 
 use super::{
-    Delivery, ExternLink, Failure, FailureKind, Outcome, Pause, Reply, Response, Run, Served, Session, State, Task,
-    Watch, editor, explain, interactive::RunningInput,
+    Delivery, ExternLink, Failure, FailureKind, Outcome, Pause, Reply, Response, Run, Served, Session, SessionIo,
+    State, Task, editor, explain, interactive::RunningInput,
 };
 
 /// A run that has started.
@@ -31,7 +31,7 @@ pub enum Awaited {
 
 impl Session {
     /// Serves the tasks that run a program which is already compiled.
-    pub(super) fn begin_call(&mut self, run: Run, io: &mut Watch) -> Served {
+    pub(super) fn begin_call(&mut self, run: Run, io: &mut SessionIo) -> Served {
         self.reserve(run.limits.memory)?;
         let name = match &run.task {
             Task::Constants => return Ok(self.begin_constants(run.limits, run.slice, io)),
@@ -54,7 +54,7 @@ impl Session {
     }
 
     /// Runs the program's entry of this index.
-    pub(super) fn start(&mut self, entry: usize, run: Run, input: Option<RunningInput>, io: &mut Watch) -> Served {
+    pub(super) fn start(&mut self, entry: usize, run: Run, input: Option<RunningInput>, io: &mut SessionIo) -> Served {
         let (args, kind, delivery) = match &run.task {
             Task::Call { args, .. } => (&args[..], RunKind::Call, run.delivery),
             Task::Main => (&[][..], RunKind::Main, run.delivery),
@@ -69,7 +69,13 @@ impl Session {
         }
     }
 
-    pub(super) fn resume(&mut self, mut active: Box<Active>, awaited: Awaited, reply: Reply, io: &mut Watch) -> Served {
+    pub(super) fn resume(
+        &mut self,
+        mut active: Box<Active>,
+        awaited: Awaited,
+        reply: Reply,
+        io: &mut SessionIo,
+    ) -> Served {
         let resumed = match (awaited, reply) {
             (_, Reply::Interrupt(reason)) => return self.fail(*active, Failure::limit(reason.into()), io),
             (_, Reply::Fail(message)) => Err(Trap::Host(message).boxed()),
@@ -99,7 +105,7 @@ impl Session {
     }
 
     /// Runs until the machine ends, or needs the host.
-    fn advance(&mut self, mut active: Box<Active>, io: &mut Watch) -> Served {
+    fn advance(&mut self, mut active: Box<Active>, io: &mut SessionIo) -> Served {
         let trap = loop {
             let machine = &mut self.machine;
             let (pause, awaited) = match machine.run(io) {
@@ -129,7 +135,7 @@ impl Session {
     }
 
     /// Answers a standard extern at once, and gives the pause for one of the host's.
-    fn call_extern(&mut self, active: &mut Active, io: &mut Watch) -> Fallible<Option<Pause>> {
+    fn call_extern(&mut self, active: &mut Active, io: &mut SessionIo) -> Fallible<Option<Pause>> {
         let mut call = self.machine.extern_call(io)?;
         let Some(ExternLink::Host(function)) = call.link() else { return call.answer_standard().map(|()| None) };
         let args = call.arguments_json()?;
@@ -138,12 +144,12 @@ impl Session {
     }
 
     /// Ends a run whose frames still stand, with a trace of them.
-    fn fail(&mut self, active: Active, mut failure: Failure, io: &mut Watch) -> Served {
+    fn fail(&mut self, active: Active, mut failure: Failure, io: &mut SessionIo) -> Served {
         explain::add_trace(&mut failure, self.machine.trace(), self.origin.sources(), self.machine.program().style);
         self.finish(active, failure.into(), io)
     }
 
-    fn finish(&mut self, active: Active, mut outcome: Outcome, io: &mut Watch) -> Served {
+    fn finish(&mut self, active: Active, mut outcome: Outcome, io: &mut SessionIo) -> Served {
         self.machine.flush(io);
         outcome.usage = self.machine.usage();
         if cfg!(debug_assertions) {
@@ -157,7 +163,7 @@ impl Session {
 }
 
 /// Why arguments could not be read: they do not fit, or a limit was hit.
-pub(super) fn argument_failure(trap: Trap, io: &Watch) -> Failure {
+pub(super) fn argument_failure(trap: Trap, io: &SessionIo) -> Failure {
     match trap {
         Trap::Conversion(message) => Failure::new(FailureKind::Arguments, message),
         trap => explain::trap(&trap, io.reason),

@@ -14,7 +14,7 @@ mod walk;
 use std::{fs, path::Path};
 
 use ephapax_compiler::{
-    check::{Checker, Kind},
+    check::{Checker, UnitKind},
     typed::{DataKind, Program},
 };
 use value::{Code, Value};
@@ -86,7 +86,7 @@ pub fn run(job: &Job) -> Option<Run> {
 
 fn check(job: &Job) -> Option<Checker> {
     let mut checker = Checker::default();
-    let mut unit = checker.begin(&job.path.display().to_string(), job.source, Kind::Program, &mut || false);
+    let mut unit = checker.begin(&job.path.display().to_string(), job.source, UnitKind::Program, &mut || false);
     while !unit.wanted().is_empty() {
         let read = |module: &String| {
             let path = job.path.with_file_name(format!("{module}.eph"));

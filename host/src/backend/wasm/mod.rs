@@ -24,6 +24,8 @@ use crate::{
     fork::{self, ForkSafe},
 };
 
+const USUAL_REQUEST: usize = 1000;
+
 /// An instance of the guest, with a store of its own.
 pub struct Guest {
     store: ForkSafe<Store<StoreData>>,
@@ -77,7 +79,7 @@ impl Guest {
     }
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
-        let bytes = postcard::to_stdvec(&request)?;
+        let bytes = postcard::to_extend(&request, Vec::with_capacity(USUAL_REQUEST))?;
         let StoreData { limiter, io, .. } = self.store.data_mut();
         limiter.allow_request(&request, bytes.len(), io.compiler_memory);
         drop(request);

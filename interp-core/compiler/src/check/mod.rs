@@ -59,7 +59,7 @@ pub struct Checker {
 
 /// How a file is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum UnitKind {
     /// Declarations only. A session may load several, and later ones hide the names of earlier ones.
     Program,
     /// Declarations, `let`s and expressions. What the `let`s bind stays for later inputs.
@@ -152,7 +152,7 @@ impl Checker {
     }
 
     /// Checks a file that imports only standard modules.
-    pub fn check(&mut self, name: &str, text: &str, kind: Kind) -> Result<Checked, Failure> {
+    pub fn check(&mut self, name: &str, text: &str, kind: UnitKind) -> Result<Checked, Failure> {
         let unit = self.begin(name, text.as_bytes(), kind, &mut || false);
         self.finish(unit, &mut || false)
     }

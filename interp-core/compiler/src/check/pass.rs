@@ -6,7 +6,7 @@ use ephapax_runtime::source::{SourceMap, Span};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Checked, Checker, Kind, Unit,
+    Checked, Checker, Unit, UnitKind,
     environment::{Environment, Module, ModuleId},
     infer::{self, Scratch},
     show::{Layers, TypePrinter},
@@ -161,7 +161,7 @@ impl<'a> Pass<'a> {
         }
 
         let mut checked = Checked::default();
-        if unit.kind != Kind::Program {
+        if unit.kind != UnitKind::Program {
             infer::check_input(self, unit.kind, &mut checked);
         }
         self.check_bodies();

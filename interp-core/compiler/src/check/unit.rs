@@ -7,7 +7,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use ephapax_runtime::{collections::HashMap, source::FileId};
 
-use super::{Checker, Kind, lookup::standard_index, suggest};
+use super::{Checker, UnitKind, lookup::standard_index, suggest};
 use crate::{
     diagnostic::{Code, Diagnostic, Diagnostics},
     stdlib,
@@ -16,7 +16,7 @@ use crate::{
 
 /// A file, with the modules that it needs, between parsing and checking.
 pub struct Unit {
-    pub(super) kind: Kind,
+    pub(super) kind: UnitKind,
     /// The entry file comes first.
     pub(super) files: Vec<ParsedFile>,
     /// For each path that was asked for, its place in `files` if it has a file.
@@ -113,7 +113,7 @@ fn missing(path: &ast::ModulePath) -> Diagnostic {
 
 impl Checker {
     /// Parses the entry file of a program, or one input of a session.
-    pub fn begin(&mut self, name: &str, bytes: &[u8], kind: Kind, interrupted: &mut dyn FnMut() -> bool) -> Unit {
+    pub fn begin(&mut self, name: &str, bytes: &[u8], kind: UnitKind, interrupted: &mut dyn FnMut() -> bool) -> Unit {
         let mut unit = Unit {
             kind,
             files: Vec::new(),
@@ -133,7 +133,8 @@ impl Checker {
         for (path, file) in core::mem::take(&mut unit.wanted).into_iter().zip(files) {
             let Some((name, bytes)) = *file else { continue };
             let known = unit.by_name.get(name).copied();
-            let index = known.unwrap_or_else(|| self.parse_into(unit, &path, name, bytes, Kind::Program, interrupted));
+            let index =
+                known.unwrap_or_else(|| self.parse_into(unit, &path, name, bytes, UnitKind::Program, interrupted));
             unit.by_path.insert(path, Some(index));
         }
     }
@@ -144,11 +145,11 @@ impl Checker {
         path: &str,
         name: &str,
         bytes: &[u8],
-        kind: Kind,
+        kind: UnitKind,
         interrupted: &mut dyn FnMut() -> bool,
     ) -> usize {
         let id = self.sources.add(name, bytes);
-        let parse = if kind == Kind::Program { syntax::parse } else { syntax::parse_input };
+        let parse = if kind == UnitKind::Program { syntax::parse } else { syntax::parse_input };
         let tree = parse(&self.sources[id], self.max_nesting, &mut self.names, &mut unit.diagnostics, &mut || {
             unit.interrupted = unit.interrupted || interrupted();
             unit.interrupted

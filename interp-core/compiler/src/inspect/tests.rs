@@ -1,12 +1,12 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::*;
-use crate::check::{Checker, Kind};
+use crate::check::{Checker, UnitKind};
 
 /// Checks a program, whether or not it is accepted, and passes on its file.
 fn inspect<T>(source: &str, look: impl FnOnce(&Checker, &SourceFile) -> T) -> T {
     let mut checker = Checker::default();
-    let _ = checker.check("main.eph", source, Kind::Program);
+    let _ = checker.check("main.eph", source, UnitKind::Program);
     look(&checker, checker.sources.named("main.eph").unwrap())
 }
 

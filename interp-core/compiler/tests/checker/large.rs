@@ -3,7 +3,7 @@
 use std::thread;
 
 use ephapax_compiler::{
-    check::{Checker, Failure, Kind},
+    check::{Checker, Failure, UnitKind},
     diagnostic::Code,
 };
 
@@ -51,7 +51,7 @@ fn modules_chain_at_any_length() {
         };
         Some((path.to_string(), text))
     };
-    assert_eq!(with_files(&mut Checker::default(), "import m0", Kind::Program, &find).0, []);
+    assert_eq!(with_files(&mut Checker::default(), "import m0", UnitKind::Program, &find).0, []);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn check_until_poll(text: &str, last: usize) -> (Result<(), Failure>, usize) {
         polls += 1;
         polls == last
     };
-    let unit = checker.begin("test.eph", text.as_bytes(), Kind::Program, &mut interrupted);
+    let unit = checker.begin("test.eph", text.as_bytes(), UnitKind::Program, &mut interrupted);
     (checker.finish(unit, &mut interrupted).map(|_| ()), polls)
 }
 
@@ -127,7 +127,7 @@ fn every_stage_stops_at_the_poll_that_interrupts_it() {
 fn parsing_can_be_interrupted() {
     let mut checker = Checker::default();
     let text = format!("import lib\n{}", lines("fn f#(): I32 = #\n", LONG));
-    let unit = checker.begin("test.eph", text.as_bytes(), Kind::Program, &mut || true);
+    let unit = checker.begin("test.eph", text.as_bytes(), UnitKind::Program, &mut || true);
     assert!(unit.wanted().is_empty());
     assert!(matches!(checker.finish(unit, &mut || false), Err(Failure::Interrupted)));
 }
@@ -135,6 +135,7 @@ fn parsing_can_be_interrupted() {
 #[test]
 fn a_long_check_can_be_interrupted() {
     let mut checker = Checker::default();
-    let unit = checker.begin("test.eph", lines("fn f#(): I32 = #\n", LONG).as_bytes(), Kind::Program, &mut || false);
+    let unit =
+        checker.begin("test.eph", lines("fn f#(): I32 = #\n", LONG).as_bytes(), UnitKind::Program, &mut || false);
     assert!(matches!(checker.finish(unit, &mut || true), Err(Failure::Interrupted)));
 }

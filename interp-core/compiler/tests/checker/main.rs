@@ -6,7 +6,7 @@ mod recovery;
 mod sessions;
 
 use ephapax_compiler::{
-    check::{Checked, Checker, Failure, Kind},
+    check::{Checked, Checker, Failure, UnitKind},
     diagnostic::Code,
 };
 
@@ -20,7 +20,7 @@ fn codes(outcome: Result<Checked, Failure>) -> Vec<Code> {
 }
 
 fn errors(program: &str) -> Vec<Code> {
-    codes(Checker::default().check("test.eph", program, Kind::Program))
+    codes(Checker::default().check("test.eph", program, UnitKind::Program))
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn the_whole_library_is_accepted_without_warnings() {
 fn the_library_is_read_only_as_it_is_named() {
     let files_read = |expression| {
         let mut checker = Checker::default();
-        checker.check("test", expression, Kind::Expression).unwrap();
+        checker.check("test", expression, UnitKind::Expression).unwrap();
         checker.sources.count() - 1
     };
     assert_eq!(files_read("let n = 1; n + 1"), 0);
@@ -55,7 +55,7 @@ fn independent_errors_are_all_reported_and_cause_no_others() {
 
 #[test]
 fn a_value_before_a_semicolon_is_only_a_warning() {
-    let checked = Checker::default().check("test.eph", "fn f() { List.push([1], 2); }", Kind::Program).unwrap();
+    let checked = Checker::default().check("test.eph", "fn f() { List.push([1], 2); }", UnitKind::Program).unwrap();
     assert_eq!(checked.warnings.sorted()[0].code, Code::DiscardedValue);
 }
 
@@ -63,7 +63,7 @@ fn a_value_before_a_semicolon_is_only_a_warning() {
 fn a_host_can_call_the_plain_functions_of_the_entry_file() {
     let mut checker = Checker::default();
     let program = "import Argv\nextern \"host\" { fn out(): I32 }\nlet N = 1\nfn z() {}\nfn id<T>(x: T): T = x\nfn main(n: I32) {}";
-    checker.check("test.eph", program, Kind::Program).unwrap();
+    checker.check("test.eph", program, UnitKind::Program).unwrap();
     let names: Vec<_> = checker.callables().into_iter().map(|id| checker.program.functions[id].name.clone()).collect();
     assert_eq!(names, ["z", "main"]);
     for name in ["id", "out", "N", "args", "absent"] {

@@ -1,5 +1,5 @@
 use ephapax_compiler::{
-    check::{Checker, Kind},
+    check::{Checker, UnitKind},
     diagnostic::Code,
 };
 
@@ -9,7 +9,7 @@ use super::codes;
 pub fn with_files(
     checker: &mut Checker,
     text: &str,
-    kind: Kind,
+    kind: UnitKind,
     find: &dyn Fn(&str) -> Option<(String, String)>,
 ) -> (Vec<Code>, Vec<String>) {
     let (mut unit, mut asked) = (checker.begin("main.eph", text.as_bytes(), kind, &mut || false), Vec::new());
@@ -32,7 +32,7 @@ fn each_module_is_asked_for_once_and_each_file_is_one_module() {
         _ => None,
     };
     let program = "import left\nimport right\nfn main() = take(make())";
-    let (errors, asked) = with_files(&mut Checker::default(), program, Kind::Program, &find);
+    let (errors, asked) = with_files(&mut Checker::default(), program, UnitKind::Program, &find);
     assert_eq!(errors, []);
     assert_eq!(asked, ["left", "right", "base", "List", "other/name"]);
 }
@@ -41,14 +41,14 @@ fn each_module_is_asked_for_once_and_each_file_is_one_module() {
 fn a_file_wins_over_a_standard_module() {
     let find = |_: &str| Some(("List.eph".into(), "fn len(): Bool = true".into()));
     let program = "import List\nfn main(): Bool = List.len()";
-    assert_eq!(with_files(&mut Checker::default(), program, Kind::Program, &find).0, []);
+    assert_eq!(with_files(&mut Checker::default(), program, UnitKind::Program, &find).0, []);
 }
 
 #[test]
 fn a_session_reads_a_module_again_only_if_it_changed() {
     let mut checker = Checker::default();
     let mut input = |text, module: &str| {
-        with_files(&mut checker, text, Kind::Input, &|_| Some(("lib.eph".into(), module.into()))).0
+        with_files(&mut checker, text, UnitKind::Input, &|_| Some(("lib.eph".into(), module.into()))).0
     };
     assert_eq!(input("import lib\nlet old = A", "data T = A"), []);
     assert_eq!(input("import lib\nold == A", "data T = A"), []);

@@ -1,5 +1,5 @@
 use ephapax_compiler::{
-    check::{Checker, Failure, Kind},
+    check::{Checker, Failure, UnitKind},
     diagnostic::Code,
 };
 
@@ -8,7 +8,7 @@ use super::codes;
 /// The type of an input's value, or the first error, as a session would have them.
 fn enter(checker: &mut Checker, text: &str) -> Result<String, Code> {
     let before = checker.checkpoint();
-    match checker.check("input", text, Kind::Input) {
+    match checker.check("input", text, UnitKind::Input) {
         Ok(checked) => {
             checked.consumed.iter().for_each(|&(binding, place)| checker.consume(binding, place));
             let run = checked.run.filter(|_| checked.has_value);
@@ -56,7 +56,7 @@ fn a_linear_binding_is_consumed_once() {
         ("drop(coin)", Err(Code::UsedAfterConsumed)),
         ("let! n = 1; n + n", Err(Code::UsedAfterConsumed)),
     ]);
-    assert_eq!(codes(Checker::default().check("eval", "let! n = 1; 2", Kind::Expression)), [Code::NotConsumed]);
+    assert_eq!(codes(Checker::default().check("eval", "let! n = 1; 2", UnitKind::Expression)), [Code::NotConsumed]);
 }
 
 #[test]
@@ -142,7 +142,9 @@ fn a_type_that_was_defined_again_is_told_from_the_earlier_one() {
     for text in ["data T<X> = A(X)\nlet old = A(1)", "data T<X> = A(X)\nfn take(t: T<I32>) {}"] {
         enter(&mut checker, text).unwrap();
     }
-    let Err(Failure::Refused(errors)) = checker.check("input", "take(old)", Kind::Input) else { panic!("accepted") };
+    let Err(Failure::Refused(errors)) = checker.check("input", "take(old)", UnitKind::Input) else {
+        panic!("accepted")
+    };
     let error = errors.sorted()[0];
     assert_eq!(error.title, "expected `T<I32>`, found `T<I32> (earlier definition)`");
     assert!(error.hint.as_ref().unwrap().contains("define them again"));

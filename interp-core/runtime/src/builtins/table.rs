@@ -46,7 +46,7 @@ into_slot! {
     u32: |it| it.into();
     u64: |it| it;
     f64: |it| it.to_bits();
-    Map: |it| it.slot;
+    Map<'_>: |it| it.slot;
     Option<u32>: |index| index.map_or(-1, i64::from) as u64;
     Option<Ordering>: |order| order.map_or(2, |order| order as i64) as u64;
 }
@@ -97,7 +97,7 @@ pub(crate) static RUNS: [Run; Builtin::ALL.len()] = {
 };
 
 #[inline(always)]
-fn map(cx: &Context, slot: u64) -> Map {
+fn map<'heap>(cx: &Context<'heap>, slot: u64) -> Map<'heap> {
     Map::at(cx.memory(), slot)
 }
 

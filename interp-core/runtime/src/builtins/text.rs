@@ -246,6 +246,7 @@ pub(super) fn change_case(
     ascii: fn(&mut [u8]),
     change: fn(&str) -> String,
 ) -> Fallible<u64> {
+    const CONTEXT: usize = 128;
     let text = cx.memory().str(&string);
     if is_immediate(string) && text.is_ascii() {
         let mut slot = string.to_le_bytes();
@@ -253,9 +254,16 @@ pub(super) fn change_case(
         return Ok(u64::from_le_bytes(slot));
     }
     let mut builder = TextBuilder::new(cx, text.len() as u64)?;
+    let mut start = 0;
     for piece in pieces(text) {
         cx.charge(16 + if piece.is_ascii() { piece.len() / 4 } else { 8 * piece.len() } as u32)?;
-        builder.push(cx, &change(piece))?;
+        // Σ becomes ς only at the end of a word, so a piece is changed together with the text around it.
+        let end = start + piece.len();
+        let (from, to) =
+            (text.floor_char_boundary(start.saturating_sub(CONTEXT)), text.ceil_char_boundary(end + CONTEXT));
+        let changed = change(&text[from..to]);
+        builder.push(cx, &changed[change(&text[from..start]).len()..changed.len() - change(&text[end..to]).len()])?;
+        start = end;
     }
     Ok(builder.finish(cx))
 }

@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Callee, Dst, OperandKind, Operand, Reg, Regs, ShapeId, Table, Target, Words, value::CellLayout};
+use super::{Callee, Dst, Operand, OperandKind, Reg, Regs, ShapeId, Table, Target, Words, value::CellLayout};
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {

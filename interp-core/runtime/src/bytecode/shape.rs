@@ -10,6 +10,8 @@ use crate::collections::index_type;
 index_type!(ShapeId => Shape);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// A plain tag is quicker to match than one that hides in a field.
+#[repr(u8)]
 pub enum Shape {
     Unit,
     Bool,

@@ -25,8 +25,8 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     #[inline(always)]
-    pub fn memory(&self) -> Memory {
-        self.heap.memory()
+    pub fn memory(&self) -> Memory<'a> {
+        Heap::memory_of(&self.heap)
     }
 
     #[inline(always)]

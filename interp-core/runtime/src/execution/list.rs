@@ -29,7 +29,7 @@ fn write_header(memory: Memory, cell: u32, storage: Storage, size: u32, length: 
     tagged(0, cell)
 }
 
-impl Memory {
+impl Memory<'_> {
     /// Drops a counted item ahead of its replacement, if the list has it and no other owner could see that.
     #[inline]
     pub(crate) fn vacate_item(self, list: u64, index: u32) {

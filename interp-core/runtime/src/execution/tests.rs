@@ -62,7 +62,8 @@ fn output_keeps_its_order_and_ends_between_characters() {
 #[test]
 fn joining_strings_of_any_lengths_gives_the_canonical_form() {
     let (mut fixture, letters) = (Fixture::new(1 << 20), "abcdefghijklmnopqrstuvwxyz");
-    let (memory, cx) = (fixture.heap.memory(), &mut fixture.cx());
+    let cx = &mut fixture.cx();
+    let memory = cx.memory();
     for (middle, end) in (0..=26).flat_map(|end| (0..=end).map(move |middle| (middle, end))) {
         let [left, right, whole] = [0..middle, middle..end, 0..end].map(|it| cx.new_string(&letters[it]).unwrap());
         let joined = cx.concat_strings(left, right).unwrap();

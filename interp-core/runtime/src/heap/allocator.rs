@@ -2,14 +2,16 @@
 //!
 //! A block of up to [`SMALL_MAX`] bytes comes from the free list for its exact size, and a larger one from the bin for
 //! its range of sizes. Failing that, the top of the heap rises. When it has doubled, a sweep joins free neighbours
-//! before it rises further. So the first record of 24 bytes cuts 42 such blocks, and the next 41 are each one pop.
+//! before it rises further. In a busy heap, a record of 24 bytes cuts 42 such blocks, and the next 41 are each one pop.
 
 use core::mem::MaybeUninit;
 
 use super::{Memory, layout::*, region::Region};
 
-/// Small blocks are cut this many bytes at a time, so that most allocations are a pop.
-const BATCH: u32 = 1024;
+/// Small blocks are cut many at a time, so that most allocations are a pop. A batch is a share of the heap so far, since
+/// a short call would not use a large one.
+const LARGEST_BATCH: u32 = 1024;
+const BATCH_SHARE: u32 = 8;
 /// The frames' share grows by this much at a time.
 const STACK_STEP: u32 = 512;
 /// A heap that is smaller than this is swept only at the limit.
@@ -91,7 +93,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub(crate) fn memory(&self) -> Memory {
+    pub(crate) fn memory(&self) -> Memory<'_> {
         self.region.memory()
     }
 
@@ -142,11 +144,12 @@ impl Heap {
 
     /// A block of `size` bytes, a multiple of 8. The caller writes its header. `None` asks for a sweep.
     pub(crate) fn allocate(&mut self, size: u32) -> Option<u32> {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         if let Some(block) = memory.pop_block(size) {
             return Some(block);
         }
-        let wanted = if size <= SMALL_MAX { BATCH / size * size } else { size };
+        let batch = LARGEST_BATCH.min((memory.top() - self.start) / BATCH_SHARE);
+        let wanted = if size <= SMALL_MAX { size.max(batch / size * size) } else { size };
         let (block, room) = memory.take_large(size).or_else(|| Some((self.raise_top(wanted)?, wanted)))?;
         let used = wanted.min(room / size * size);
         self.free_rest(block, used, room);
@@ -158,7 +161,7 @@ impl Heap {
 
     /// As [`allocate`](Self::allocate), just after a sweep: it grows up to the frames, and splits small blocks too.
     pub(crate) fn allocate_after_sweep(&mut self, size: u32) -> Option<u32> {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         self.next_sweep = self.next_sweep.max(memory.top() + size);
         self.allocate(size).or_else(|| self.raise_top(size)).or_else(|| {
             let (block, room) = (size..=SMALL_MAX).step_by(8).find_map(|room| Some((memory.pop_block(room)?, room)))?;
@@ -169,7 +172,7 @@ impl Heap {
 
     /// Makes a large cell `size` bytes long where it is, if what follows it is free. The caller rewrites its header.
     pub(crate) fn grow_in_place(&mut self, cell: u32, size: u32) -> bool {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         let old = block_size(memory.description(cell));
         if cell + old == memory.top() {
             // Nothing is gained by sweeping for a cell that would then have to be copied.

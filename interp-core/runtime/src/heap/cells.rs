@@ -7,7 +7,7 @@ use core::{iter::StepBy, ops::Range};
 use super::{Memory, layout::*};
 use crate::bytecode::value::{CellLayout, Storage, is_immediate, payload};
 
-impl Memory {
+impl Memory<'_> {
     /// The cell that a value points to. The checked build catches a use after free here.
     #[inline(always)]
     pub(crate) fn cell(self, value: u64) -> u32 {

@@ -16,7 +16,7 @@ fn bin_of(size: u32) -> u32 {
     2 * (power - SMALL_MAX.ilog2()) + (size >> (power - 1) & 1)
 }
 
-impl Memory {
+impl Memory<'_> {
     /// Frees a cell whose last reference is gone, and all that only it held.
     #[inline(never)]
     pub(crate) fn destroy(self, cell: u32) {

@@ -25,7 +25,7 @@ impl fmt::Display for Miscount {
 
 impl Heap {
     /// The offsets of the cells that are neither free nor frozen, ascending.
-    fn cells(&self) -> impl Iterator<Item = u32> + use<> {
+    fn cells(&self) -> impl Iterator<Item = u32> {
         let memory = self.memory();
         let inside = move |block: u32| (block < memory.top()).then_some(block);
         core::iter::successors(inside(self.start), move |&block| inside(block + block_size(memory.description(block))))
@@ -55,7 +55,7 @@ impl Heap {
     /// Frees all that `roots` do not reach, mends the counts of the rest, and releases the stack.
     /// Each root is an immediate or owns one reference. Nothing else may use the heap between a trap and this.
     pub(crate) fn recover(&mut self, roots: &[u64]) {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         self.cells().for_each(|cell| memory.store(cell + COUNT, 0u32));
         self.count_references(roots);
         for cell in self.cells().filter(|&cell| memory.load::<u32>(cell + COUNT) == 0) {
@@ -67,7 +67,7 @@ impl Heap {
 
     /// Checks that every count is exactly the number of references from `roots` and from the cells that they reach.
     pub(crate) fn audit(&mut self, roots: &[u64]) -> Result<(), Miscount> {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         let counts: Vec<(u32, u32)> = self.cells().map(|cell| (cell, memory.load(cell + COUNT))).collect();
         counts.iter().for_each(|&(cell, _)| memory.store(cell + COUNT, 0u32));
         self.count_references(roots);

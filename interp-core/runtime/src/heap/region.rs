@@ -7,10 +7,10 @@
 #![allow(unsafe_code)]
 
 use alloc::alloc::{Layout, alloc, dealloc};
-use core::{mem::MaybeUninit, ops::Range, ptr::NonNull, slice};
+use core::{marker::PhantomData, mem::MaybeUninit, ops::Range, ptr::NonNull, slice};
 
 use super::{
-    bytes,
+    Heap, bytes,
     layout::{FIRST_CELL, ITEMS, REGION_SIZE},
 };
 use crate::bytecode::value::{inline_length, is_immediate, payload};
@@ -19,7 +19,7 @@ const _: () = assert!(cfg!(target_endian = "little"), "an immediate string is re
 
 /// Owns the bytes. The system commits a page only when it is first touched.
 pub(super) struct Region {
-    memory: Memory,
+    base: NonNull<u8>,
     /// The most bytes that it may span. It spans fewer after its limit was lowered.
     capacity: u32,
     /// How it was allocated, unless it was lent.
@@ -34,28 +34,28 @@ impl Region {
         let layout = Layout::from_size_align(size as usize, 8).ok().filter(|_| size >= FIRST_CELL)?;
         // SAFETY: the layout is not empty.
         let base = NonNull::new(unsafe { alloc(layout) })?;
-        Some(Self::prepare(Memory(base), size, Some(layout)))
+        Some(Self::prepare(base, size, Some(layout)))
     }
 
     pub(super) fn lent(size: u32, space: &'static mut [MaybeUninit<u64>]) -> Option<Self> {
         let fits = (FIRST_CELL as usize..=size_of_val(space)).contains(&(size as usize));
-        fits.then(|| Self::prepare(Memory(NonNull::from(space).cast()), size, None))
+        fits.then(|| Self::prepare(NonNull::from(space).cast(), size, None))
     }
 
-    fn prepare(memory: Memory, size: u32, layout: Option<Layout>) -> Self {
+    fn prepare(base: NonNull<u8>, size: u32, layout: Option<Layout>) -> Self {
         // SAFETY: both callers give an aligned region that holds at least the bytes before its first cell.
         unsafe {
-            memory.0.write_bytes(0, FIRST_CELL as usize);
-            memory.0.add(REGION_SIZE as usize).cast().write(size);
+            base.write_bytes(0, FIRST_CELL as usize);
+            base.add(REGION_SIZE as usize).cast().write(size);
         }
-        Region { memory, capacity: size, layout }
+        Region { base, capacity: size, layout }
     }
 
     /// Makes the region span `size` bytes where it is, and says whether it could.
     pub(super) fn resize(&mut self, size: u32) -> bool {
         let fits = (FIRST_CELL..=self.capacity).contains(&size);
         if fits {
-            self.memory.store(REGION_SIZE, size);
+            self.memory().store(REGION_SIZE, size);
         }
         fits
     }
@@ -63,12 +63,12 @@ impl Region {
     /// Lends bytes that have all been written.
     pub(super) fn bytes(&self, range: Range<u32>) -> &[u8] {
         // SAFETY: the range is inside the region (see the module's comment), which lives as long as the slice.
-        unsafe { slice::from_raw_parts(self.memory.address(range.start, range.end - range.start), range.len()) }
+        unsafe { slice::from_raw_parts(self.memory().address(range.start, range.end - range.start), range.len()) }
     }
 
     #[inline(always)]
-    pub(super) fn memory(&self) -> Memory {
-        self.memory
+    pub(super) fn memory(&self) -> Memory<'_> {
+        Memory(self.base, PhantomData)
     }
 }
 
@@ -76,16 +76,25 @@ impl Drop for Region {
     fn drop(&mut self) {
         if let Some(layout) = self.layout {
             // SAFETY: `reserve` allocated this pointer with this layout.
-            unsafe { dealloc(self.memory.base(), layout) }
+            unsafe { dealloc(self.base.as_ptr(), layout) }
         }
     }
 }
 
-/// The region's base pointer, small enough to stay in a register. It must not outlive its [`Heap`](super::Heap).
-#[derive(Clone, Copy)]
-pub(crate) struct Memory(NonNull<u8>);
+impl Heap {
+    /// The memory of a heap that is borrowed for `'heap`, to use beside the allocator. Only [`Heap::resize`] moves a
+    /// region, and only the machine that owns the heap calls that, which it cannot while the heap is lent.
+    #[inline(always)]
+    pub(crate) fn memory_of<'heap>(heap: &&'heap mut Heap) -> Memory<'heap> {
+        Memory(heap.region.base, PhantomData)
+    }
+}
 
-impl Memory {
+/// The region's base pointer, small enough to stay in a register. It and the slices that it lends borrow the heap.
+#[derive(Clone, Copy)]
+pub(crate) struct Memory<'heap>(NonNull<u8>, PhantomData<&'heap Region>);
+
+impl<'heap> Memory<'heap> {
     #[inline(always)]
     pub fn base(self) -> *mut u8 {
         self.0.as_ptr()
@@ -137,7 +146,10 @@ impl Memory {
 
     /// The bytes of a string. The caller must keep the string alive and unchanged while it uses them.
     #[inline(always)]
-    pub(crate) fn text(self, string: &u64) -> &[u8] {
+    pub(crate) fn text<'slot>(self, string: &'slot u64) -> &'slot [u8]
+    where
+        'heap: 'slot,
+    {
         let (start, length) = if is_immediate(*string) {
             (core::ptr::from_ref(string).cast::<u8>().wrapping_add(1), inline_length(*string))
         } else {
@@ -150,7 +162,10 @@ impl Memory {
 
     /// As [`text`](Self::text), as a `str`.
     #[inline(always)]
-    pub(crate) fn str(self, string: &u64) -> &str {
+    pub(crate) fn str<'slot>(self, string: &'slot u64) -> &'slot str
+    where
+        'heap: 'slot,
+    {
         // SAFETY: strings are only made from `str`s, or from parts of strings cut between characters.
         unsafe { core::str::from_utf8_unchecked(self.text(string)) }
     }

@@ -14,7 +14,7 @@ impl Heap {
     /// It hands `pay` the number of blocks that it walks. The next sweep comes when the heap has doubled, so the
     /// cost is constant for each allocation. If `pay` fails, the heap is unusable until [`recover`](Self::recover).
     pub(crate) fn sweep<E>(&mut self, mut pay: impl FnMut(u32) -> Result<(), E>) -> Result<u32, E> {
-        let memory = self.memory();
+        let memory = Heap::memory_of(&self);
         memory.zero(FREE_LISTS, FIRST_CELL - FREE_LISTS);
         let top = memory.top();
         let (mut at, mut run_start, mut free, mut unpaid) = (self.start, self.start, 0, 0);

@@ -34,10 +34,10 @@ fn a_cell_of_two_slots_takes_24_bytes_and_a_long_chain_is_freed_by_a_loop() {
 fn lists_keep_their_items_through_random_growth_sharing_and_freeing() {
     for seed in 0..8 {
         let (mut fixture, mut random) = (Fixture::new(3 << 20), seeded(seed));
-        let memory = fixture.heap.memory();
         let mut lists: Vec<(u64, Vec<u64>)> = Vec::new();
         for step in 0..6000 {
             let (cx, at) = (&mut fixture.cx(), random(lists.len().max(1) as u32) as usize);
+            let memory = cx.memory();
             match random(5) {
                 choice if choice == 0 || lists.is_empty() => {
                     let scale = 1 << random(12);

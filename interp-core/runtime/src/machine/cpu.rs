@@ -17,7 +17,7 @@ use crate::{
 pub(super) struct Cpu<'m> {
     pub pc: Pc<'m>,
     pub fp: Fp,
-    pub memory: Memory,
+    pub memory: Memory<'m>,
     /// A copy of the meter's budget.
     pub budget: i64,
     /// How many more calls can be live before the depth passes its peak.

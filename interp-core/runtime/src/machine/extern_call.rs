@@ -113,7 +113,7 @@ impl<'a> ExternCall<'a> {
 
     pub fn answer_json(self, json: &str) -> Fallible<()> {
         let declared @ Extern { name, result, .. } = self.declared;
-        self.answer(|cx| from_json(cx, *result, json, Boundary::of(declared), "result")).map_err(|trap| match *trap {
+        self.answer(|cx| from_json(cx, *result, json, Boundary::of(declared), &"result")).map_err(|trap| match *trap {
             Trap::Conversion(why) => Trap::Host(format!("host function `{name}` gave a wrong {why}")).boxed(),
             _ => trap,
         })

@@ -7,7 +7,7 @@ use core::cell::Cell;
 
 use super::{
     Bridge, Depth, FrameLink, Machine, Phase, Position, Status,
-    cpu::{Cpu, Flow, Exit, Shared},
+    cpu::{Cpu, Exit, Flow, Shared},
     dispatch::Dispatch,
     handlers::step,
     raw::Fp,
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     bytecode::{Callee, Dst, Function, FunctionHeader, Reg, decode},
     execution::{Context, Fallible, Io, Trap},
+    heap::Heap,
 };
 
 impl Machine {
@@ -76,26 +77,21 @@ impl Machine {
     /// Turns the position into pointers for the time of `body`.
     #[inline(always)]
     fn with_cpu<T>(&mut self, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
-        let (code, memory, image) = (self.code.start(), self.heap.memory(), &self.program.image);
+        let (code, image, heap) = (self.code.start(), &self.program.image, &mut self.heap);
+        let memory = Heap::memory_of(&heap);
         let shared = Shared {
             code,
-            floor: Cell::new(Fp::new(&self.heap, self.heap.stack_floor()).address()),
+            floor: Cell::new(Fp::new(heap, heap.stack_floor()).address()),
             globals: &self.globals,
             strings: &image.strings,
             #[cfg(debug_assertions)]
             executed: &self.executed,
         };
         let Position { pc, fp, headroom } = self.position;
-        let fp = Fp::new(&self.heap, fp);
+        let fp = Fp::new(heap, fp);
         let mut running = Running {
             cpu: Cpu { pc: code.offset(pc), fp, memory, budget: 0, headroom, shared: &shared },
-            cx: Context {
-                heap: &mut self.heap,
-                meter: &mut self.meter,
-                input: &mut self.input,
-                io,
-                shapes: &image.shapes,
-            },
+            cx: Context { heap, meter: &mut self.meter, input: &mut self.input, io, shapes: &image.shapes },
             depth: &mut self.depth,
             dispatch: self.dispatch,
         };

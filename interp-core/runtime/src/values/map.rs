@@ -53,8 +53,8 @@ pub(crate) enum Column {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Map {
-    memory: Memory,
+pub(crate) struct Map<'heap> {
+    memory: Memory<'heap>,
     pub(crate) slot: u64,
 }
 
@@ -70,21 +70,21 @@ impl Lookup {
     }
 }
 
-impl Map {
+impl<'heap> Map<'heap> {
     #[inline(always)]
-    pub(crate) fn at(memory: Memory, slot: u64) -> Self {
+    pub(crate) fn at(memory: Memory<'heap>, slot: u64) -> Self {
         Map { memory, slot }
     }
 
-    pub(crate) fn new(cx: &mut Context, keys: Storage, values: Storage, capacity: u32) -> Fallible<Self> {
+    pub(crate) fn new(cx: &mut Context<'heap>, keys: Storage, values: Storage, capacity: u32) -> Fallible<Self> {
         cx.charge(2)?;
         let mut list = |storage| cx.new_list(storage, capacity.into());
         let columns = [list(keys)?, list(values)?, list(Storage::Half)?, VACANT];
-        Map::from_columns(cx, 0, columns)
+        Map::from_columns(cx, cx.memory(), 0, columns)
     }
 
-    fn from_columns(cx: &mut Context, length: u32, columns: [u64; 4]) -> Fallible<Self> {
-        let (cell, memory) = (cx.new_record(LAYOUT)?, cx.memory());
+    fn from_columns(cx: &mut Context, memory: Memory<'heap>, length: u32, columns: [u64; 4]) -> Fallible<Self> {
+        let cell = cx.new_record(LAYOUT)?;
         memory.set_field(cell, LENGTH, length.into());
         (1..).zip(columns).for_each(|(slot, column)| memory.set_field(cell, slot, column));
         Ok(Map::at(memory, tagged(0, cell)))
@@ -94,7 +94,7 @@ impl Map {
     pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let [keys, hashes, table] =
             [Column::Keys, Column::Hashes, Column::Table].map(|it| self.memory.dup(self.column(it)));
-        Map::from_columns(cx, self.len(), [keys, values, hashes, table])
+        Map::from_columns(cx, self.memory, self.len(), [keys, values, hashes, table])
     }
 
     #[inline(always)]

@@ -65,7 +65,7 @@ fn fixture() -> Fixture {
 fn convert(shape: ShapeId, text: &str, boundary: Boundary) -> Result<(String, String), String> {
     let mut fixture = fixture();
     let cx = &mut fixture.cx();
-    let value = from_json(cx, shape, text, boundary, "it").map_err(|trap| trap.to_string())?;
+    let value = from_json(cx, shape, text, boundary, &"it").map_err(|trap| trap.to_string())?;
     let texts = (show(cx, shape, value).unwrap(), to_json(cx, shape, value, boundary, "it").unwrap());
     assert_eq!(fixture.heap.audit(&[value]), Ok(()));
     Ok(texts)
@@ -105,7 +105,7 @@ fn a_mismatch_names_its_path() {
     }
     let mut fixture = fixture();
     let cx = &mut fixture.cx();
-    let value = from_json(cx, MAP, r#"{"a": {"Node": ["NaN", "Leaf"]}}"#, Boundary::Extern, "").unwrap();
+    let value = from_json(cx, MAP, r#"{"a": {"Node": ["NaN", "Leaf"]}}"#, Boundary::Extern, &"").unwrap();
     let trap = to_json(cx, MAP, value, Boundary::Call, "result").unwrap_err();
     assert_eq!(trap.to_string(), "result.a.Node[0]: NaN cannot pass as JSON");
 }
@@ -116,7 +116,7 @@ fn deep_values_are_walked_by_loops() {
     let text = format!("{}{{\"Open\":7}}{}", "{\"Many\":[".repeat(depth), "]}".repeat(depth));
     let mut fixture = fixture();
     let cx = &mut fixture.cx();
-    let [a, b] = [(); 2].map(|()| from_json(cx, TREE, &text, Boundary::Extern, "").unwrap());
+    let [a, b] = [(); 2].map(|()| from_json(cx, TREE, &text, Boundary::Extern, &"").unwrap());
     assert_eq!(to_json(cx, TREE, a, Boundary::Extern, "").unwrap(), text);
     assert_eq!(show(cx, TREE, a).unwrap(), format!("{}Open(<File>){}", "Many([".repeat(depth), "])".repeat(depth)));
     assert_eq!(show_shortened(cx, TREE, a, 8).unwrap(), "Many([Ma…");
@@ -131,7 +131,8 @@ fn deep_values_are_walked_by_loops() {
 fn maps_and_their_old_versions_agree_with_a_list_of_pairs() {
     for (seed, key_count) in [(1, 6), (2, 20), (3, 300)] {
         let (mut fixture, mut random) = (fixture(), seeded(seed));
-        let (memory, cx) = (fixture.heap.memory(), &mut fixture.cx());
+        let cx = &mut fixture.cx();
+        let memory = cx.memory();
         let mut map = Map::new(cx, Storage::Counted, Storage::Half, 0).unwrap();
         let (mut model, mut versions) = (Vec::<(String, u64)>::new(), Vec::new());
         for step in 0..20_000 {
@@ -175,7 +176,7 @@ fn keys_with_one_hash_stay_apart() {
     let (shape, cx) = (ShapeId::new(fixture.shapes.len() - 1), &mut fixture.cx());
     let texts = [[(a, 1), (b, 2)], [(b, 2), (a, 1)], [(b, 1), (a, 2)]]
         .map(|[(k, v), (l, w)]| format!(r#"{{"{k}":{v},"{l}":{w}}}"#));
-    let [first, same, other] = texts.map(|text| from_json(cx, shape, &text, Boundary::Call, "").unwrap());
+    let [first, same, other] = texts.map(|text| from_json(cx, shape, &text, Boundary::Call, &"").unwrap());
     let mut equal = |map| compare(cx, shape, first, map, Relation::Equality).unwrap().is_some_and(|it| it.is_eq());
     assert_eq!((equal(same), equal(other)), (true, false));
 }
@@ -188,7 +189,7 @@ fn through_record(fields: &[ShapeId], repr: Repr, text: &str) -> Result<String, 
     let variants = vec![variant("R", repr, &fields)];
     fixture.shapes.extend([Shape::I64, Shape::Data { name: "R".into(), style: Style::Record, variants }]);
     let (shape, cx) = (ShapeId(I64.0 + 1), &mut fixture.cx());
-    let value = from_json(cx, shape, text, Boundary::Call, "it").map_err(|trap| trap.to_string())?;
+    let value = from_json(cx, shape, text, Boundary::Call, &"it").map_err(|trap| trap.to_string())?;
     let written = to_json(cx, shape, value, Boundary::Call, "it").unwrap();
     assert_eq!(fixture.heap.audit(if repr.is_cell() { core::slice::from_ref(&value) } else { &[] }), Ok(()));
     Ok(written)

@@ -9,7 +9,7 @@ use ephapax_runtime::source::Span;
 use super::{Expected, Inference, Reason};
 use crate::{
     check::{
-        Checked, Kind,
+        Checked, UnitKind,
         environment::{Entry, ModuleId, Namespace, Resolution, Signature, Visibility},
         pass::Pass,
         solver::Ty,
@@ -18,7 +18,7 @@ use crate::{
     typed::{Binder, ExprId, ExprKind, FunctionId, Global, GlobalId, LocalId, Statement, TypeId},
 };
 
-pub fn check_input(pass: &mut Pass, kind: Kind, checked: &mut Checked) {
+pub fn check_input(pass: &mut Pass, kind: UnitKind, checked: &mut Checked) {
     let Some(tree) = pass.env.modules[ModuleId::TOP].tree.clone() else { return };
     if tree.statements.is_empty() && tree.result.is_none() {
         return;
@@ -31,7 +31,7 @@ pub fn check_input(pass: &mut Pass, kind: Kind, checked: &mut Checked) {
     }
     let file = &pass.sources[pass.env.modules[ModuleId::TOP].file];
     let span = Span::new(file.start, file.end());
-    let name = if kind == Kind::Input { "input" } else { "main" };
+    let name = if kind == UnitKind::Input { "input" } else { "main" };
     let function = pass.add_thunk(name.into(), span, TypeId::ERROR, Signature::default());
     (checked.run, checked.has_value) = (Some(function), tree.result.is_some());
     while pass.stop.is_none() {
@@ -44,13 +44,13 @@ pub fn check_input(pass: &mut Pass, kind: Kind, checked: &mut Checked) {
 }
 
 impl Inference<'_, '_> {
-    fn input(mut self, kind: Kind, span: Span, bindings: &mut Vec<GlobalId>) -> Vec<FunctionId> {
+    fn input(mut self, kind: UnitKind, span: Span, bindings: &mut Vec<GlobalId>) -> Vec<FunctionId> {
         let tree = self.tree;
         let params = self.parameters(&[], &[], span);
         let result =
             Expected { ty: if tree.result.is_some() { self.owned() } else { Ty::UNIT }, reason: Reason::Unstated };
         let binds = tree.statements.iter().any(|statement| matches!(statement, ast::Statement::Let { .. }));
-        self.exit = (kind == Kind::Expression || !binds).then(|| self.exit_to(result, false));
+        self.exit = (kind == UnitKind::Expression || !binds).then(|| self.exit_to(result, false));
         // Each statement, with the names that it binds.
         let mut steps: Vec<(Statement, Vec<(Symbol, LocalId)>)> = Vec::new();
         for statement in &tree.statements {
@@ -74,7 +74,7 @@ impl Inference<'_, '_> {
             statements.push(statement);
             for (name, local) in names {
                 let exactly_once = self.body.locals[local].binder == Binder::ExactlyOnce;
-                if kind == Kind::Input
+                if kind == UnitKind::Input
                     || (declares_functions && !exactly_once && self.pass.is_unrestricted(self.body.locals[local].ty))
                 {
                     let (global, fill) = self.promote(name, local);

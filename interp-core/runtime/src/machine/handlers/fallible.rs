@@ -8,7 +8,7 @@ use crate::{
         value::{CellLayout, PRODUCT_TOLERANCE, Storage, is_immediate, tagged},
     },
     execution::{Context, Trap},
-    machine::cpu::{Cpu, Flow, Exit},
+    machine::cpu::{Cpu, Exit, Flow},
 };
 
 macro_rules! fallible {

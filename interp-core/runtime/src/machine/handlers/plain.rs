@@ -7,7 +7,7 @@ use crate::{
         value::{payload, tagged},
     },
     heap::layout::{SMALL_MAX, record_size},
-    machine::cpu::{Cpu, Flow, Exit},
+    machine::cpu::{Cpu, Exit, Flow},
     machine::raw,
 };
 

@@ -3,8 +3,12 @@
 //! No path is kept while all goes well. The frames on the reader's or the writer's stack already say which part of each
 //! value it is in, and each becomes a segment, such as `.items` or `[2]`.
 
-use alloc::{boxed::Box, format, string::String};
-use core::fmt::Write;
+use alloc::{
+    boxed::Box,
+    format,
+    string::{String, ToString},
+};
+use core::fmt::{Display, Write};
 
 use crate::{
     bytecode::{Style, VariantShape},
@@ -21,12 +25,12 @@ pub(super) struct JsonPath(String);
 impl JsonPath {
     /// The error for `problem`. `segment` is asked to add each of the `depth` steps from `root`.
     pub(super) fn error(
-        root: &str,
+        root: &dyn Display,
         depth: u32,
         mut segment: impl FnMut(&mut JsonPath, u32),
         problem: &str,
     ) -> Box<Trap> {
-        let mut path = JsonPath(root.into());
+        let mut path = JsonPath(root.to_string());
         let head = depth.min(SEGMENTS / 2);
         let tail = depth.saturating_sub(SEGMENTS / 2).max(head);
         (0..head).for_each(|level| segment(&mut path, level));

@@ -12,6 +12,7 @@
 //! that an error names: `.items[1].cents`.
 
 use alloc::{format, string::String};
+use core::fmt::Display;
 
 use super::{
     Boundary, NON_FINITE,
@@ -36,7 +37,13 @@ use crate::{
 
 /// The value that JSON text describes. If the text does not fit the shape, the
 /// [`Conversion`](crate::execution::Trap::Conversion) names the path from `root`, such as `argument 1`.
-pub fn from_json(cx: &mut Context, shape: ShapeId, text: &str, boundary: Boundary, root: &str) -> Fallible<u64> {
+pub fn from_json(
+    cx: &mut Context,
+    shape: ShapeId,
+    text: &str,
+    boundary: Boundary,
+    root: &dyn Display,
+) -> Fallible<u64> {
     let mut reader = TypedReader { lexer: Lexer::new(text), boundary, stack: WorkStack::new() };
     let memory = cx.memory();
     let problem = match reader.read(cx, shape) {

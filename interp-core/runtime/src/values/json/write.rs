@@ -260,7 +260,7 @@ impl<'a> JsonWriter<'a> {
                 _ => path.index((next - 1).into()),
             }
         };
-        JsonPath::error(self.root, self.stack.depth(memory), segment, problem)
+        JsonPath::error(&self.root, self.stack.depth(memory), segment, problem)
     }
 }
 

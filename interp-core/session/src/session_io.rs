@@ -5,14 +5,14 @@ use ephapax_runtime::execution;
 use super::{Failure, FailureKind, Interrupt, Io, Stream};
 
 /// The stages know only that they were interrupted. This remembers why.
-pub struct Watch<'a> {
+pub struct SessionIo<'a> {
     io: &'a mut dyn Io,
     pub reason: Interrupt,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> SessionIo<'a> {
     pub fn new(io: &'a mut dyn Io) -> Self {
-        Watch { io, reason: Interrupt::TimeLimit }
+        SessionIo { io, reason: Interrupt::TimeLimit }
     }
 
     pub fn should_stop(&mut self) -> bool {
@@ -24,7 +24,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-impl execution::Io for Watch<'_> {
+impl execution::Io for SessionIo<'_> {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
         self.io.write(stream, bytes);
     }
