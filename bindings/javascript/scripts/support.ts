@@ -10,7 +10,7 @@ import type { LaunchOptions } from "@playwright/test";
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 export const WORKSPACE = resolve(PACKAGE, "../..");
 
-/** How host/build.rs builds the guest for a release. A test holds the two together. */
+/** How host/build/guest.rs builds the guest for a release. A test holds the two together. */
 export const GUEST_PROFILE = [
   "inherits='release'",
   "panic='abort'",

@@ -56,7 +56,9 @@ for (const [name, bundle] of Object.entries(BUNDLERS)) {
   test(`${name}, for Node`, async () => {
     const root = project(APP);
     await bundle(root, "node");
-    expect(execFileSync(process.execPath, ["--no-warnings", join(root, "out/app.js")], { encoding: "utf8" })).toBe("42\n");
+    expect(execFileSync(process.execPath, ["--no-warnings", join(root, "out/app.js")], { encoding: "utf8" })).toBe(
+      "42\n",
+    );
   });
 
   test(`${name}, for a browser`, async ({ page }) => {

@@ -41,5 +41,5 @@ test("the package is of this release, and its guest is built as the command's is
   const read = (path: string) => readFileSync(join(WORKSPACE, path), "utf8");
   const [, version] = /^version = (".*")$/m.exec(read("Cargo.toml")) ?? [];
   expect(read("bindings/javascript/package.json")).toContain(`"version": ${version}`);
-  for (const setting of GUEST_PROFILE) expect(read("host/build.rs")).toContain(`"${setting}"`);
+  for (const setting of GUEST_PROFILE) expect(read("host/build/guest.rs")).toContain(`"${setting}"`);
 });

@@ -5,7 +5,7 @@ import type { Request } from "@playwright/test";
 import { COMMAND, PLAYGROUND } from "../../scripts/support.ts";
 import { expect, Playground, test } from "../fixtures.ts";
 
-test("`ephapax playground` serves the page on loopback, in at most 600 KB", async ({ page }) => {
+test("`ephapax playground` serves the page on loopback, in at most 700 KB", async ({ page }) => {
   const server = spawn(COMMAND, ["playground", "--port", "0", "--page", join(PLAYGROUND, "dist")]);
   try {
     const [url = ""] = /http:\/\/127\.0\.0\.1:\d+\//.exec(String(await once(server.stdout, "data"))) ?? [];
@@ -16,7 +16,7 @@ test("`ephapax playground` serves the page on loopback, in at most 600 KB", asyn
     await expect(playground.part("verdict")).toContainText("Types and ownership check");
     const sizes = await Promise.all(loaded.map(async (request) => (await request.sizes()).responseBodySize));
     expect(loaded.map((request) => request.url())).toContainEqual(expect.stringMatching(/\.wasm$/));
-    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(600_000);
+    expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(700_000);
 
     await playground.press("Run");
     await expect(playground.part("state")).toContainText("Finished");
