@@ -70,7 +70,6 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn reserve(length: usize) -> *mut u8 {
     MESSAGE.with_borrow_mut(|message| {
-        message.clear();
         message.resize(length, 0);
         message.as_mut_ptr()
     })

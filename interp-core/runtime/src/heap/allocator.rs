@@ -149,6 +149,9 @@ impl Heap {
             return Some(block);
         }
         let batch = LARGEST_BATCH.min((memory.top() - self.start) / BATCH_SHARE);
+        if batch < 2 * size && memory.load::<u64>(USED_BINS) == 0 {
+            return self.raise_top(size);
+        }
         let wanted = if size <= SMALL_MAX { size.max(batch / size * size) } else { size };
         let (block, room) = memory.take_large(size).or_else(|| Some((self.raise_top(wanted)?, wanted)))?;
         let used = wanted.min(room / size * size);

@@ -98,6 +98,11 @@ impl Globals {
         self.roll_back();
     }
 
+    /// Whether there are any [`roots`](Self::roots).
+    pub fn hold_cells(&self) -> bool {
+        self.filled.borrow().iter().any(|&index| self.all[index as usize].counted)
+    }
+
     /// The values that may be cells, without those that came frozen.
     pub fn roots(&self) -> Vec<u64> {
         let filled = self.filled.borrow();

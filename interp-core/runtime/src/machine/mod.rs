@@ -187,7 +187,6 @@ impl Machine {
     /// Forgets all that runs have computed, so that the next one cannot tell that it is not the first.
     pub fn forget(&mut self) {
         self.globals.forget();
-        self.needs_recovery = true;
         self.recover();
     }
 
@@ -242,11 +241,11 @@ impl Machine {
         if failed {
             self.globals.roll_back();
         }
-        match &self.globals.roots()[..] {
+        if !self.globals.hold_cells() {
             // Free lists that earlier runs left would show in the next one's fuel and peak.
-            [] => self.heap.clear(),
-            roots if failed => self.heap.recover(roots),
-            _ => {}
+            self.heap.clear();
+        } else if failed {
+            self.heap.recover(&self.globals.roots());
         }
     }
 

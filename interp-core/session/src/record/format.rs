@@ -18,9 +18,9 @@ use crate::{AmbiguousModule, Failure, FailureKind, File, HostFunction, HostType,
 
 const FORMAT: &str = "ephapax-record";
 const VERSION: u64 = 1;
-/// What new records name as their `release`. Usage is compared only where that is equal, so raise the number after the
-/// `+` when a change to the counting of fuel or memory comes without a new version.
-pub const RELEASE: &str = concat!(env!("CARGO_PKG_VERSION"), "+1");
+/// What new records name as their `release`. Usage is compared only where that is equal, so a change to the counting of
+/// fuel or memory needs a new version.
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// All that a run depended on, and how it ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

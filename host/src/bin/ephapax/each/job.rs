@@ -13,7 +13,7 @@ use super::lines::Batch;
 
 /// A job hands over what it has once it is this large or this old.
 const LARGEST_ANSWER: usize = 1 << 16;
-const OLDEST_ANSWER: Duration = Duration::from_millis(5);
+const OLDEST_ANSWER: Duration = Duration::from_millis(20);
 
 /// What to print for some lines.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 //!
 //! A reader cuts the input into batches, jobs take those from a queue, and this thread prints. Each batch has a channel
 //! of its own for its answers, and a second queue holds those channels in the order of the input. A batch is as many
-//! lines as take about a millisecond: hundreds of quick calls, so that the queues cost little, or a single slow one,
+//! lines as take a few milliseconds: hundreds of quick calls, so that the queues cost little, or a single slow one,
 //! so that every job has work.
 
 mod job;
@@ -35,9 +35,9 @@ use crate::{
 };
 
 /// How many batches each job may be ahead of what is printed, and how many answers of each. This bounds the memory.
-const BATCHES_AHEAD: usize = 8;
+const BATCHES_AHEAD: usize = 4;
 const ANSWERS_AHEAD: usize = 4;
-const BATCH_TIME: Duration = Duration::from_millis(1);
+const BATCH_TIME: Duration = Duration::from_millis(4);
 const MOST_LINES: usize = 1024;
 
 const ONE_ON_EACH_LINE: &str = "--each takes one JSON value on each line";
