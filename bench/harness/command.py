@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import checking, each, instance, recursion, speed, startup, tools
+from . import checking, each, instance, node_calls, recursion, speed, startup, tools
 from .chart import chart
 from .comparisons import means_table
 from .markdown import fill
@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "startup": startup.block,
     "each": each.block,
     "instance": instance.block,
+    "node-calls": node_calls.block,
 }
 
 
@@ -104,8 +105,9 @@ def main() -> None:
     options = parse_options()
     plan = make_plan(options)
     narrowed = options.programs or options.runners or options.cpu_time
-    # The cost of an instance is measured in the library, which an existing binary cannot show.
-    others = [name for name in SECTIONS if not (options.binary and name == "instance")]
+    # These are measured in the libraries, which an existing binary cannot show.
+    left_out = ["instance", "node-calls"] if options.binary else []
+    others = [name for name in SECTIONS if name not in left_out]
     sections = options.sections or ["speed", *([] if options.programs else others)]
     try:
         tools.debian("/usr/bin/time", "time")

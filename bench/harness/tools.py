@@ -56,15 +56,23 @@ def luau() -> Path:
     return cargo_build(BENCH / "luau") / "luau-runner"
 
 
-@functools.cache
-def wasm_peers() -> Command:
+def npm_build(folder: Path) -> Path:
+    """Installs and builds a package, and gives the folder of the results."""
     if not shutil.which("npm"):
-        raise BenchError("wasmoon and QuickJS need Node 20 or later, and npm")
-    folder = BENCH / "node"
+        raise BenchError(f"{folder} needs Node 20 or later, and npm")
     step(["npm", "ci", "--silent"], folder)
     step(["npm", "run", "--silent", "build"], folder)
+    return folder / "dist"
+
+
+@functools.cache
+def node_scripts() -> Path:
+    return npm_build(BENCH / "node")
+
+
+def wasm_peers() -> Command:
     # By default an interpreter's loop, entered once, would stay in V8's slower first tier.
-    return ["node", "--no-liftoff", "--no-wasm-lazy-compilation", folder / "dist" / "run.js"]
+    return ["node", "--no-liftoff", "--no-wasm-lazy-compilation", node_scripts() / "run.js"]
 
 
 @functools.cache

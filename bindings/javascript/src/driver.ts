@@ -1,17 +1,13 @@
-// Carries one guest through a compilation or a run, by answering each of its pauses.
+// Carries a guest through one run, by answering each of its pauses.
 
+import { compile, modulesReply, nameOf } from "./compile.ts";
 import { HandleTable } from "./host.ts";
 import { RunIo } from "./io.ts";
-import {
-  bytesOf,
-  type CompileOptions,
-  resolveLimits,
-  type RunOptions,
-  type Source,
-  type StepOptions,
-} from "./options.ts";
+import { type CompileOptions, type Limits, resolveLimits, type RunOptions, type StepOptions } from "./options.ts";
+import { Lease, pool } from "./pool.ts";
 import type { Report } from "./results.ts";
-import { Guest, withinStack } from "./wire/guest.ts";
+import { Fiber } from "./scheduler.ts";
+import type { Guest } from "./wire/guest.ts";
 import * as json from "./wire/json.ts";
 import {
   expect,
@@ -21,124 +17,185 @@ import {
   type Outcome,
   type Pause,
   type Reply,
-  type Response,
   type Run,
 } from "./wire/protocol.ts";
 
-/** A session would not survive running out of stack, so it keeps to what fits even in a browser's worker. */
-const SESSION_NESTING = 256;
-
 /** What a run does, and what becomes of its value. */
-export type Job = Pick<Run, "task" | "delivery"> & Partial<Pick<Run, "argv">>;
+export type Job = Pick<Run, "task" | "delivery">;
+
+export const MAIN: Job = { task: { tag: "Main", value: null }, delivery: { tag: "Report", value: null } };
+
+/** Where a run's code is: in a session's own guest, or still to be loaded or compiled in one from the pool. */
+export type Code =
+  | { guest: Guest; handles: HandleTable }
+  | { module: WebAssembly.Module; program: Exported }
+  | { module: WebAssembly.Module; file: File; goal: Goal };
+
+export interface Ending {
+  outcome: Outcome;
+  report: Report;
+  /** The program with what it now shares, after the tasks `Constants` and `Bind`. */
+  exported?: Exported;
+}
 
 export class Driver {
-  readonly handles: HandleTable;
-  #guest: Guest;
+  readonly #options: RunOptions & StepOptions;
+  readonly #limits: Limits;
+  readonly #argv: string[];
+  /** These are set only when they are needed, so that a run which waits to start costs little. */
+  #fiber!: Fiber;
+  #guest!: Guest;
+  #io!: RunIo;
+  #handles!: HandleTable;
 
   constructor(
-    readonly module: WebAssembly.Module,
-    public setup: CompileOptions,
+    readonly code: Code,
+    readonly setup: CompileOptions,
+    options: RunOptions & StepOptions,
   ) {
-    this.handles = new HandleTable(setup.host?.maxHandles);
-    this.#guest = new Guest(module);
+    this.#options = { ...options };
+    this.#limits = resolveLimits(setup.limits, options.limits);
+    this.#argv = options.args ? [nameOf(setup), ...options.args] : [];
   }
 
-  file(source: Source): File {
-    return { name: this.setup.name ?? "main.eph", bytes: bytesOf(source) };
+  /** Call it once. */
+  run(job: Job): Promise<Ending> {
+    const { code } = this;
+    const program = "program" in code ? code.program : undefined;
+    this.#fiber = new Fiber("module" in code ? new Lease(code.module, program, this.#limits.memory) : undefined);
+    return this.#fiber.resume(this.#options.signal).then(() => this.#start(job));
   }
 
-  /** Replaces whatever the guest held. */
-  compile(source: Source, goal: Goal): Response {
-    const { host, limits } = this.setup;
-    const functions = Object.entries(host?.functions ?? {}).map(([name, { signature }]) => ({ name, signature }));
-    const offer = { functions, types: host?.types ?? [], colour: false, bare_floats: true };
-    const io = new RunIo(resolveLimits(limits).time);
-    return withinStack((maxNesting) => {
-      if (this.#guest.failed) this.#guest = new Guest(this.module);
-      const environment = { ...offer, max_nesting: goal.tag === "Interactive" ? SESSION_NESTING : maxNesting };
-      let response = this.#guest.send({ tag: "Compile", value: { file: this.file(source), goal, environment } }, io);
-      while (response.tag === "Paused" && response.value.tag === "Modules") {
-        response = this.#guest.send({ tag: "Reply", value: this.#modules(response.value.value) }, io);
-      }
-      return response;
-    });
-  }
-
-  export(): Exported {
-    return expect("Exported", this.#guest.send({ tag: "Export", value: null }));
-  }
-
-  /** Takes the program for one run with these options. */
-  load(exported: Exported, options: RunOptions): void {
-    expect("Ready", this.#guest.load(exported, resolveLimits(this.setup.limits, options.limits).memory));
-  }
-
-  async run(job: Job, options: RunOptions & StepOptions): Promise<{ outcome: Outcome; report: Report }> {
-    const { time, ...limits } = resolveLimits(this.setup.limits, options.limits);
-    const argv = job.argv ?? (options.args ? [this.file("").name, ...options.args] : []);
-    const io = new RunIo(time, options);
-    const slice = io.nextSlice();
-    const unrestrictedBefore = this.handles.unrestricted();
+  async #start(job: Job): Promise<Ending> {
+    const { code } = this;
+    let kept: unknown[] | undefined;
     let outcome: Outcome | undefined;
+    let exported: Exported | undefined;
     try {
-      let response = this.#guest.send({ tag: "Run", value: { ...job, limits, argv, slice, fresh: false } }, io);
-      while (response.tag === "Paused") {
-        const reply = await this.#answer(response.value, io, options);
-        response = this.#guest.send({ tag: "Reply", value: reply }, io);
+      if (this.#options.signal?.aborted) return cancelledBeforeStart();
+      this.#handles = "handles" in code ? code.handles : new HandleTable(this.setup.host?.maxHandles);
+      this.#guest = "guest" in code ? code.guest : (this.#fiber.lease as Lease).open();
+      const compiled = "file" in code ? compile(this.#guest, code.file, code.goal, this.setup) : undefined;
+      if (compiled && compiled.tag !== "Compiled") return endingOf(expect("Done", compiled));
+
+      const unrestrictedBefore = "handles" in code ? this.#handles.unrestricted() : [];
+      const changesProgram = job.task.tag === "Constants" || job.task.tag === "Bind";
+      if (changesProgram) this.#guest.program = undefined;
+      kept = [];
+      outcome = await this.#exchange(job);
+      if (outcome.interactive) {
+        // A session keeps its unrestricted handles until it closes, but for those of an input that failed.
+        kept = [...outcome.interactive.handles, ...(outcome.error ? unrestrictedBefore : this.#handles.unrestricted())];
       }
-      outcome = expect("Done", response);
+      if (changesProgram && !outcome.error) exported = this.#guest.export();
     } finally {
-      // A session keeps its unrestricted handles until it closes, but for those of an input that failed.
-      const unrestricted = outcome?.error ? unrestrictedBefore : this.handles.unrestricted();
-      await this.handles.releaseExcept(outcome?.interactive ? [...outcome.interactive.handles, ...unrestricted] : []);
+      if (this.#fiber.lease) pool.release(this.#fiber.lease, outcome?.usage.peak_memory ?? 0);
+      this.#fiber.suspend();
+      if (kept && this.#handles.size > 0) await this.#handles.releaseExcept(kept);
     }
-    io.rethrow();
-    return { outcome, report: reportOf(outcome, io.captured) };
+    this.#io.rethrow();
+    return { outcome, report: reportOf(outcome, this.#io.captured), exported };
   }
 
-  async #answer(pause: Pause, io: RunIo, { onStep }: StepOptions): Promise<Reply> {
-    if (pause.tag === "Modules") return this.#modules(pause.value);
-    await io.yieldThread();
-    let reply: Reply | undefined;
-    if (io.interrupted()) {
-      reply = undefined;
-    } else if (pause.tag === "Slice") {
-      reply = io.afterSlice(pause.value);
-    } else if (pause.tag === "Step") {
-      const [sample, frames] = pause.value;
-      const choice = await io.wait(
-        (async () => onStep?.({ ...sample, frames }))().catch((error: unknown) => io.fail(error)),
-      );
-      if (!io.interrupted()) reply = { tag: choice === "step" ? "Continue" : "Finish", value: null };
-    } else {
-      reply = await io.wait(this.#serve(pause, io).catch(failureOf));
+  async #exchange({ task, delivery }: Job): Promise<Outcome> {
+    const io = (this.#io = new RunIo(this.#limits.time, this.#options));
+    const fresh = "program" in this.code;
+    const run = { task, delivery, limits: this.#limits, argv: this.#argv, slice: io.nextSlice(), fresh };
+    let response = this.#guest.send({ tag: "Run", value: run }, io);
+    while (response.tag === "Paused") {
+      if (this.#fiber.shouldYield) await io.untimed(this.#fiber.yield());
+      const answer = io.interrupted() ? undefined : this.#answer(response.value);
+      const reply = answer instanceof Promise ? await this.#wait(answer) : answer;
+      const value = reply ?? { tag: "Interrupt", value: io.interrupted() ?? "cancelled" };
+      response = this.#guest.send({ tag: "Reply", value }, io);
     }
-    return reply ?? { tag: "Interrupt", value: io.interrupted() ?? "cancelled" };
+    return expect("Done", response);
   }
 
-  async #serve(pause: Extract<Pause, { tag: "Input" | "HostCall" }>, io: RunIo): Promise<Reply> {
-    if (pause.tag === "Input") return { tag: "Input", value: await io.read() };
-    const context = { handles: this.handles.forCall(io.signal), signal: io.signal };
-    const [name, callee] = Object.entries(this.setup.host?.functions ?? {})[pause.value.function] ?? [];
-    const result: unknown = await callee?.call(json.parse(pause.value.args) as unknown[], context);
-    const root = `host function \`${name}\` gave a wrong result`;
-    return { tag: "Return", value: json.stringify(result, root, { bareFloats: true }) };
+  /** No reply means that the run is interrupted. */
+  #answer(pause: Pause): Reply | Promise<Reply | undefined> {
+    const io = this.#io;
+    switch (pause.tag) {
+      case "Modules":
+        return modulesReply(pause.value, this.setup);
+      case "Slice":
+        return io.afterSlice(pause.value);
+      case "Input":
+        return io.read().then((value): Reply => ({ tag: "Input", value }), failureOf);
+      case "HostCall":
+        return this.#callHost(pause.value.function, pause.value.args);
+      case "Step": {
+        const [sample, frames] = pause.value;
+        return (async () => this.#options.onStep?.({ ...sample, frames }))().then(
+          (choice) => (io.interrupted() ? undefined : { tag: choice === "step" ? "Continue" : "Finish", value: null }),
+          (error: unknown) => (io.fail(error), undefined),
+        );
+      }
+    }
   }
 
-  #modules(names: string[]): Reply {
-    const modules = new Map(Object.entries(this.setup.modules ?? {}));
-    const files = names.map((name) => {
-      const module = modules.get(name);
-      if (module === undefined) return null;
-      const given = typeof module === "object" && "source" in module ? module : { name: `${name}.eph`, source: module };
-      return { name: given.name, bytes: bytesOf(given.source, `the module ${name}`) };
-    });
-    return { tag: "Modules", value: files };
+  #callHost(index: number, args: string): Reply | Promise<Reply> {
+    const io = this.#io;
+    const [name, callee] = Object.entries(this.setup.host?.functions ?? {})[index] ?? [];
+    const returned = (result: unknown): Reply => {
+      const root = `host function \`${name}\` gave a wrong result`;
+      return { tag: "Return", value: json.stringify(result, root, { bareFloats: true }) };
+    };
+    const context = {
+      handles: this.#handles.forCall(() => io.abandoned),
+      get signal() {
+        return io.signal;
+      },
+    };
+    try {
+      const result = callee?.call(json.parse(args) as unknown[], context);
+      const isAsync = typeof (result as Partial<PromiseLike<unknown>> | null | undefined)?.then === "function";
+      return isAsync ? Promise.resolve(result).then(returned).catch(failureOf) : returned(result);
+    } catch (error) {
+      return failureOf(error);
+    }
+  }
+
+  /** Lets other runs have the thread, and perhaps the guest, until the caller's code has answered. */
+  async #wait(answer: Promise<Reply | undefined>): Promise<Reply | undefined> {
+    this.#fiber.lease?.allowEviction();
+    this.#fiber.suspend();
+    const reply = await this.#io.wait(answer);
+    await this.#io.untimed(this.#resume());
+    return reply;
+  }
+
+  async #resume(): Promise<void> {
+    const { lease } = this.#fiber;
+    await this.#fiber.resume();
+    if (!lease?.evicted) return;
+    lease.evicted = false;
+    this.#guest = lease.open();
+    for (const request of this.#guest.journal?.requests ?? []) {
+      this.#guest.repeat(request);
+      if (this.#fiber.shouldYield) await this.#fiber.yield();
+    }
   }
 }
 
 function failureOf(error: unknown): Reply {
   return { tag: "Fail", value: (error instanceof Error ? error.message : String(error)).toWellFormed() };
+}
+
+/** The one ending that no guest gives, since the run never had one. */
+export function cancelledBeforeStart(): Ending {
+  const message = "interrupted";
+  return endingOf({
+    value: null,
+    result: null,
+    error: { kind: "cancelled", message, text: `Runtime error: ${message}\n`, diagnostics: [], trace: [] },
+    usage: { fuel: 0, peak_memory: 0, peak_depth: 0 },
+    interactive: null,
+  });
+}
+
+function endingOf(outcome: Outcome): Ending {
+  return { outcome, report: reportOf(outcome) };
 }
 
 export function reportOf({ value, result, error, usage }: Outcome, output = { stdout: "", stderr: "" }): Report {

@@ -1,19 +1,27 @@
 // A loaded guest, and all that can be done with it.
 
-import { Driver, reportOf } from "./driver.ts";
+import { accepted, compile, fileOf } from "./compile.ts";
+import { Driver, MAIN } from "./driver.ts";
+import { HandleTable } from "./host.ts";
 import type { CompileOptions, RunOptions, Source, StepOptions } from "./options.ts";
-import { accepted, MAIN, Program } from "./program.ts";
+import { Program } from "./program.ts";
 import { openRecord, type RecordedInputs, replay, type Replay, type ReplayOptions, type RunRecord } from "./record.ts";
 import type { Diagnostic, Inspection, Report } from "./results.ts";
 import { Session } from "./session.ts";
+import { Guest } from "./wire/guest.ts";
 import { expect, type Goal, type Response } from "./wire/protocol.ts";
 
+/** The guest that compiles is kept only while its memory has at most this many bytes. */
+const LARGEST_COMPILER = 64 * 2 ** 20;
+
 export class Ephapax {
-  /** Checking leaves nothing behind, so one instance serves for all of it. */
-  #checker: Driver | undefined;
+  /** It runs nothing, and each compilation replaces all that it held. */
+  readonly #compiler: Guest;
 
   /** Takes the compiled `guest.wasm`. Post `module` to a worker to make another there without loading it again. */
-  constructor(readonly module: WebAssembly.Module) {}
+  constructor(readonly module: WebAssembly.Module) {
+    this.#compiler = new Guest(module);
+  }
 
   /** Checks a program and runs its `main`. A refusal or a runtime error is part of the report. */
   run(source: Source, options: CompileOptions & RunOptions & StepOptions = {}): Promise<Report> {
@@ -40,7 +48,11 @@ export class Ephapax {
 
   /** Compiles a program, to call its functions. Throws an `EphapaxError` if it is refused. */
   compile(source: Source, options: CompileOptions = {}): Program {
-    return new Program(this.module, source, options);
+    HandleTable.checkCapacity(options.host?.maxHandles);
+    return this.#withCompiler((guest) => {
+      const response = compile(guest, fileOf(source, options), { tag: "Library", value: null }, options);
+      return new Program(this.module, expect("Compiled", accepted(response)), guest.export(), options);
+    });
   }
 
   session(options: CompileOptions = {}): Session {
@@ -58,15 +70,21 @@ export class Ephapax {
   }
 
   async #runOnce(source: Source, goal: Goal, options: CompileOptions & RunOptions & StepOptions): Promise<Report> {
-    const driver = new Driver(this.module, options);
-    const response = driver.compile(source, goal);
-    if (response.tag !== "Compiled") return reportOf(expect("Done", response));
-    return (await driver.run(MAIN, options)).report;
+    const file = fileOf(source, options);
+    // The run may start later, when the caller has put other bytes there.
+    if (typeof source !== "string") file.bytes = new Uint8Array(file.bytes);
+    return (await new Driver({ module: this.module, file, goal }, { ...options }, options).run(MAIN)).report;
   }
 
   #analyse(source: Source, goal: Goal, options: CompileOptions): Response {
-    this.#checker ??= new Driver(this.module, options);
-    this.#checker.setup = options;
-    return this.#checker.compile(source, goal);
+    return this.#withCompiler((guest) => compile(guest, fileOf(source, options), goal, options));
+  }
+
+  #withCompiler<T>(work: (guest: Guest) => T): T {
+    try {
+      return work(this.#compiler);
+    } finally {
+      if (this.#compiler.size > LARGEST_COMPILER) this.#compiler.discard();
+    }
   }
 }

@@ -45,7 +45,15 @@ export class HandleTable implements Handles {
   #next = 1;
 
   constructor(readonly capacity = 1024) {
+    HandleTable.checkCapacity(capacity);
+  }
+
+  static checkCapacity(capacity = 0): void {
     if (!(capacity >= 0)) throw new RangeError(`maxHandles must be a count, not ${capacity}`);
+  }
+
+  get size(): number {
+    return this.#held.size;
   }
 
   add<T>(type: HandleType<T>, value: T): number {
@@ -70,10 +78,10 @@ export class HandleTable implements Handles {
   }
 
   /** For one host call. If the run ends while that is pending, a value that it adds late is released at once. */
-  forCall(runEnded: AbortSignal): Handles {
+  forCall(runEnded: () => boolean): Handles {
     return {
       add: (type, value) => {
-        if (!runEnded.aborted) return this.add(type, value);
+        if (!runEnded()) return this.add(type, value);
         releaseUnheld(type, value);
         return 0;
       },

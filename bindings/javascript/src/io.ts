@@ -1,25 +1,26 @@
 // The input, output, clock and cancellation of one run.
 
-import { nextTask } from "./platform.ts";
+import { onAbort } from "./platform.ts";
 import { bytesOf, type RunOptions, type Source } from "./options.ts";
 import type { Stream } from "./results.ts";
 import type { GuestIo } from "./wire/guest.ts";
 import type { Interrupt, Reply, Sample } from "./wire/protocol.ts";
 
-/** The milliseconds for which a run may keep its thread before it lets other tasks in. */
-const TURN = 8;
-/** The most fuel between two chances to let other tasks in: a few milliseconds' worth. */
-const SLICE = 2_000_000;
+/** The most fuel between two chances to let other tasks in: under 8 ms, even in the slowest built-ins. */
+const SLICE = 200_000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 const INPUT_CHUNK = 2 ** 16;
 
+/** The guest writes whole characters, so it keeps no state and all runs can share it. */
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
 export class RunIo implements GuestIo {
   readonly captured = { stdout: "", stderr: "" };
-  readonly #decoders = { stdout: decoder(), stderr: decoder() };
-  readonly #input: AsyncGenerator<Uint8Array, undefined>;
-  readonly #deadline: number;
-  readonly #stopped = new AbortController();
-  #turnEnd = performance.now() + TURN;
+  /** Whether `wait` gave up. */
+  abandoned = false;
+  #deadline: number;
+  #input: AsyncGenerator<Uint8Array, undefined> | undefined;
+  #stopped: AbortController | undefined;
   #fault: { error: unknown } | undefined;
 
   constructor(
@@ -27,11 +28,10 @@ export class RunIo implements GuestIo {
     readonly options: RunOptions = {},
   ) {
     this.#deadline = performance.now() + (time ?? Infinity);
-    this.#input = chunksOf(options.stdin ?? "");
   }
 
   write(stream: Stream, bytes: Uint8Array): void {
-    const text = this.#decoders[stream].decode(bytes, { stream: true });
+    const text = decoder.decode(bytes);
     const { onOutput } = this.options;
     if (onOutput) this.guard(() => onOutput(text, stream));
     else this.captured[stream] += text;
@@ -44,6 +44,7 @@ export class RunIo implements GuestIo {
 
   /** No bytes mean the end. */
   async read(): Promise<Uint8Array> {
+    this.#input ??= chunksOf(this.options.stdin ?? "");
     return (await this.#input.next()).value ?? new Uint8Array();
   }
 
@@ -77,46 +78,43 @@ export class RunIo implements GuestIo {
     return reason ? { tag: "Interrupt", value: reason } : { tag: "ContinueFor", value: this.nextSlice(sample) };
   }
 
-  /** Call it at each pause. It lets other tasks in, if the run has had the thread for its turn. */
-  async yieldThread(): Promise<void> {
-    if (performance.now() < this.#turnEnd) return;
-    await nextTask();
-    this.#turnEnd = performance.now() + TURN;
+  /** Stops the clock while the run waits for its turn. */
+  async untimed(turn: Promise<void>): Promise<void> {
+    const left = this.#deadline - performance.now();
+    await turn;
+    this.#deadline = performance.now() + left;
   }
 
-  /** Aborts when `wait` gives up. */
+  /** Aborts when `wait` gives up. It is made on demand, since that costs as much as a short call. */
   get signal(): AbortSignal {
+    this.#stopped ??= new AbortController();
+    if (this.abandoned) this.#stopped.abort();
     return this.#stopped.signal;
   }
 
-  /** Waits for the work, unless the run is cancelled or out of time first. */
-  async wait<T>(work: Promise<T>): Promise<T | undefined> {
-    const { signal } = this.options;
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let check = () => {};
-    const interruption = new Promise<undefined>((resolve) => {
-      check = () => {
+  /** Waits for work that never rejects, unless the run is cancelled or out of time first. */
+  wait<T>(work: Promise<T>): Promise<T | undefined> {
+    return new Promise((resolve) => {
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      const end = (result?: T) => {
+        clearTimeout(timer);
+        unlisten?.();
+        resolve(result);
+      };
+      const check = () => {
         if (!this.interrupted()) {
-          timer = setTimeout(check, Math.min(this.#deadline - performance.now(), LONGEST_TIMER));
+          timer = setTimeout(check, Math.min(Math.ceil(this.#deadline - performance.now()), LONGEST_TIMER));
           return;
         }
-        this.#stopped.abort();
-        resolve(undefined);
+        this.abandoned = true;
+        this.#stopped?.abort();
+        end();
       };
+      const unlisten = onAbort(this.options.signal, check);
+      check();
+      void work.then(end);
     });
-    signal?.addEventListener("abort", check);
-    check();
-    try {
-      return await Promise.race([work, interruption]);
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", check);
-    }
   }
-}
-
-function decoder(): TextDecoder {
-  return new TextDecoder("utf-8", { ignoreBOM: true });
 }
 
 /** Never an empty one, and none so large that the guest would hold much outside its memory limit. */

@@ -17,7 +17,7 @@ export interface Limits {
   fuel: number | null;
   /** Bytes printed, with the text of the value. */
   output: number | null;
-  /** Milliseconds, pauses included. Compiling gets as many again. */
+  /** Milliseconds, with waits for the host but not for a turn. Compiling gets as many again. */
   time: number | null;
 }
 
@@ -61,7 +61,8 @@ export interface StepOptions {
 const MOST_MEMORY = 2047 * 2 ** 20;
 
 /** Later layers win. A limit that is `undefined` is not lifted, and a misspelt one is not ignored. */
-export function resolveLimits(...layers: (Partial<Limits> | undefined)[]): Limits {
+export function resolveLimits(...layers: (Partial<Limits> | undefined)[]): Readonly<Limits> {
+  if (!layers.some(Boolean)) return DEFAULT_LIMITS;
   const limits = { ...DEFAULT_LIMITS };
   for (const [name, limit] of layers.flatMap((layer) => Object.entries<number | null | undefined>(layer ?? {}))) {
     if (!Object.hasOwn(limits, name)) throw new TypeError(`there is no limit named ${name}`);

@@ -1,68 +1,100 @@
 // A program that is compiled once and run many times.
 
-import { Driver, type Job } from "./driver.ts";
-import type { CompileOptions, RunOptions, Source } from "./options.ts";
+import { cancelledBeforeStart, Driver, type Ending, type Job, MAIN } from "./driver.ts";
+import { type CompileOptions, DEFAULT_LIMITS, resolveLimits, type RunOptions } from "./options.ts";
+import { onAbort } from "./platform.ts";
 import { type Diagnostic, EphapaxError, type Report } from "./results.ts";
 import * as json from "./wire/json.ts";
-import { expect, type Exported, type Response } from "./wire/protocol.ts";
+import type { Compiled, Exported } from "./wire/protocol.ts";
 
-export const MAIN: Job = { task: { tag: "Main", value: null }, delivery: { tag: "Report", value: null } };
+const OMIT: Job["delivery"] = { tag: "Omit", value: null };
 
-/** Throws the failure, if compiling ended in one. */
-export function accepted(response: Response): Response {
-  if (response.tag === "Done" && response.value.error) throw new EphapaxError(response.value.error);
-  return response;
-}
-
-/** Each run has a fresh instance of the guest, so runs share nothing and may overlap. */
+/** It never changes. Its runs may overlap, and none can tell that there were others. */
 export class Program {
   /** The names that `call` takes. */
   readonly functions: readonly string[];
   readonly warnings: readonly Diagnostic[];
-  readonly #module: WebAssembly.Module;
   readonly #setup: CompileOptions;
-  readonly #exported: Exported;
+  readonly #compiled: Compiled;
+  /** Calls that wait for the constants hold this too, and so get the program that has them. */
+  readonly #code: { module: WebAssembly.Module; program: Exported };
+  #hasConstants = false;
+  #computingConstants: Promise<void> | undefined;
 
   /** Use `Ephapax.compile`. */
-  constructor(module: WebAssembly.Module, source: Source, setup: CompileOptions) {
-    const driver = new Driver(module, setup);
-    const compiled = expect("Compiled", accepted(driver.compile(source, { tag: "Library", value: null })));
+  constructor(module: WebAssembly.Module, compiled: Compiled, program: Exported, setup: CompileOptions) {
     this.functions = compiled.functions;
     this.warnings = compiled.warnings;
-    this.#module = module;
     this.#setup = setup;
-    this.#exported = driver.export();
+    this.#compiled = compiled;
+    this.#code = { module, program };
   }
 
   /** Runs `main`. A runtime error is part of the report. */
-  run(options: RunOptions = {}): Promise<Report> {
-    return this.#execute(MAIN, options);
+  async run(options: RunOptions = {}): Promise<Report> {
+    return (await this.#execute(MAIN, options)).report;
   }
 
   /** Calls a function with JSON values and gives its result, or rejects with an `EphapaxError`. */
   async call(name: string, args: unknown[] = [], options: RunOptions = {}): Promise<unknown> {
-    const { error, result } = await this.#execute(
-      { task: callOf(name, args), delivery: { tag: "Omit", value: null } },
-      options,
-    );
-    if (error) throw new EphapaxError(error);
-    return result;
+    const { report } = await this.#execute({ task: taskOf("Call", name, args), delivery: OMIT }, options);
+    if (report.error) throw new EphapaxError(report.error);
+    return report.result;
   }
 
   /** As `call`, but gives the whole report, whether or not the call failed. */
   async report(name: string, args: unknown[] = [], options: RunOptions = {}): Promise<Report> {
-    return this.#execute({ ...MAIN, task: callOf(name, args) }, options);
+    return (await this.#execute({ task: taskOf("Call", name, args), delivery: MAIN.delivery }, options)).report;
   }
 
-  async #execute(job: Job, options: RunOptions): Promise<Report> {
-    const driver = new Driver(this.#module, this.#setup);
-    driver.load(this.#exported, options);
-    return (await driver.run(job, options)).report;
+  /**
+   * Gives a function its last arguments once, such as a price list. Calls of the new program pass only the others, and
+   * share these at no cost in their size. They replace any data that the function had.
+   */
+  async withData(name: string, data: unknown[]): Promise<Program> {
+    const exported = exportOf(await this.#execute({ task: taskOf("Bind", name, data), delivery: OMIT }, {}));
+    const program = new Program(this.#code.module, this.#compiled, exported, this.#setup);
+    program.#hasConstants = true;
+    return program;
+  }
+
+  #execute(job: Job, options: RunOptions): Promise<Ending> {
+    if (options.signal?.aborted) return Promise.resolve(cancelledBeforeStart());
+    const driver = new Driver(this.#code, this.#setup, options);
+    return this.#hasConstants ? driver.run(job) : this.#constants(options.signal).then(() => driver.run(job));
+  }
+
+  /** Waits until the constants are computed, or the signal aborts. */
+  #constants(signal: AbortSignal | undefined): Promise<void> {
+    const computed = (this.#computingConstants ??= this.#computeConstants().finally(() => {
+      this.#computingConstants = undefined;
+    }));
+    if (!signal) return computed;
+    return new Promise((resolve, reject) => {
+      const unlisten = onAbort(signal, resolve);
+      computed.finally(unlisten).then(resolve, reject);
+    });
+  }
+
+  async #computeConstants(): Promise<void> {
+    // No signal reaches this run, so some limit must end it.
+    const { fuel, time } = resolveLimits(this.#setup.limits);
+    const limits = { fuel: fuel === null && time === null ? DEFAULT_LIMITS.fuel : fuel };
+    const driver = new Driver(this.#code, this.#setup, { limits });
+    this.#code.program = exportOf(await driver.run({ task: { tag: "Constants", value: null }, delivery: OMIT }));
+    this.#hasConstants = true;
   }
 }
 
-function callOf(name: string, args: unknown[]): Job["task"] {
+function taskOf(tag: "Call" | "Bind", name: string, args: unknown[]): Job["task"] {
   if (!Array.isArray(args)) throw new TypeError("the arguments must be an array");
-  const texts = Array.from(args, (arg, index) => json.stringify(arg, `argument ${index + 1}`));
-  return { tag: "Call", value: { name, args: texts } };
+  const texts: string[] = [];
+  for (const arg of args) texts.push(json.stringify(arg, `argument ${texts.length + 1}`));
+  return { tag, value: { name, args: texts } };
+}
+
+function exportOf({ outcome, exported }: Ending): Exported {
+  if (outcome.error) throw new EphapaxError(outcome.error);
+  if (!exported) throw new Error("the guest exported no program");
+  return exported;
 }

@@ -4,6 +4,7 @@ import { reportOf } from "./driver.ts";
 import { RunIo } from "./io.ts";
 import { bytesOf, resolveLimits, type RunOptions } from "./options.ts";
 import type { Report } from "./results.ts";
+import { Fiber } from "./scheduler.ts";
 import { Guest, StackOverflow, withinStack } from "./wire/guest.ts";
 import * as json from "./wire/json.ts";
 import type * as wire from "./wire/protocol.ts";
@@ -47,6 +48,17 @@ export function openRecord(module: WebAssembly.Module, record: RunRecord): { gue
 }
 
 export async function replay(module: WebAssembly.Module, record: RunRecord, options: ReplayOptions): Promise<Replay> {
+  const fiber = new Fiber();
+  await fiber.resume();
+  return replayOn(fiber, module, record, options).finally(() => fiber.suspend());
+}
+
+async function replayOn(
+  fiber: Fiber,
+  module: WebAssembly.Module,
+  record: RunRecord,
+  options: ReplayOptions,
+): Promise<Replay> {
   const output = { stdout: "", stderr: "" };
   const io = new RunIo(resolveLimits({ time: options.time }).time, {
     ...options,
@@ -62,7 +74,7 @@ export async function replay(module: WebAssembly.Module, record: RunRecord, opti
   });
   let response = first;
   while (response.tag === "Paused") {
-    await io.yieldThread();
+    if (fiber.shouldYield) await io.untimed(fiber.yield());
     response = guest.sendReplay({ tag: "Resume", value: io.afterSlice(response.value) }, io);
   }
   io.rethrow();

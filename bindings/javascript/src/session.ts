@@ -1,20 +1,25 @@
 // An interactive session.
 
-import { Driver } from "./driver.ts";
+import { accepted, compile, fileOf } from "./compile.ts";
+import { Driver, MAIN } from "./driver.ts";
+import { HandleTable } from "./host.ts";
 import type { CompileOptions, RunOptions, Source } from "./options.ts";
-import { accepted, MAIN } from "./program.ts";
 import { EphapaxError, type SessionReport } from "./results.ts";
+import { Guest } from "./wire/guest.ts";
 import { expect } from "./wire/protocol.ts";
 
 /** Definitions and bindings accumulate. After any error the session is as it was before that input. */
 export class Session {
-  #driver: Driver | undefined;
+  readonly #setup: CompileOptions;
+  #state: { guest: Guest; handles: HandleTable } | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
   /** Use `Ephapax.session`. */
   constructor(module: WebAssembly.Module, setup: CompileOptions) {
-    this.#driver = new Driver(module, { name: "input", ...setup });
-    expect("Compiled", accepted(this.#driver.compile("", { tag: "Interactive", value: null })));
+    this.#setup = { name: "input", ...setup };
+    this.#state = { guest: new Guest(module), handles: new HandleTable(setup.host?.maxHandles) };
+    const file = fileOf("", this.#setup);
+    expect("Compiled", accepted(compile(this.#state.guest, file, { tag: "Interactive", value: null }, this.#setup)));
   }
 
   /** Adds declarations and bindings, and evaluates the expression after them, if there is one. */
@@ -32,17 +37,17 @@ export class Session {
   /** Releases the handles that the session's bindings hold. */
   close(): Promise<void> {
     return this.#inTurn(async () => {
-      const handles = this.#driver?.handles;
-      this.#driver = undefined;
+      const handles = this.#state?.handles;
+      this.#state = undefined;
       await handles?.releaseExcept([]);
     });
   }
 
   #send(tag: "Input" | "TypeOf", input: Source, options: RunOptions): Promise<SessionReport> {
     return this.#inTurn(async () => {
-      if (!this.#driver) throw new Error("the session is closed");
-      const task = { tag, value: this.#driver.file(input) };
-      const { outcome, report } = await this.#driver.run({ ...MAIN, task }, options);
+      if (!this.#state) throw new Error("the session is closed");
+      const task = { tag, value: fileOf(input, this.#setup) };
+      const { outcome, report } = await new Driver(this.#state, this.#setup, options).run({ ...MAIN, task });
       const { ty = null, defined = [], warnings = [] } = outcome.interactive ?? {};
       return { ...report, type: ty, defined, warnings };
     });

@@ -9,18 +9,26 @@ type ValueOf<C> = C extends Codec<infer T> ? T : never;
 type Variant<Table> = { [Tag in keyof Table]: { tag: Tag; value: ValueOf<Table[Tag]> } }[keyof Table];
 
 class Writer {
-  buffer = new Uint8Array(256);
+  /** V8 keeps an array of up to 64 bytes on its heap, where it costs far less. */
+  buffer = new Uint8Array(64);
   length = 0;
 
-  put(bytes: ArrayLike<number>): void {
-    const end = this.length + bytes.length;
-    if (end > this.buffer.length) {
-      const larger = new Uint8Array(Math.max(end, 2 * this.length));
-      larger.set(this.buffer);
-      this.buffer = larger;
-    }
+  byte(value: number): void {
+    this.#reserve(1);
+    this.buffer[this.length++] = value;
+  }
+
+  put(bytes: Uint8Array): void {
+    this.#reserve(bytes.length);
     this.buffer.set(bytes, this.length);
-    this.length = end;
+    this.length += bytes.length;
+  }
+
+  #reserve(count: number): void {
+    if (this.length + count <= this.buffer.length) return;
+    const larger = new Uint8Array(Math.max(this.length + count, 2 * this.length));
+    larger.set(this.buffer);
+    this.buffer = larger;
   }
 }
 
@@ -46,7 +54,7 @@ function damaged(): never {
 export function encode<T>(codec: Codec<T>, value: T): Uint8Array {
   const out = new Writer();
   codec.write(value, out);
-  return out.buffer.subarray(0, out.length);
+  return out.buffer.slice(0, out.length);
 }
 
 export function decode<T>(codec: Codec<T>, buffer: Uint8Array): T {
@@ -57,13 +65,14 @@ export function decode<T>(codec: Codec<T>, buffer: Uint8Array): T {
 
 /** Seven bits a byte, the lowest first. */
 function unsigned(bits: number): Codec<number> {
+  const most = 2 ** bits - 1;
   return {
     write(value, out) {
-      if (!Number.isInteger(value) || value < 0 || value > 2 ** bits - 1) {
+      if (!Number.isInteger(value) || value < 0 || value > most) {
         throw new RangeError(`${value} is not a whole number from 0 to 2^${bits} - 1`);
       }
-      for (; value >= 128; value = Math.floor(value / 128)) out.put([128 + (value % 128)]);
-      out.put([value]);
+      for (; value >= 128; value = Math.floor(value / 128)) out.byte(128 + (value % 128));
+      out.byte(value);
     },
     read(input) {
       for (let value = 0, scale = 1; ; scale *= 128) {
