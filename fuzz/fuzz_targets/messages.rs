@@ -7,7 +7,7 @@
 mod message;
 
 use ephapax_fuzz::{Silent, bounded, compile, file, request};
-use ephapax_session::{Environment, Goal, HostFunction, Report, Request, Response, Session, Task};
+use ephapax_session::{Batch, Environment, Goal, HostFunction, Report, Request, Response, Run, Session, Task};
 
 const PROGRAM: &[u8] = br#"
 extern "host" { fn ask(question: String): [(I32, Option<String>)] }
@@ -41,8 +41,8 @@ fn session(kind: u8) -> Session {
 fn serve_as_guest(mut session: Session, mut bytes: &[u8]) {
     while let Ok((mut request, rest)) = postcard::take_from_bytes::<Request>(bytes) {
         bytes = rest;
-        if let Request::Run(run) = &mut request {
-            run.limits = bounded(run.limits);
+        if let Request::Run(Run { limits, .. }) | Request::Batch(Batch { limits, .. }) = &mut request {
+            *limits = bounded(*limits);
         }
         let response = session.handle(request, &mut Silent);
         assert!(!matches!(&response, Response::Invalid(why) if why.contains("heap") || why.contains("bytecode")));

@@ -8,7 +8,7 @@ use std::{
 };
 
 use ephapax_runtime::bytecode::Linearity;
-use ephapax_session::{Compiled, Delivery, Goal, Problem, Report, Run, Task};
+use ephapax_session::{Batch, Compiled, Delivery, Goal, Outcome, Problem, Report, Run, Task};
 use futures_lite::future::block_on;
 use serde::de::DeserializeOwned;
 
@@ -148,6 +148,16 @@ impl Instance {
     #[doc(hidden)]
     pub fn execute(&mut self, task: Task, delivery: Delivery) -> Result<Report> {
         block_on(self.execute_in_slices(task, delivery, None))
+    }
+
+    /// Calls a function on each line of JSON, forgetting each call before the next, for as long as the calls succeed
+    /// within `fuel` and neither print nor pause. Their outcomes are those that [`Instance::execute`] would give.
+    #[doc(hidden)]
+    pub fn execute_batch(&mut self, name: &str, lines: String, fuel: u64, delivery: Delivery) -> Result<Vec<Outcome>> {
+        self.connect()?;
+        let limits = self.driver.sandbox.limits;
+        let limits = Limits { fuel: Some(limits.fuel.map_or(fuel, |limit| limit.min(fuel))), ..limits }.into();
+        self.driver.run_batch(Batch { name: name.into(), lines, limits, delivery })
     }
 
     async fn call_in_slices<R: DeserializeOwned>(

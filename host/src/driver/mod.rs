@@ -11,7 +11,8 @@ mod wait;
 use std::sync::Arc;
 
 use ephapax_session::{
-    Compile, Compiled, Delivery, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream, Task,
+    Batch, Compile, Compiled, Delivery, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
+    Task,
 };
 use futures_lite::future::{block_on, yield_now};
 pub use input::Input;
@@ -82,6 +83,15 @@ impl Driver {
         self.io.deadline = self.sandbox.limits.deadline();
         match self.exchange(Request::Export)? {
             Response::Exported(exported) => Ok(exported),
+            other => Err(unexpected(other)),
+        }
+    }
+
+    /// The calls share one time limit.
+    pub fn run_batch(&mut self, batch: Batch) -> Result<Vec<Outcome>> {
+        self.io.deadline = self.sandbox.limits.deadline();
+        match self.exchange(Request::Batch(batch))? {
+            Response::Outcomes(outcomes) => Ok(outcomes),
             other => Err(unexpected(other)),
         }
     }

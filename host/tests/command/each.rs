@@ -98,3 +98,26 @@ fn a_file_that_is_not_json_lines_gets_a_message_that_says_what_it_is() {
     let lists = Folder::with("fn share(xs: [I32]): I32 = List.len(xs)");
     assert_eq!(lists.feed(&RESULTS, b"[1, 2]\n"), printed("2\n"));
 }
+
+#[test]
+fn a_line_among_quick_ones_has_the_report_that_it_has_alone() {
+    let folder = Folder::with(
+        "fn work(n: I32): String =
+  if n == 1 { print(\"loud\") }
+  let length = if n == 2 then 50000 else 100 / n
+  to_string(List.sum(List.range(0, length % 60000))) ++ (if n == 3 then IO.read_all() else \" and more text\")",
+    );
+    let odd = ["0", "1", "2", "3", "\"x\"", "7\r8"];
+    let lines: Vec<&str> = (0..900).map(|at| if at % 50 == 49 { odd[at / 50 % odd.len()] } else { "4" }).collect();
+    for backend in ephapax::Backend::ALL {
+        let each = |input: &str| {
+            let args = ["--call", "work", "--each", "-", "--jobs", "1", "--backend", backend.name(), "main.eph"];
+            let mut reports = reports(&folder.feed(&args, input.as_bytes()));
+            reports.iter_mut().for_each(|report| report["line"] = Value::Null);
+            reports
+        };
+        let kinds = [&odd[..], &["4"]].concat();
+        let (alone, among) = (each(&kinds.join("\n")), each(&lines.join("\n")));
+        assert!(lines.iter().map(|line| &alone[kinds.iter().position(|kind| kind == line).unwrap()]).eq(&among));
+    }
+}

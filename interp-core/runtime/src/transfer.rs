@@ -47,7 +47,7 @@ pub enum RunKind {
 }
 
 /// Reads the arguments that a call gives: all but those that are bound.
-pub(crate) fn arguments(cx: &mut Context, entry: &Entry, args: &[String], delivery: Delivery) -> Fallible<Vec<u64>> {
+pub(crate) fn arguments(cx: &mut Context, entry: &Entry, args: &[&str], delivery: Delivery) -> Fallible<Vec<u64>> {
     let expected = entry.params.len() - entry.bound.len();
     // `f()` is `f(())`.
     let is_unit = entry.params.is_empty() && matches!(args, [only] if only.trim() == "null");
@@ -58,12 +58,7 @@ pub(crate) fn arguments(cx: &mut Context, entry: &Entry, args: &[String], delive
 }
 
 /// Reads the arguments for an entry's last parameters.
-pub(crate) fn last_arguments(
-    cx: &mut Context,
-    entry: &Entry,
-    args: &[String],
-    delivery: Delivery,
-) -> Fallible<Vec<u64>> {
+pub(crate) fn last_arguments(cx: &mut Context, entry: &Entry, args: &[&str], delivery: Delivery) -> Fallible<Vec<u64>> {
     let first = entry.params.len().checked_sub(args.len()).ok_or_else(|| wrong_count(entry, args.len()))?;
     read_arguments(cx, entry, first..entry.params.len(), args, delivery)
 }
@@ -72,7 +67,7 @@ fn read_arguments(
     cx: &mut Context,
     entry: &Entry,
     params: Range<usize>,
-    args: &[String],
+    args: &[&str],
     delivery: Delivery,
 ) -> Fallible<Vec<u64>> {
     let mut values = Vec::with_capacity(entry.params.len());

@@ -6,6 +6,7 @@
 
 extern crate alloc;
 
+mod batch;
 mod compile;
 mod editor;
 mod explain;
@@ -89,6 +90,7 @@ impl Session {
             Request::Complete(prefix) => {
                 Ok(Response::Completions(self.origin.compiler()?.checker.completions(&prefix)))
             }
+            Request::Batch(batch) => self.run_batch(batch, io),
             Request::Run(run) if run.task.compiles() => self.begin_input(run, io),
             Request::Run(run) => self.begin_call(run, io),
         }

@@ -32,6 +32,8 @@ pub enum Request {
     Complete(String),
     /// During a pause, gives a hash of the machine's frames and cells as [`Response::Digest`].
     Digest,
+    /// Makes many quick calls in one message. Gives [`Response::Outcomes`].
+    Batch(Batch),
 }
 
 impl Request {
@@ -58,6 +60,7 @@ pub enum Response {
     Completions(Vec<String>),
     Inspected(Inspection),
     Digest(u64),
+    Outcomes(Vec<Outcome>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,6 +146,18 @@ pub struct Run {
     pub slice: Option<u64>,
     /// Whether to forget the constants that earlier runs computed, so that the run cannot tell that there were any.
     pub fresh: bool,
+}
+
+/// Calls of a function on one argument each, all of them fresh. They go on until one fails, prints or pauses. That one
+/// has no outcome and no effect, so the host can make it again as a [`Run`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub name: String,
+    /// One argument on each line, as JSON.
+    pub lines: String,
+    /// For each call.
+    pub limits: Limits,
+    pub delivery: Delivery,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Drives the machine through one run: starts it, serves its pauses, and ends it in an [`Outcome`].
 
-use alloc::{boxed::Box, format};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use ephapax_runtime::{
     execution::{Fallible, Trap},
@@ -63,7 +63,7 @@ impl Session {
         };
         let active = Box::new(Active { kind, delivery, slice: run.slice, pauses_at_marks: true, input });
         let conditions = Conditions { limits: run.limits, argv: run.argv, delivery, slice: run.slice };
-        match self.machine.start(entry, args, conditions, io) {
+        match self.machine.start(entry, &as_strs(args), conditions, io) {
             Ok(()) => self.advance(active, io),
             Err(trap) => self.finish(*active, argument_failure(*trap, io).into(), io),
         }
@@ -160,6 +160,10 @@ impl Session {
             None => Ok(Response::Done(outcome)),
         }
     }
+}
+
+pub(super) fn as_strs(args: &[String]) -> Vec<&str> {
+    args.iter().map(String::as_str).collect()
 }
 
 /// Why arguments could not be read: they do not fit, or a limit was hit.

@@ -4,7 +4,10 @@ use alloc::string::String;
 
 use ephapax_runtime::machine::Conditions;
 
-use super::{Limits, Outcome, Pause, Reply, Response, Session, SessionIo, State, editor, run::argument_failure};
+use super::{
+    Limits, Outcome, Pause, Reply, Response, Session, SessionIo, State, editor,
+    run::{argument_failure, as_strs},
+};
 
 impl Session {
     /// Serves [`Task::Constants`](super::Task::Constants).
@@ -32,7 +35,8 @@ impl Session {
         conditions: Conditions,
         io: &mut SessionIo,
     ) -> Response {
-        let error = self.machine.bind(entry, args, conditions, io).err().map(|trap| argument_failure(*trap, io));
+        let error =
+            self.machine.bind(entry, &as_strs(args), conditions, io).err().map(|trap| argument_failure(*trap, io));
         Response::Done(Outcome { error, usage: self.machine.usage(), ..Outcome::default() })
     }
 }

@@ -49,6 +49,10 @@ impl GuestLimiter {
                 self.allow_memory(run.limits.memory);
                 self.output_left = run.limits.output.unwrap_or(u64::MAX);
             }
+            Request::Batch(batch) => {
+                self.allow_memory(batch.limits.memory);
+                self.output_left = 0;
+            }
             _ => {}
         }
     }

@@ -109,7 +109,7 @@ impl Machine {
 
     /// Reads JSON texts as the last arguments of the entry of this index, for all its later calls. They replace any
     /// that it had. The values last only until [`forget`](Self::forget), unless they are exported.
-    pub fn bind(&mut self, entry: usize, args: &[String], conditions: Conditions, io: &mut dyn Io) -> Fallible<()> {
+    pub fn bind(&mut self, entry: usize, args: &[&str], conditions: Conditions, io: &mut dyn Io) -> Fallible<()> {
         self.recover();
         self.open(conditions.limits, None);
         let (cx, program, _) = &mut self.parts(io);

@@ -191,7 +191,7 @@ impl Machine {
     }
 
     /// Opens a run of the program's entry of this index, and reads its arguments, which are JSON.
-    pub fn start(&mut self, entry: usize, args: &[String], conditions: Conditions, io: &mut dyn Io) -> Fallible<()> {
+    pub fn start(&mut self, entry: usize, args: &[&str], conditions: Conditions, io: &mut dyn Io) -> Fallible<()> {
         self.recover();
         self.open(conditions.limits, Some(conditions.argv));
         self.start_slice(conditions.slice);

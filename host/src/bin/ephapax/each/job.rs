@@ -1,4 +1,8 @@
 //! One thread of `--each`: it makes the calls of a batch, and writes what is to be printed for them.
+//!
+//! A message to the sandbox costs about as much as a small call. So after a streak of *quick* calls, which succeed on
+//! little fuel and print nothing, the next lines go in one message: as many as the streak is long. The first of them
+//! that is not quick ends the streak, and is called again alone. So a streak wastes at most one quick call.
 
 use std::{
     io::Write,
@@ -7,13 +11,17 @@ use std::{
 };
 
 use crossbeam_channel::Sender;
-use ephapax::{Delivery, Error, FailureKind, Instance, Report, Task};
+use ephapax::{Delivery, Error, Failure, FailureKind, Instance, Outcome, Report, Task};
 
-use super::lines::Batch;
+use super::lines::{Batch, Line};
 
 /// A job hands over what it has once it is this large or this old.
 const LARGEST_ANSWER: usize = 1 << 16;
 const OLDEST_ANSWER: Duration = Duration::from_millis(20);
+
+const QUICK_FUEL: u64 = 20_000;
+const SHORTEST_STREAK: usize = 16;
+const MOST_IN_A_MESSAGE: usize = 128;
 
 /// What to print for some lines.
 #[derive(Default)]
@@ -33,6 +41,8 @@ pub struct Job {
     pub function: String,
     /// Whether to print results in place of reports.
     pub results: bool,
+    /// How many of the last calls were quick.
+    pub streak: usize,
 }
 
 #[derive(serde::Serialize)]
@@ -42,14 +52,18 @@ struct NumberedReport<'a> {
     report: &'a Report,
 }
 
+fn is_quick(Report { outcome, stdout, stderr }: &Report) -> bool {
+    outcome.error.is_none() && outcome.usage.fuel <= QUICK_FUEL && stdout.is_empty() && stderr.is_empty()
+}
+
 impl Job {
     /// Sends the answers of a batch, and says whether they are still wanted.
     pub fn serve(&mut self, batch: &Batch, answers: &Sender<Result<Answer, Error>>) -> bool {
         let (mut answer, mut since) = (Answer::default(), Instant::now());
-        for (number, line) in batch.lines() {
-            let is_array = line.as_ref().is_ok_and(|line| line.starts_with('['));
-            let report = line.map_or_else(|failure| Ok(failure.into()), |line| self.call(line));
-            if let Err(error) = report.and_then(|report| self.write(number, is_array, &report, &mut answer)) {
+        let lines: Vec<Line> = batch.lines().collect();
+        let mut rest = &lines[..];
+        while !rest.is_empty() {
+            if let Err(error) = self.answer_next(&mut rest, &mut answer) {
                 _ = answers.send(Ok(answer)).and_then(|()| answers.send(Err(error)));
                 return false;
             }
@@ -63,10 +77,40 @@ impl Job {
         answers.send(Ok(Answer { ends_batch: true, ..answer })).is_ok()
     }
 
-    fn call(&mut self, line: &str) -> Result<Report, Error> {
+    /// Answers the first few lines, and takes them off.
+    fn answer_next(&mut self, lines: &mut &[Line], answer: &mut Answer) -> Result<(), Error> {
+        let together = if self.streak < SHORTEST_STREAK { 0 } else { self.streak.min(MOST_IN_A_MESSAGE) };
+        let texts: Vec<&str> = lines.iter().take(together).map_while(|(_, text)| text.as_ref().ok().copied()).collect();
+        let quick = if texts.is_empty() { Vec::new() } else { self.call_together(&texts) };
+        let is_cut_short = quick.len() < texts.len();
+        self.streak = if is_cut_short { 0 } else { self.streak + quick.len() };
+        for outcome in quick.into_iter().take(texts.len()) {
+            let Some((number, _)) = lines.split_off_first() else { break };
+            self.write(*number, false, &Report { outcome, ..Report::default() }, answer)?;
+        }
+        if texts.is_empty()
+            && let Some((number, text)) = lines.split_off_first()
+        {
+            let report =
+                text.as_ref().map_or_else(|failure| Ok(Failure::clone(failure).into()), |text| self.call(text))?;
+            self.streak = if is_quick(&report) { self.streak + 1 } else { 0 };
+            self.write(*number, text.as_ref().is_ok_and(|text| text.starts_with('[')), &report, answer)?;
+        }
+        Ok(())
+    }
+
+    /// After an error, such as the second wall's, each line is called alone and gets its own.
+    fn call_together(&mut self, texts: &[&str]) -> Vec<Outcome> {
+        self.instance.execute_batch(&self.function, texts.join("\n"), QUICK_FUEL, self.delivery()).unwrap_or_default()
+    }
+
+    fn call(&mut self, text: &str) -> Result<Report, Error> {
         self.instance.forget();
-        let task = Task::Call { name: self.function.clone(), args: vec![line.into()] };
-        self.instance.execute(task, if self.results { Delivery::Json } else { Delivery::Report })
+        self.instance.execute(Task::Call { name: self.function.clone(), args: vec![text.into()] }, self.delivery())
+    }
+
+    fn delivery(&self) -> Delivery {
+        if self.results { Delivery::Json } else { Delivery::Report }
     }
 
     fn write(&self, line: u64, is_array: bool, report: &Report, answer: &mut Answer) -> Result<(), Error> {
@@ -85,7 +129,10 @@ impl Job {
         }
         match (failure, &report.outcome.result) {
             (Some(failure), _) => _ = write!(answer.stderr, "line {line}: {}", failure.text),
-            (None, Some(result)) if !result.contains('\n') => _ = writeln!(answer.stdout, "{result}"),
+            (None, Some(result)) if !result.contains('\n') => {
+                answer.stdout.extend_from_slice(result.as_bytes());
+                answer.stdout.push(b'\n');
+            }
             (None, _) => return Err(Error::Backend("the guest gave no line of JSON as the result".into())),
         }
         Ok(())

@@ -9,6 +9,9 @@ const BUFFER: usize = 1 << 18;
 /// How many lines must go on with a value before the file counts as pretty-printed.
 const LOOKAHEAD: usize = 8;
 
+/// A line's number, with its text or with why it cannot be an argument.
+pub type Line<'a> = (u64, Result<&'a str, Box<Failure>>);
+
 /// Whole lines that follow each other.
 pub struct Batch {
     first_number: u64,
@@ -22,13 +25,13 @@ impl Batch {
         self.ends.len()
     }
 
-    /// The number of each line that is not blank, with its text or with why it cannot be an argument.
-    pub fn lines(&self) -> impl Iterator<Item = (u64, Result<&str, Failure>)> {
+    /// Those that are not blank.
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let starts = std::iter::once(&0).chain(&self.ends);
         let texts = starts.zip(&self.ends).map(|(&start, &end)| match str::from_utf8(&self.bytes[start..end]) {
-            Ok("") => Err(Failure::limit(FailureKind::Memory)),
+            Ok("") => Err(Failure::limit(FailureKind::Memory).into()),
             Ok(line) => Ok(line.trim_start_matches('\u{feff}').trim_ascii()),
-            Err(_) => Err(Failure::new(FailureKind::Arguments, "the line is not UTF-8".into())),
+            Err(_) => Err(Failure::new(FailureKind::Arguments, "the line is not UTF-8".into()).into()),
         });
         (self.first_number..).zip(texts).filter(|(_, text)| !matches!(text, Ok("")))
     }

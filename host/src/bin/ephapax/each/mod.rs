@@ -92,7 +92,7 @@ pub fn run(options: &Options, source: Source, each: Each) -> Result<Status> {
 fn make_jobs(program: &Program, count: usize, function: &str, results: bool) -> Result<Vec<Job>, Error> {
     let make = || {
         let mut instance = program.instance();
-        instance.connect().map(|()| Job { instance, function: function.into(), results })
+        instance.connect().map(|()| Job { instance, function: function.into(), results, streak: 0 })
     };
     Ok([make()?].into_iter().chain((1..count).map_while(|_| make().ok())).collect())
 }
