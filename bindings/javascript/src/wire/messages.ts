@@ -111,13 +111,17 @@ export const Reply: wire.Codec<Reply> = wire.variants({
   Ambiguous: AmbiguousModule,
 });
 
+export type Batch = { name: string; lines: string; limits: Limits; delivery: Delivery };
+export const Batch: wire.Codec<Batch> = wire.struct({ name: wire.string, lines: wire.string, limits: Limits, delivery: Delivery });
+
 export type Request =
   | { tag: "Compile"; value: Compile }
   | { tag: "Export"; value: null }
   | { tag: "Run"; value: Run }
   | { tag: "Reply"; value: Reply }
   | { tag: "Complete"; value: string }
-  | { tag: "Digest"; value: null };
+  | { tag: "Digest"; value: null }
+  | { tag: "Batch"; value: Batch };
 export const Request: wire.Codec<Request> = wire.variants({
   Compile: Compile,
   Export: wire.unit,
@@ -125,6 +129,7 @@ export const Request: wire.Codec<Request> = wire.variants({
   Reply: Reply,
   Complete: wire.string,
   Digest: wire.unit,
+  Batch: Batch,
 });
 
 export type Place = { file: string; line: number; column: number; end_line: number; end_column: number };
@@ -207,7 +212,8 @@ export type Response =
   | { tag: "Invalid"; value: string }
   | { tag: "Completions"; value: string[] }
   | { tag: "Inspected"; value: Inspection }
-  | { tag: "Digest"; value: number };
+  | { tag: "Digest"; value: number }
+  | { tag: "Outcomes"; value: Outcome[] };
 export const Response: wire.Codec<Response> = wire.variants({
   Ready: wire.unit,
   Compiled: Compiled,
@@ -218,6 +224,7 @@ export const Response: wire.Codec<Response> = wire.variants({
   Completions: wire.list(wire.string),
   Inspected: Inspection,
   Digest: wire.u64,
+  Outcomes: wire.list(Outcome),
 });
 
 export type ReplayRequest =
