@@ -75,6 +75,7 @@ export class Driver {
       if (this.#options.signal?.aborted) return cancelledBeforeStart();
       this.#handles = "handles" in code ? code.handles : new HandleTable(this.setup.host?.maxHandles);
       this.#guest = "guest" in code ? code.guest : (this.#fiber.lease as Lease).open();
+      this.#fiber.restartClock();
       const compiled = "file" in code ? compile(this.#guest, code.file, code.goal, this.setup) : undefined;
       if (compiled && compiled.tag !== "Compiled") return endingOf(expect("Done", compiled));
 

@@ -9,6 +9,8 @@ import { type Lease, pool } from "./pool.ts";
 
 /** In milliseconds. */
 const TIME_SLICE = 4;
+/** For how many slices runs wait for a busy guest before one more is made. */
+const SLICES_BEFORE_GROWTH = 4;
 
 interface Waiter {
   lease: Lease | undefined;
@@ -112,8 +114,9 @@ class Scheduler {
       if (delay < Infinity) this.#retry = setTimeout(() => this.dispatch(), Math.max(0, delay));
       return undefined;
     }
-    // A new guest costs more than a slice, and a busy one is often free within microseconds.
-    if (!pool.hasIdle && this.#sliceEnd !== undefined && this.#slicesSinceAssignment < 2) return undefined;
+    // A new guest costs more than a slice, and a busy one is often free sooner.
+    const nothingElseToDo = this.#sliceEnd === undefined && this.long.isEmpty;
+    if (!pool.hasIdle && !nothingElseToDo && this.#slicesSinceAssignment < SLICES_BEFORE_GROWTH) return undefined;
     this.#slicesSinceAssignment = 0;
     let waiter = this.evicted.shift() ?? this.unstarted.shift();
     while (waiter?.moved) waiter = this.unstarted.shift();
@@ -170,6 +173,11 @@ export class Fiber {
     this.#resumedAt = undefined;
     scheduler.busy = false;
     scheduler.dispatch();
+  }
+
+  /** Call it after getting a guest ready, which says nothing of how long the run will be. */
+  restartClock(): void {
+    this.#resumedAt = performance.now();
   }
 
   yield(): Promise<void> {
