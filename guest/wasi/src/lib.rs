@@ -57,6 +57,12 @@ extern "C" fn address_of_unicode_width() -> *const () {
     ephapax_runtime::source::unicode_columns as *const ()
 }
 
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+extern "C" fn address_of_change_list() -> *const () {
+    ephapax_runtime::execution::change_list_address()
+}
+
 /// The body of `_start`.
 ///
 /// # Safety

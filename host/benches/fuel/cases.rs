@@ -254,6 +254,8 @@ fn maps() -> Vec<Case> {
         updates(MapRemove, "a large map", &[], large, &format!("Map.remove(s, {scattered})")),
         calls(MapKeys, "holes", &[holes]),
         calls(MapValues, "no holes", &[few]),
+        keeps(MapOldestKey, "holes", &[holes], "Map.keys(a)[0]"),
+        keeps(MapOldestValue, "holes", &[holes], "Map.values(a)[0]"),
     ]
 }
 

@@ -1,5 +1,5 @@
 //! Values and matches that are large enough to be handled in another way: maps with a table, lists and strings that
-//! grow in place, and branches through a table.
+//! grow in place, values that share their items with older versions, and branches through a table.
 
 use super::{
     Generator, Goal,
@@ -8,6 +8,9 @@ use super::{
 
 impl Generator<'_> {
     pub fn large(&mut self, goal: Goal) -> Option<String> {
+        if self.chance(10) {
+            return self.scoped(|g| g.one_of_many_versions(goal));
+        }
         let count = self.pick(&[9, 12, 20, 40, 70]);
         self.scoped(|g| match goal.ty {
             Ty::String => {
@@ -30,6 +33,59 @@ impl Generator<'_> {
             }
             _ => None,
         })
+    }
+
+    /// Changes a long list, string or map more often than it could be copied, while the version before is kept, and gives
+    /// one of the last two. The sizes are just large enough, since the reference evaluator pays for every copy.
+    fn one_of_many_versions(&mut self, goal: Goal) -> Option<String> {
+        let ([pair, old], step) =
+            (["pair", "old"].map(|name| format!("{name}{}", self.fresh_number())), self.bind(&Ty::I32));
+        let (start, mut changes) = match goal.ty {
+            Ty::String => (
+                "String.repeat(\"abc\", 400)".to_owned(),
+                vec![
+                    format!("{old} ++ show({step})"),
+                    format!("show({step}) ++ {old}"),
+                    format!("String.slice({old}, 1, 5000)"),
+                    format!("String.slice({old}, 0, String.len({old}) - 2)"),
+                ],
+            ),
+            Ty::Of(Head::List, parts) if parts[0].size() < 4 => {
+                let item = self.varying(&parts[0], &step);
+                let changes = vec![
+                    format!("List.set({old}, {step} * 37 % 250, {item})"),
+                    format!("List.push({old}, {item})"),
+                    format!("[{item}] ++ {old}"),
+                    format!("List.drop({old}, 1)"),
+                    format!("List.remove({old}, {step} * 7)"),
+                ];
+                (format!("List.flatten(List.repeat(List.init(20, fn({step}) => {item}), 14))"), changes)
+            }
+            Ty::Of(Head::Map, parts) if parts[0].size() + parts[1].size() < 6 => {
+                let [key, other] = [1, 11].map(|factor| self.varying(&parts[0], &format!("({step} * {factor})")));
+                let value = self.varying(&parts[1], &step);
+                let changes = vec![
+                    format!("Map.insert({old}, {other}, {value})"),
+                    format!("Map.remove({old}, {key})"),
+                    format!(
+                        "(if Map.is_empty({old}) then {old} else \
+                         Map.insert(Map.remove({old}, Map.keys({old})[0]), {other}, Map.values({old})[0]))"
+                    ),
+                ];
+                (format!("Map.from_entries(List.init(130, fn({step}) => ({key}, {value})))"), changes)
+            }
+            _ => return None,
+        };
+        self.rng.shuffle(&mut changes);
+        let (count, last) = (changes.len(), changes.pop()?);
+        let tests = changes.iter().enumerate().map(|(at, it)| format!("if {step} % {count} == {at} then {it} else "));
+        Some(format!(
+            "(let {old} = {start} in List.fold(List.range(0, 14), ({old}, {old}), fn({pair}, {step}) => \
+             (let {old} = (if {step} % {fork} == 3 then {pair}.0 else {pair}.1) in ({old}, {tests}{last}))).{kept})",
+            fork = self.pick(&[1, 4, 7]),
+            tests = tests.collect::<String>(),
+            kept = self.below(2),
+        ))
     }
 
     /// A value that depends on an I32 expression, if its type lets it.

@@ -134,7 +134,7 @@ impl FunctionTranslator<'_, '_> {
         });
     }
 
-    /// Leaves whether `index` is outside the list in the scratch local.
+    /// Leaves whether `index` is outside the list in the scratch local. Every index of a node is.
     fn out_of_bounds(&mut self, index: Reg) {
         self.get(index, StackType::I32);
         self.emit(&[LocalGet(self.address), I32Load(self.heap(LENGTH)), I32GeU]);
@@ -172,11 +172,13 @@ impl FunctionTranslator<'_, '_> {
     }
 
     pub fn get_item(&mut self, storage: Storage, dst: Dst, list: Reg, index: Reg) {
-        self.load_cell_offset(list);
-        self.out_of_bounds(index);
-        self.rarely(Self::trap);
-        self.load_item(storage, index);
-        self.set(dst, StackType::I64);
+        self.with_slow_path(|this| {
+            this.load_cell_offset(list);
+            this.out_of_bounds(index);
+            this.rarely_jump_if(WasmLabel::Slow);
+            this.load_item(storage, index);
+            this.set(dst, StackType::I64);
+        });
     }
 
     pub fn set_item(&mut self, storage: Storage, dst: Dst, [list, index, item]: [Reg; 3]) {
@@ -203,7 +205,7 @@ impl FunctionTranslator<'_, '_> {
             this.load_cell_offset(list);
             this.slow_if_shared();
             this.emit(&[LocalGet(this.address), I32Load(this.heap(LENGTH)), LocalTee(this.half)]);
-            this.emit(&[LocalGet(this.address), I32Load(this.heap(CAPACITY)), I32GeU]);
+            this.emit(&[LocalGet(this.address), I32Load(this.heap(CAPACITY)), I32GeS]);
             this.rarely_jump_if(WasmLabel::Slow);
             this.emit(&[LocalGet(this.half)]);
             this.store_item(storage, item);
@@ -213,11 +215,32 @@ impl FunctionTranslator<'_, '_> {
         });
     }
 
+    /// Gives the length of the list in the scratch local. A node keeps it negated, in place of a capacity.
+    fn set_to_length(&mut self, dst: Dst) {
+        self.emit(&[LocalGet(self.address), I32Load(self.heap(LENGTH)), LocalTee(self.half), I32Eqz]);
+        self.rarely(|this| {
+            this.emit(&[
+                I32Const(0),
+                LocalGet(this.address),
+                I32Load(this.heap(CAPACITY)),
+                I32Sub,
+                LocalTee(this.half),
+            ]);
+            this.emit(&[I32Const(0), LocalGet(this.half), I32Const(0), I32GtS, Select, LocalSet(this.half)]);
+        });
+        self.emit(&[LocalGet(self.half), I64ExtendI32U]);
+        self.set(dst, StackType::I64);
+    }
+
+    pub fn list_length(&mut self, dst: Dst, list: Reg) {
+        self.load_cell_offset(list);
+        self.set_to_length(dst);
+    }
+
     pub fn string_length(&mut self, dst: Dst, text: Reg) {
         self.get(text, StackType::I64);
         self.if_cell(|this| {
-            this.emit(&[LocalGet(this.address), I64Load32U(this.heap(LENGTH))]);
-            this.set(dst, StackType::I64);
+            this.set_to_length(dst);
             this.emit(&[Else, LocalGet(this.whole), I64Const(0xff), I64And, I64Const(1), I64ShrU]);
             this.set(dst, StackType::I64);
         });

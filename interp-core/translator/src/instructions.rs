@@ -8,7 +8,6 @@ use ephapax_runtime::{
         Builtin, Dst, Instr, Reg, Target,
         value::{Storage, tagged},
     },
-    heap::layout::LENGTH,
     machine,
 };
 use wasm_encoder::{Instruction, Instruction::*};
@@ -147,7 +146,7 @@ impl FunctionTranslator<'_, '_> {
             Instr::Unpack { dst, a } => self.compute(dst, I64, &[a], &[whole(32), I64ShrS]),
             Instr::Retag { dst, a, tag } => self.compute(dst, I64, &[a], &[I64Const(-1 << 32), I64And, I64Const(tag.into()), I64Or]),
 
-            Instr::Length { dst, list } => { self.cell_address(list); self.compute(dst, I64, &[], &[I64Load32U(self.heap(LENGTH))]) }
+            Instr::Length { dst, list } => self.list_length(dst, list),
             Instr::GetByte { dst, list, index } => self.get_item(Storage::Byte, dst, list, index),
             Instr::GetHalf { dst, list, index } => self.get_item(Storage::Half, dst, list, index),
             Instr::GetWhole { dst, list, index } => self.get_item(Storage::Whole, dst, list, index),

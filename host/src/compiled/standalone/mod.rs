@@ -54,9 +54,18 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
 fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[ExternImport]) -> RuntimeUse {
     let session::Standalone { program, sources, .. } = standalone;
     let mut used = vec![false; Builtin::ALL.len()];
+    let mut changes_lists = false;
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
-        if let Instr::Builtin { builtin, .. } = at.instr() {
-            used[builtin as usize] = true;
+        match at.instr() {
+            Instr::Builtin { builtin, .. } => used[builtin as usize] = true,
+            Instr::SetByte { .. }
+            | Instr::SetHalf { .. }
+            | Instr::SetWhole { .. }
+            | Instr::SetCounted { .. }
+            | Instr::PushByte { .. }
+            | Instr::PushHalf { .. }
+            | Instr::PushWhole { .. } => changes_lists = true,
+            _ => {}
         }
     }
     let optional = [
@@ -71,6 +80,7 @@ fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Extern
     let unicode = (0..sources.count()).any(|file| !sources[FileId::new(file)].text.bytes().all(is_plain));
     RuntimeUse {
         unicode,
+        changes_lists,
         builtins: used,
         unused: optional.into_iter().filter(|(_, needed)| !needed).map(|(name, _)| name).collect(),
     }

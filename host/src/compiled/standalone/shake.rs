@@ -25,6 +25,7 @@ pub const RUNS_UNDER_NODE: &str = "runs_under_node";
 /// These give the address of an item of `ephapax-runtime`, which exports nothing itself.
 const BUILTIN_TABLE: &str = "address_of_builtin_table";
 const UNICODE_WIDTH: &str = "address_of_unicode_width";
+const CHANGE_LIST: &str = "address_of_change_list";
 
 /// The size of a function's address in data.
 const POINTER: usize = 4;
@@ -35,6 +36,8 @@ pub struct RuntimeUse {
     pub builtins: Vec<bool>,
     /// Whether a trace may quote text whose width must be looked up.
     pub unicode: bool,
+    /// Whether an instruction sets or pushes an item.
+    pub changes_lists: bool,
     /// The cut points that it never makes the runtime call.
     pub unused: Vec<&'static str>,
 }
@@ -60,10 +63,10 @@ pub fn live_parts(runtime: &ParsedModule, used: &RuntimeUse) -> Result<LiveParts
     };
     let table = addressed_by(runtime, BUILTIN_TABLE)?;
     let mut cuts = used.unused.iter().map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
-    if !used.unicode
-        && let SymbolInfo::Func { index, .. } = runtime.symbols[addressed_by(runtime, UNICODE_WIDTH)? as usize]
-    {
-        cuts.push(index);
+    for (address, needed) in [(UNICODE_WIDTH, used.unicode), (CHANGE_LIST, used.changes_lists)] {
+        if !needed && let SymbolInfo::Func { index, .. } = runtime.symbols[addressed_by(runtime, address)? as usize] {
+            cuts.push(index);
+        }
     }
 
     let roots = HELPERS.iter().chain(&[RUN, REPLY, RUNS_UNDER_NODE]);

@@ -53,17 +53,14 @@ pub(super) fn slice(cx: &mut Context, list: u64, from: i32, to: i32) -> Fallible
         return Ok(list);
     }
     // Cutting the end off in place makes `pop` quick. A list that would be mostly spare room is copied instead.
-    if from == 0 && memory.is_unique(list) && memory.capacity(list) / 4 <= to.max(16) {
+    if from == 0 && memory.is_writable(list) && memory.capacity(list) / 4 <= to.max(16) {
         memory.set_length(list, to);
         if storage == Storage::Counted {
-            for_each_index(cx, length - to, |index| memory.drop(memory.item(list, storage, to + index)))?;
+            for_each_index(cx, length - to, |index| memory.drop(memory.flat_item(list, storage, to + index)))?;
         }
         return Ok(list);
     }
-    let part = cx.new_list(storage, (to - from).into())?;
-    cx.append_items(part, list, from..to)?;
-    memory.drop(list);
-    Ok(part)
+    cx.slice_list(list, from..to)
 }
 
 pub(super) fn reverse(cx: &mut Context, list: u64) -> Fallible<u64> {
@@ -72,8 +69,8 @@ pub(super) fn reverse(cx: &mut Context, list: u64) -> Fallible<u64> {
     let (length, storage) = (memory.length(list), memory.storage(list));
     for_each_index(cx, length / 2, |low| {
         let high = length - 1 - low;
-        let item = memory.item(list, storage, low);
-        memory.set_item(list, storage, low, memory.item(list, storage, high));
+        let item = memory.flat_item(list, storage, low);
+        memory.set_item(list, storage, low, memory.flat_item(list, storage, high));
         memory.set_item(list, storage, high, item);
     })?;
     Ok(list)

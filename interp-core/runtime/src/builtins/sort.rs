@@ -84,7 +84,7 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
     }?;
     let sorted = cx.new_list(storage, count.into())?;
     for_each_index(cx, count, |index| {
-        let item = memory.item(list, storage, memory.item(order, Storage::Whole, slots * index) as u32);
+        let item = memory.item(list, storage, memory.flat_item(order, Storage::Whole, slots * index) as u32);
         memory.set_item(sorted, storage, index, memory.dup_item(storage, item));
     })?;
     memory.set_length(sorted, count);

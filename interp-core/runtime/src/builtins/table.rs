@@ -185,6 +185,8 @@ builtins! {
     MapRemove(m, key) => map(cx, m).remove(cx, shape, key)?;
     MapKeys(m) => map(cx, m).list(cx, Column::Keys)?;
     MapValues(m) => map(cx, m).list(cx, Column::Values)?;
+    MapOldestKey(m) => map(cx, m).oldest(cx, Column::Keys)?;
+    MapOldestValue(m) => map(cx, m).oldest(cx, Column::Values)?;
 
     F64Rem(a: f64, b: f64) => number::remainder(cx, a, b)?;
     F64Floor(x: f64) => libm::floor(x);

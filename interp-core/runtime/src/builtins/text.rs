@@ -24,13 +24,6 @@ pub(super) fn equal(cx: &mut Context, a: u64, b: u64) -> Fallible<bool> {
     Ok(cx.memory().length(a) == cx.memory().length(b) && compare_strings(cx, a, b)?.is_eq())
 }
 
-/// A part of `string` as a string, which is `string` itself if it is the whole.
-#[inline(always)]
-fn part_of(cx: &mut Context, string: u64, part: &str) -> Fallible<u64> {
-    let memory = cx.memory();
-    if part.len() == memory.text(&string).len() { Ok(memory.dup(string)) } else { cx.new_string(part) }
-}
-
 pub(super) fn slice(cx: &mut Context, string: u64, from: i32, to: i32) -> Fallible<u64> {
     let text = cx.memory().str(&string);
     let to = (to.max(0) as usize).min(text.len());
@@ -39,7 +32,7 @@ pub(super) fn slice(cx: &mut Context, string: u64, from: i32, to: i32) -> Fallib
         let index = if text.is_char_boundary(from) { to } else { from };
         return Err(Trap::InsideCharacter { index: index as u32 }.boxed());
     };
-    part_of(cx, string, part)
+    cx.substring(string, part)
 }
 
 pub(super) fn find(cx: &mut Context, string: u64, part: u64, from: i32) -> Fallible<Option<u32>> {
@@ -197,7 +190,7 @@ pub(super) fn trim(cx: &mut Context, string: u64, start: bool, end: bool) -> Fal
         cx.charge(2)?;
         text = rest;
     }
-    part_of(cx, string, text)
+    cx.substring(string, text)
 }
 
 pub(super) fn replace(cx: &mut Context, string: u64, old: u64, new: u64) -> Fallible<u64> {

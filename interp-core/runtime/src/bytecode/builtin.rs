@@ -183,6 +183,8 @@ signatures! {
     pure MapRemove "Map.remove" (take, read) of 1;
     pure MapKeys "Map.keys" (read);
     pure MapValues "Map.values" (read);
+    pure MapOldestKey "Map.keys/oldest" (read);
+    pure MapOldestValue "Map.values/oldest" (read);
 
     pure F64Rem "F64.rem" (read, read);
     pure F64Floor "F64.floor" (read);

@@ -1,4 +1,7 @@
-//! Making, copying and growing lists. A list is always a cell with tag zero.
+//! Making and changing lists. A list is always a cell with tag zero.
+//!
+//! A flat list with one owner is changed in place. Any other is copied, which makes it flat, if `allowance.rs` lets it
+//! be, and otherwise changed as a rope.
 
 use core::ops::Range;
 
@@ -21,6 +24,12 @@ fn cell_size(storage: Storage, capacity: u64) -> u32 {
     ITEMS + (bytes.min(MAX_REGION.into()) as u32).next_multiple_of(8)
 }
 
+/// The fuel for copying `count` items.
+#[inline(always)]
+fn copy_cost(storage: Storage, count: u32) -> u32 {
+    ((u64::from(count) << item_shift(storage)) / 8) as u32 + if storage == Storage::Counted { count } else { 0 }
+}
+
 #[inline(always)]
 fn write_header(memory: Memory, cell: u32, storage: Storage, size: u32, length: u32) -> u64 {
     memory.store(cell, list_header(storage, size));
@@ -33,10 +42,33 @@ impl Memory<'_> {
     /// Drops a counted item ahead of its replacement, if the list has it and no other owner could see that.
     #[inline]
     pub(crate) fn vacate_item(self, list: u64, index: u32) {
-        if self.is_unique(list) && self.storage(list) == Storage::Counted && index < self.length(list) {
+        if self.is_unique(list) && self.storage(list) == Storage::Counted && index < self.flat_length(list) {
             self.replace_item(list, index, VACANT);
         }
     }
+
+    /// Whether a list is flat, has one owner, and has room for `extra` more items.
+    #[inline(always)]
+    pub(super) fn has_room(self, list: u64, extra: u32) -> bool {
+        self.is_unique(list)
+            && i64::from(extra) <= i64::from(self.capacity(list) as i32 - self.flat_length(list) as i32)
+    }
+}
+
+/// The slow path of the instructions that set the item at an index, or push one. Nothing else calls it, so the linker
+/// of standalone modules leaves it out, and ropes with it, if a program has no such instruction.
+#[inline(never)]
+pub(crate) fn change_list(cx: &mut Context, list: u64, index: Option<u32>, item: u64) -> Fallible<u64> {
+    match index {
+        Some(index) => cx.set_item(list, index, item),
+        None => cx.push_without_room(list, item),
+    }
+}
+
+/// Lets the linker of standalone modules find `change_list`.
+#[inline(always)]
+pub fn change_list_address() -> *const () {
+    change_list as *const ()
 }
 
 impl Context<'_> {
@@ -76,34 +108,81 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Takes a list, and gives one with the same items and one owner.
+    /// Takes a list, and gives a flat one with the same items and one owner.
     #[inline(always)]
     pub fn unshare(&mut self, list: u64) -> Fallible<u64> {
-        if self.memory().is_unique(list) { Ok(list) } else { self.reallocate(list, 0) }
+        if self.memory().is_writable(list) { Ok(list) } else { self.reallocate(list, 0) }
     }
 
     /// As [`unshare`](Self::unshare), with room for `extra` more items.
     #[inline(always)]
     pub fn reserve(&mut self, list: u64, extra: u32) -> Fallible<u64> {
+        if self.memory().has_room(list, extra) { Ok(list) } else { self.reallocate(list, extra) }
+    }
+
+    /// A list that shares its items is refused where a flat one could never fit, so no length passes [`MAX_REGION`].
+    pub(super) fn check_length(&self, storage: Storage, length: u32) -> Fallible<()> {
+        if length <= self.heap.size() >> item_shift(storage) { Ok(()) } else { Err(Trap::MemoryLimit.boxed()) }
+    }
+
+    /// Whether a list that is about to change should end up flat.
+    #[inline(never)]
+    fn stays_flat(&mut self, list: u64) -> bool {
         let memory = self.memory();
-        let ready = memory.is_unique(list) && extra <= memory.capacity(list) - memory.length(list);
-        if ready { Ok(list) } else { self.reallocate(list, extra) }
+        let cost = copy_cost(memory.storage(list), memory.length(list));
+        memory.is_writable(list) || self.may_copy(cost, cost)
+    }
+
+    fn check_index(&self, list: u64, index: u32) -> Fallible<()> {
+        let length = self.memory().length(list);
+        if index < length { Ok(()) } else { Err(Trap::IndexOutOfBounds { index: index as i32, length }.boxed()) }
+    }
+
+    /// Lends an item of a list, or a byte of a string that is a cell. A negative index is a very large one.
+    #[inline(never)]
+    pub(crate) fn get_item(&mut self, list: u64, index: u32) -> Fallible<u64> {
+        let memory = self.memory();
+        self.check_index(list, index)?;
+        self.charge(5 + memory.height(list) / 4)?;
+        Ok(memory.item(list, memory.storage(list), index))
+    }
+
+    /// Takes a list and an item, and replaces the one at an index.
+    #[inline(never)]
+    pub(crate) fn set_item(&mut self, list: u64, index: u32, item: u64) -> Fallible<u64> {
+        self.check_index(list, index)?;
+        if !self.stays_flat(list) {
+            return self.set_in_rope(list, index, item);
+        }
+        let list = self.unshare(list)?;
+        self.memory().replace_item(list, index, item);
+        Ok(list)
     }
 
     /// Takes a list and an item, and appends it.
     #[inline]
     pub fn push(&mut self, list: u64, storage: Storage, item: u64) -> Fallible<u64> {
-        let (list, memory) = (self.reserve(list, 1)?, self.memory());
-        let length = memory.length(list);
-        memory.set_item(list, storage, length, item);
-        memory.set_length(list, length + 1);
-        Ok(list)
+        if self.memory().try_push(list, storage, item) { Ok(list) } else { self.push_without_room(list, item) }
+    }
+
+    #[inline(never)]
+    fn push_without_room(&mut self, list: u64, item: u64) -> Fallible<u64> {
+        let storage = self.memory().storage(list);
+        let flat = self.memory().is_writable(list) || self.stays_flat(list);
+        let end = if flat { self.reallocate(list, 1) } else { self.new_list(storage, 1) }?;
+        self.memory().try_push(end, storage, item);
+        if flat { Ok(end) } else { self.concat_ropes(list, end) }
     }
 
     #[inline(never)]
     fn reallocate(&mut self, list: u64, extra: u32) -> Fallible<u64> {
+        self.copying(|cx| cx.move_items(list, extra))
+    }
+
+    #[inline(always)]
+    fn move_items(&mut self, list: u64, extra: u32) -> Fallible<u64> {
         let memory = self.memory();
-        let (storage, length, unique) = (memory.storage(list), memory.length(list), memory.is_unique(list));
+        let (storage, length, unique) = (memory.storage(list), memory.length(list), memory.is_writable(list));
         let needed = u64::from(length) + u64::from(extra);
         // A copy gets no spare room, since it may well be shared in its turn. Near the limit, a list grows by less.
         let doubled = if unique { (2 * length).max(FIRST_GROWTH >> item_shift(storage)) } else { 0 };
@@ -128,27 +207,74 @@ impl Context<'_> {
         Err(Trap::MemoryLimit.boxed())
     }
 
-    /// Appends some items of `source`, which it only reads, to a list with one owner and room for them.
-    pub(crate) fn append_items(&mut self, list: u64, source: u64, items: Range<u32>) -> Fallible<()> {
+    /// Reads a list, and gives a flat copy of some of its items, with room for `extra` more.
+    #[inline(never)]
+    pub(super) fn copy_items(&mut self, source: u64, items: Range<u32>, extra: u32) -> Fallible<u64> {
+        let copy = self.new_list(self.memory().storage(source), (items.end - items.start + extra).into())?;
+        self.append_items(copy, source, items)?;
+        Ok(copy)
+    }
+
+    /// Appends some items of `source`, which it only reads, to a flat list with one owner and room for them.
+    #[inline(never)]
+    pub(crate) fn append_items(&mut self, list: u64, source: u64, mut items: Range<u32>) -> Fallible<()> {
+        let memory = self.memory();
+        let storage = memory.storage(list);
+        while !items.is_empty() {
+            let (leaf, index) = memory.leaf_at(source, items.start);
+            let ((base, start), length) = (memory.base_of(leaf), memory.flat_length(list));
+            let (first, count) = (start + index, (memory.length(leaf) - index).min(items.end - items.start));
+            let (from, to) = (memory.item_offset(base, storage, first), memory.item_offset(list, storage, length));
+            self.charge(memory.height(source).min(4))?;
+            self.copy(from, to, count << item_shift(storage))?;
+            if storage == Storage::Counted {
+                for index in first..first + count {
+                    self.charge(1)?;
+                    memory.dup(memory.flat_item(base, Storage::Counted, index));
+                }
+            }
+            memory.set_length(list, length + count);
+            items.start += count;
+        }
+        Ok(())
+    }
+
+    /// Takes a list, and gives some of its items in another.
+    pub(crate) fn slice_list(&mut self, list: u64, items: Range<u32>) -> Fallible<u64> {
         let memory = self.memory();
         let (storage, length, count) = (memory.storage(list), memory.length(list), items.end - items.start);
-        let (from, to) = (memory.item_offset(source, storage, items.start), memory.item_offset(list, storage, length));
-        self.copy(from, to, count << item_shift(storage))?;
-        if storage == Storage::Counted {
-            for index in items {
-                self.charge(1)?;
-                memory.dup(memory.item(source, Storage::Counted, index));
-            }
+        // A list can give up half of its items only so often.
+        let shrinks = memory.is_writable(list) && count <= length / 2;
+        if !shrinks && !self.may_copy(copy_cost(storage, count), copy_cost(storage, length)) {
+            return self.slice_rope(list, items);
         }
-        memory.set_length(list, length + count);
-        Ok(())
+        let part = self.copying(|cx| cx.copy_items(list, items, 0))?;
+        memory.drop(list);
+        Ok(part)
     }
 
     /// Takes `left`, reads `right`, and joins them. They may be the same cell.
     pub(crate) fn concat_lists(&mut self, left: u64, right: u64) -> Fallible<u64> {
-        let count = self.memory().length(right);
-        let list = self.reserve(left, count)?;
-        self.append_items(list, if left == right { list } else { right }, 0..count)?;
-        Ok(list)
+        let memory = self.memory();
+        let (storage, length, count) = (memory.storage(left), memory.length(left), memory.length(right));
+        if count == 0 {
+            return Ok(left);
+        }
+        if !(memory.is_writable(left) && count <= length) {
+            self.check_length(storage, length + count)?;
+            let cost = copy_cost(storage, length + count);
+            if !self.may_copy(cost, cost) {
+                if length > 0 {
+                    return self.concat_ropes(left, memory.dup(right));
+                }
+                memory.drop(left);
+                return Ok(memory.dup(right));
+            }
+        }
+        self.copying(|cx| {
+            let list = cx.reserve(left, count)?;
+            cx.append_items(list, if left == right { list } else { right }, 0..count)?;
+            Ok(list)
+        })
     }
 }

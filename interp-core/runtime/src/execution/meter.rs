@@ -6,7 +6,7 @@
 
 use alloc::string::String;
 
-use super::{Fallible, Stop, Trap};
+use super::{Fallible, Stop, Trap, allowance::Allowance};
 use crate::heap::append_text;
 
 /// The fuel between two polls: under a millisecond of ordinary work, and about 8 at worst.
@@ -46,6 +46,7 @@ pub struct Meter {
     buffer: String,
     /// Why a built-in stopped, and the budget that it left.
     stopped: Option<(Stop, i64)>,
+    pub(super) allowance: Allowance,
 }
 
 impl Meter {
@@ -61,12 +62,14 @@ impl Meter {
             stream: Stream::Stdout,
             buffer: String::new(),
             stopped: None,
+            allowance: Allowance::default(),
         };
         meter.grant();
         meter
     }
 
-    fn spent(&self) -> u64 {
+    #[inline(always)]
+    pub(super) fn spent(&self) -> u64 {
         self.granted.wrapping_sub(self.budget as u64)
     }
 

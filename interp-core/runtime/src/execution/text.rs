@@ -1,8 +1,8 @@
-//! Making strings. A short one is immediate; any other is a list of bytes.
+//! Making strings. A short one is immediate; any other is a list of bytes, or a view of one (see `substring.rs`).
 
 use alloc::string::String;
 
-use super::{Context, Fallible, context::CHUNK};
+use super::{Context, Fallible, context::CHUNK, substring::SHORT_TEXT};
 use crate::bytecode::value::{INLINE_STRING_MAX, Storage, is_immediate};
 
 pub(crate) const EMPTY_STRING: u64 = 1;
@@ -62,11 +62,11 @@ impl Context<'_> {
 
     /// Appends to a cell with one owner and room.
     #[inline(always)]
-    fn append_bytes(&mut self, string: u64, bytes: &[u8]) -> Fallible<()> {
+    pub(super) fn append_bytes(&mut self, string: u64, bytes: &[u8]) -> Fallible<()> {
         let memory = self.memory();
         for chunk in bytes.chunks(CHUNK as usize) {
             self.charge(2 + chunk.len() as u32 / 8)?;
-            let length = memory.length(string);
+            let length = memory.flat_length(string);
             memory.write(memory.item_offset(string, Storage::Byte, length), chunk);
             memory.set_length(string, length + chunk.len() as u32);
         }
@@ -79,13 +79,23 @@ impl Context<'_> {
         let memory = self.memory();
         let added = memory.text(&right).len() as u32;
         if is_immediate(left) {
-            return self.extend_immediate(left, right);
+            return if added > SHORT_TEXT {
+                self.concat_long_strings(left, right)
+            } else {
+                self.extend_immediate(left, right)
+            };
+        }
+        let (mut string, length) = (left, memory.length(left));
+        if !memory.has_room(left, added) {
+            if length + added > SHORT_TEXT && !(memory.is_writable(left) && added <= length) {
+                return self.concat_long_strings(left, right);
+            }
+            string = self.reserve(left, added)?;
         }
         if !is_immediate(right) {
-            return self.concat_lists(left, right);
+            self.append_bytes(string, memory.text(if left == right { &string } else { &right }))?;
+            return Ok(string);
         }
-        let string = self.reserve(left, added)?;
-        let length = memory.length(string);
         let end = memory.item_offset(string, Storage::Byte, length);
         if memory.capacity(string) - length >= 8 {
             memory.store(end, right >> 8);

@@ -4,7 +4,7 @@
 
 use core::{iter::StepBy, ops::Range};
 
-use super::{Memory, layout::*};
+use super::{Memory, layout::*, node};
 use crate::bytecode::value::{CellLayout, Storage, is_immediate, payload};
 
 impl Memory<'_> {
@@ -84,6 +84,12 @@ impl Memory<'_> {
         self.destroy(payload(value));
     }
 
+    /// As [`drop`](Self::drop), in less code, for slow paths.
+    #[inline(never)]
+    pub(crate) fn destroy_if_last(self, value: u64) {
+        self.drop(value);
+    }
+
     /// Gives up a reference unless it is the last one to a cell, and says whether it did.
     #[inline(always)]
     pub(crate) fn drop_if_shared(self, value: u64) -> bool {
@@ -116,13 +122,25 @@ impl Memory<'_> {
     /// The length of a list, or of a string that is a cell.
     #[inline(always)]
     pub(crate) fn length(self, list: u64) -> u32 {
+        match self.flat_length(list) {
+            0 => {
+                core::hint::cold_path();
+                (self.capacity(list) as i32).min(0).unsigned_abs()
+            }
+            length => length,
+        }
+    }
+
+    /// The number of items in the cell itself, which for a node is zero.
+    #[inline(always)]
+    pub(crate) fn flat_length(self, list: u64) -> u32 {
         debug_assert!(self.description(self.cell(list)) > FREE, "a record is used as a list");
         self.load(self.cell(list) + LENGTH)
     }
 
     #[inline(always)]
     pub(crate) fn set_length(self, list: u64, length: u32) {
-        debug_assert!(length <= self.capacity(list), "a list overflows its cell");
+        debug_assert!(self.is_flat(list) && length <= self.capacity(list), "a list overflows its cell");
         self.store(self.cell(list) + LENGTH, length);
     }
 
@@ -136,17 +154,23 @@ impl Memory<'_> {
         storage_of(self.description(self.cell(list)))
     }
 
-    /// The offset of an item.
+    /// The offset of an item of a flat list.
     #[inline(always)]
     pub(crate) fn item_offset(self, list: u64, storage: Storage, index: u32) -> u32 {
         debug_assert!(item_shift(storage) == item_shift(self.storage(list)), "a list of another storage");
-        debug_assert!(index <= self.capacity(list), "an item outside its list");
+        debug_assert!(self.is_flat(list) && index <= self.capacity(list), "an item outside its list");
         self.cell(list) + ITEMS + (index << item_shift(storage))
     }
 
     /// Lends an item. The caller checks the index.
     #[inline(always)]
     pub(crate) fn item(self, list: u64, storage: Storage, index: u32) -> u64 {
+        if self.is_flat(list) { self.flat_item(list, storage, index) } else { self.node_item(list, storage, index) }
+    }
+
+    /// As [`item`](Self::item), for a list that is known to be flat.
+    #[inline(always)]
+    pub(crate) fn flat_item(self, list: u64, storage: Storage, index: u32) -> u64 {
         debug_assert!(index < self.capacity(list), "an item outside its list");
         let at = self.item_offset(list, storage, index);
         match storage {
@@ -168,12 +192,12 @@ impl Memory<'_> {
         }
     }
 
-    /// Takes an item into a list with one owner, and drops the old one. The caller checks the index.
+    /// Takes an item into a flat list with one owner, and drops the old one. The caller checks the index.
     #[inline(always)]
     pub(crate) fn replace_item(self, list: u64, index: u32, item: u64) {
         let storage = self.storage(list);
         if storage == Storage::Counted {
-            self.drop(self.item(list, storage, index));
+            self.drop(self.flat_item(list, storage, index));
         }
         self.set_item(list, storage, index, item);
     }
@@ -181,8 +205,8 @@ impl Memory<'_> {
     /// Appends in place if the list has one owner and room, and says whether it did. If not, use `Context::push`.
     #[inline(always)]
     pub(crate) fn try_push(self, list: u64, storage: Storage, item: u64) -> bool {
-        let length = self.length(list);
-        let fits = self.is_unique(list) && length < self.capacity(list);
+        let length = self.flat_length(list);
+        let fits = self.is_unique(list) && (length as i32) < self.capacity(list) as i32;
         if fits {
             self.set_item(list, storage, length, item);
             self.set_length(list, length + 1);
@@ -200,6 +224,7 @@ impl Memory<'_> {
     pub(super) fn written_size(self, cell: u32) -> u32 {
         match self.description(cell) {
             record @ ..FREE => block_size(record),
+            _ if self.load::<i32>(cell + CAPACITY) < 0 => node::NODE_SIZE,
             list => ITEMS + (self.load::<u32>(cell + LENGTH) << item_shift(storage_of(list))),
         }
     }
@@ -211,6 +236,8 @@ impl Memory<'_> {
         let range = if description < FREE {
             let end = cell + block_size(description);
             end - 8 * (description >> 16)..end
+        } else if self.load::<i32>(cell + CAPACITY) < 0 {
+            cell + node::LEFT..cell + node::RIGHT + 8
         } else if description & KIND_MASK == list_kind(Storage::Counted) {
             cell + ITEMS..cell + ITEMS + 8 * self.load::<u32>(cell + LENGTH)
         } else {

@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | record: a constructor, tuple, closure or map | `counted << 16 \| slots` | its slots |
 //! | list, or string (a list of bytes) | [`list_kind`] `\| size / 8` | length, capacity, items |
+//! | node: a list or string that shares its items | the same | 0, its length negated, two slots: see `node.rs` |
 //! | free | [`FREE`] `\| size / 8` | its count is the next free block of its class, or 0 |
 //!
 //! The row may start with the frozen cells of a program's constants, whose count is [`FROZEN`].
@@ -38,9 +39,9 @@ pub const FROZEN: u32 = 0;
 pub const DESCRIPTION: u32 = 4;
 /// In a record, its first slot.
 pub const SLOTS: u32 = 8;
-/// In a list or a string, the number of items.
+/// In a flat list or string, the number of items. In a node, zero.
 pub const LENGTH: u32 = 8;
-/// In a list or a string, the number of items that there is room for.
+/// In a flat list or string, the number of items that there is room for. In a node, the number of items, negated.
 pub const CAPACITY: u32 = 12;
 pub const ITEMS: u32 = 16;
 

@@ -9,6 +9,7 @@ mod cells;
 mod free;
 mod freeze;
 pub mod layout;
+pub(crate) mod node;
 mod reach;
 mod recount;
 mod region;

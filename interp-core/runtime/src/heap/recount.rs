@@ -46,6 +46,8 @@ impl Heap {
             visit(memory.load(cell));
             if description < FREE {
                 (0..description & 0xffff).for_each(|slot| visit(memory.field(value, slot)));
+            } else if !memory.is_flat(value) {
+                (cell + LENGTH..cell + block_size(description)).step_by(8).for_each(|at| visit(memory.load(at)));
             } else {
                 (0..memory.length(value)).for_each(|index| visit(memory.item(value, memory.storage(value), index)));
             }

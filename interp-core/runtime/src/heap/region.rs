@@ -153,8 +153,13 @@ impl<'heap> Memory<'heap> {
         let (start, length) = if is_immediate(*string) {
             (core::ptr::from_ref(string).cast::<u8>().wrapping_add(1), inline_length(*string))
         } else {
-            let length = self.length(*string);
-            (self.address(payload(*string) + ITEMS, length).cast_const(), length)
+            let (mut first, mut length) = (payload(*string) + ITEMS, self.flat_length(*string));
+            if length == 0 {
+                core::hint::cold_path();
+                let (base, start) = self.base_of(*string);
+                (first, length) = (payload(base) + ITEMS + start, self.length(*string));
+            }
+            (self.address(first, length).cast_const(), length)
         };
         // SAFETY: these are at most 7 bytes of the slot, or the written part of a live cell.
         unsafe { slice::from_raw_parts(start, length as usize) }

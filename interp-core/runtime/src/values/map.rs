@@ -2,9 +2,10 @@
 //!
 //! A map is a record of its length and four lists, so the heap frees it like any other value, and maps can share the
 //! lists that they have in common. Entry `i` is item `i` of the keys, the values and the hashes. A removed entry is a
-//! *hole*, with hash zero; there are never more holes than entries.
+//! *hole*, with hash zero; they are closed once they outnumber the entries. Changing a
+//! shared map changes its lists, which share their items with the old ones as any lists do.
 //!
-//! A map of more than a few entries has a table, which is probed linearly and is at most half full. Its size is a
+//! A map of more than a few entries has a table, which is probed linearly and grows when it is half full. Its size is a
 //! power of two. In a bucket, the bits below that size are the entry plus one, and the rest are those of its hash.
 //! An empty bucket is zero; one whose entry was removed has only its high bits set.
 //!
@@ -40,6 +41,7 @@ use crate::{
 };
 
 const LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
+/// The slot that holds the number of entries, and above it the number of holes before the first.
 const LENGTH: u32 = 0;
 /// Up to this many entries and holes are searched without a table.
 const LINEAR_SEARCH_MAX: u32 = 8;
@@ -83,9 +85,9 @@ impl<'heap> Map<'heap> {
         Map::from_columns(cx, cx.memory(), 0, columns)
     }
 
-    fn from_columns(cx: &mut Context, memory: Memory<'heap>, length: u32, columns: [u64; 4]) -> Fallible<Self> {
+    fn from_columns(cx: &mut Context, memory: Memory<'heap>, length: u64, columns: [u64; 4]) -> Fallible<Self> {
         let cell = cx.new_record(LAYOUT)?;
-        memory.set_field(cell, LENGTH, length.into());
+        memory.set_field(cell, LENGTH, length);
         (1..).zip(columns).for_each(|(slot, column)| memory.set_field(cell, slot, column));
         Ok(Map::at(memory, tagged(0, cell)))
     }
@@ -94,12 +96,23 @@ impl<'heap> Map<'heap> {
     pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let [keys, hashes, table] =
             [Column::Keys, Column::Hashes, Column::Table].map(|it| self.memory.dup(self.column(it)));
-        Map::from_columns(cx, self.memory, self.len(), [keys, values, hashes, table])
+        Map::from_columns(cx, self.memory, self.memory.field(self.slot, LENGTH), [keys, values, hashes, table])
     }
 
     #[inline(always)]
     pub(crate) fn len(self) -> u32 {
         self.memory.field(self.slot, LENGTH) as u32
+    }
+
+    /// The oldest entry, or the end if there is none.
+    #[inline(always)]
+    fn first_entry(self) -> u32 {
+        split(self.memory.field(self.slot, LENGTH)).1
+    }
+
+    #[inline(always)]
+    fn set_extent(self, length: u32, first_entry: u32) {
+        self.memory.set_field(payload(self.slot), LENGTH, join(length, first_entry));
     }
 
     /// The number of entries and holes.
@@ -246,18 +259,15 @@ impl<'heap> Map<'heap> {
         }
     }
 
-    /// One of the lists of an unshared map, made ready for writing.
+    /// Takes an item into one of the lists of an unshared map.
     #[inline(always)]
-    fn unshare_column(self, cx: &mut Context, column: Column) -> Fallible<u64> {
-        let list = cx.unshare(self.column(column))?;
-        self.set_column(column, list);
-        Ok(list)
-    }
-
-    #[inline(always)]
-    fn replace(self, cx: &mut Context, column: Column, entry: u32, item: u64) -> Fallible<()> {
-        let list = self.unshare_column(cx, column)?;
-        self.memory.replace_item(list, entry, item);
+    fn replace(self, cx: &mut Context, column: Column, index: u32, item: u64) -> Fallible<()> {
+        let list = self.column(column);
+        if self.memory.is_writable(list) {
+            self.memory.replace_item(list, index, item);
+        } else {
+            self.set_column(column, cx.set_item(list, index, item)?);
+        }
         Ok(())
     }
 
@@ -304,13 +314,13 @@ impl<'heap> Map<'heap> {
             let list = map.column(column);
             map.set_column(column, cx.push(list, memory.storage(list), item)?);
         }
-        memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() + 1));
+        map.set_extent(map.len() + 1, map.first_entry());
         let table = map.column(Column::Table);
-        if !is_immediate(table) && entry < memory.length(table) / 2 {
-            let table = map.unshare_column(cx, Column::Table)?;
-            add_to_table(cx, table, hash, entry)?;
+        let buckets = if is_immediate(table) { 0 } else { memory.length(table) };
+        if entry < buckets / 2 || entry < buckets / 4 * 3 && !map.may_rebuild(cx) {
+            map.add_to_table(cx, hash, entry)?;
         } else if entry >= LINEAR_SEARCH_MAX {
-            map.rebuild_table(cx)?;
+            cx.copying(|cx| map.rebuild_table(cx))?;
         }
         Ok(map)
     }
@@ -323,36 +333,69 @@ impl<'heap> Map<'heap> {
         for (column, item) in [(Column::Keys, VACANT), (Column::Values, VACANT), (Column::Hashes, 0)] {
             map.replace(cx, column, entry, item)?;
         }
-        memory.set_field(payload(map.slot), LENGTH, u64::from(map.len() - 1));
-        if map.used_entries() > 2 * map.len() {
-            // The hashes go last, since they say where the holes are.
-            for column in [Column::Keys, Column::Values, Column::Hashes] {
-                let list = map.list(cx, column)?;
-                memory.drop(map.column(column));
-                map.set_column(column, list);
-            }
-            map.rebuild_table(cx)?;
+        let mut first = map.first_entry();
+        if entry == first {
+            first = map.next_entry(cx, entry + 1)?.unwrap_or(map.used_entries());
+        }
+        map.set_extent(map.len() - 1, first);
+        if map.used_entries() > 2 * map.len() && (map.used_entries() / 4 > map.len() || map.may_rebuild(cx)) {
+            cx.copying(|cx| map.close_holes(cx))?;
         } else if !is_immediate(map.column(Column::Table)) {
-            let table = map.unshare_column(cx, Column::Table)?;
+            let table = map.column(Column::Table);
             let mask = memory.length(table) - 1;
             let mut at = hash & mask;
             while memory.item(table, Storage::Half, at) as u32 & mask != entry + 1 {
                 at = (at + 1) & mask;
             }
-            memory.set_item(table, Storage::Half, at, (!mask).into());
+            map.replace(cx, Column::Table, at, (!mask).into())?;
         }
         Ok(map)
     }
 
-    /// A column without its holes. If it has none, this takes constant time.
-    pub(crate) fn list(self, cx: &mut Context, column: Column) -> Fallible<u64> {
-        let (memory, source) = (self.memory, self.column(column));
-        if self.len() == self.used_entries() {
-            return Ok(memory.dup(source));
+    /// Whether to grow the table or close the holes now that it is due. If it could not be put off, each change of
+    /// one old version that is just at that point would do it again.
+    fn may_rebuild(self, cx: &mut Context) -> bool {
+        let cost = self.used_entries().saturating_mul(4);
+        cx.may_copy(cost, cost)
+    }
+
+    fn close_holes(self, cx: &mut Context) -> Fallible<()> {
+        // The hashes go last, since they say where the holes are.
+        for column in [Column::Keys, Column::Values, Column::Hashes] {
+            let list = self.copy_entries(cx, column)?;
+            self.memory.drop(self.column(column));
+            self.set_column(column, list);
         }
+        self.set_extent(self.len(), 0);
+        self.rebuild_table(cx)
+    }
+
+    /// A column without its holes. If they all come before the first entry, this is a slice.
+    pub(crate) fn list(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+        let (first, end) = (self.first_entry(), self.used_entries());
+        if self.len() < end - first {
+            return self.copy_entries(cx, column);
+        }
+        let source = self.memory.dup(self.column(column));
+        if first == 0 { Ok(source) } else { cx.slice_list(source, first..end) }
+    }
+
+    /// As [`list`](Self::list), with no more than the first entry.
+    pub(crate) fn oldest(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+        let storage = self.memory.storage(self.column(column));
+        cx.charge(2)?;
+        let list = cx.new_list(storage, 1)?;
+        if self.len() == 0 {
+            return Ok(list);
+        }
+        cx.push(list, storage, self.memory.dup_item(storage, self.item(column, self.first_entry())))
+    }
+
+    fn copy_entries(self, cx: &mut Context, column: Column) -> Fallible<u64> {
+        let (memory, source) = (self.memory, self.column(column));
         let storage = memory.storage(source);
         let mut list = cx.new_list(storage, self.len().into())?;
-        for entry in 0..self.used_entries() {
+        for entry in self.first_entry()..self.used_entries() {
             cx.charge(2)?;
             if self.hash(entry) != 0 {
                 list = cx.push(list, storage, memory.dup_item(storage, memory.item(source, storage, entry)))?;
@@ -368,24 +411,28 @@ impl<'heap> Map<'heap> {
             let table = cx.repeat_item(Storage::Half, 0, (2 * self.used_entries() + 1).next_power_of_two())?;
             self.set_column(Column::Table, table);
             for entry in self.entries() {
-                add_to_table(cx, table, self.hash(entry), entry)?;
+                self.add_to_table(cx, self.hash(entry), entry)?;
             }
         }
         Ok(())
     }
-}
 
-/// Puts an entry in the first bucket that has none.
-#[inline(always)]
-fn add_to_table(cx: &mut Context, table: u64, hash: u32, entry: u32) -> Fallible<()> {
-    let memory = cx.memory();
-    let mask = memory.length(table) - 1;
-    let mut at = hash & mask;
-    cx.charge(4)?;
-    while memory.item(table, Storage::Half, at) as u32 & mask != 0 {
-        cx.charge(1)?;
-        at = (at + 1) & mask;
+    /// Puts an entry in the first bucket that has none.
+    #[inline(always)]
+    fn add_to_table(self, cx: &mut Context, hash: u32, entry: u32) -> Fallible<()> {
+        let (memory, table) = (self.memory, self.column(Column::Table));
+        let mask = memory.length(table) - 1;
+        let mut at = hash & mask;
+        cx.charge(4)?;
+        while memory.item(table, Storage::Half, at) as u32 & mask != 0 {
+            cx.charge(1)?;
+            at = (at + 1) & mask;
+        }
+        let bucket = (hash & !mask | (entry + 1)).into();
+        if memory.is_writable(table) {
+            memory.set_item(table, Storage::Half, at, bucket);
+            return Ok(());
+        }
+        self.replace(cx, Column::Table, at, bucket)
     }
-    memory.set_item(table, Storage::Half, at, (hash & !mask | (entry + 1)).into());
-    Ok(())
 }

@@ -6,12 +6,14 @@
 //!
 //! [`borrowing`] decides which parameters are borrowed. [`hoist`], [`read_first`] and [`vacate`] make references end
 //! sooner, so that more updates find one owner. [`insert`] then adds the counts, from [`lifetimes`] and [`liveness`].
+//! First of all, [`oldest`] avoids listing a whole map for its first entry.
 
 mod borrowing;
 mod hoist;
 mod insert;
 mod lifetimes;
 mod liveness;
+mod oldest;
 mod read_first;
 mod vacate;
 
@@ -25,6 +27,7 @@ use super::{
 pub fn with_counts(cx: &mut LowerContext, id: FuncId, convention: Convention) -> Body {
     let mut body = cx.tables.funcs[id].body.clone();
     if body.counted.contains(&true) {
+        oldest::list_only_oldest(&mut body);
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
         read_first::read_first(&mut body, &cx.tables.funcs);
         vacate::vacate(&mut body);

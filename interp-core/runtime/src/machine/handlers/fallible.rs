@@ -5,9 +5,9 @@ use crate::{
     builtins,
     bytecode::{
         Dst, Op, Reg, operands, sequence,
-        value::{CellLayout, PRODUCT_TOLERANCE, Storage, is_immediate, tagged},
+        value::{CellLayout, PRODUCT_TOLERANCE, Storage, inline_length, is_immediate, tagged},
     },
-    execution::{Context, Trap},
+    execution::{Context, Trap, change_list},
     machine::cpu::{Cpu, Exit, Flow},
 };
 
@@ -127,10 +127,12 @@ fallible! { |cpu, path|
     PushHalf { dst, list, item } => push(cpu, path, Storage::Half, dst, list, item);
     PushWhole { dst, list, item } => push(cpu, path, Storage::Whole, dst, list, item);
     StringByte { dst, text, index } => {
-        let (text, index) = (cpu.get(text), cpu.get(index));
-        check_index(path, index, cpu.string_length(text))?;
-        let byte = if is_immediate(text) { text >> 8 >> (8 * index) & 0xff } else { cpu.memory.item(text, Storage::Byte, index) };
-        cpu.set(dst, byte)
+        if !is_immediate(cpu.get(text)) {
+            return get(cpu, path, Storage::Byte, dst, text, index);
+        }
+        let (text, index): (u64, u32) = (cpu.get(text), cpu.get(index));
+        check_index(path, index, inline_length(text))?;
+        cpu.set(dst, text >> 8 >> (8 * index) & 0xff)
     };
 }
 
@@ -192,18 +194,19 @@ fn fill(cpu: &Cpu, cell: u32, first: u32, registers: &[u32]) {
 #[inline(always)]
 fn get<'a>(cpu: &Cpu, path: &mut impl Path<'a>, storage: Storage, dst: Dst, list: Reg, index: Reg) -> Flow {
     let (list, index) = (cpu.get(list), cpu.get(index));
-    check_index(path, index, cpu.memory.length(list))?;
-    cpu.set(dst, cpu.memory.item(list, storage, index))
+    if index >= cpu.memory.flat_length(list) {
+        return cpu.set(dst, path.slow()?.get_item(list, index)?);
+    }
+    cpu.set(dst, cpu.memory.flat_item(list, storage, index))
 }
 
 #[inline(always)]
 fn set<'a>(cpu: &Cpu, path: &mut impl Path<'a>, storage: Storage, dst: Dst, [list, index, item]: [Reg; 3]) -> Flow {
-    let (mut list, index) = (cpu.get(list), cpu.get(index));
-    check_index(path, index, cpu.memory.length(list))?;
-    if !cpu.memory.is_unique(list) {
-        list = path.slow()?.unshare(list)?;
+    let (list, index) = (cpu.get(list), cpu.get(index));
+    if index >= cpu.memory.flat_length(list) || !cpu.memory.is_unique(list) {
+        return cpu.set(dst, change_list(path.slow()?, list, Some(index), cpu.get(item))?);
     }
-    let replaced = (storage == Storage::Counted).then(|| cpu.memory.item(list, storage, index));
+    let replaced = (storage == Storage::Counted).then(|| cpu.memory.flat_item(list, storage, index));
     cpu.memory.set_item(list, storage, index, cpu.get(item));
     cpu.set(dst, list)?;
     match replaced {
@@ -216,7 +219,7 @@ fn set<'a>(cpu: &Cpu, path: &mut impl Path<'a>, storage: Storage, dst: Dst, [lis
 fn push<'a>(cpu: &Cpu, path: &mut impl Path<'a>, storage: Storage, dst: Dst, list: Reg, item: Reg) -> Flow {
     let (mut list, item) = (cpu.get(list), cpu.get(item));
     if !cpu.memory.try_push(list, storage, item) {
-        list = path.slow()?.push(list, storage, item)?;
+        list = change_list(path.slow()?, list, None, item)?;
     }
     cpu.set(dst, list)
 }
