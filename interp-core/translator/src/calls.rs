@@ -20,7 +20,10 @@ use wasm_encoder::Instruction::*;
 use super::{
     emitter::{FunctionTranslator, StackType, WasmLabel},
     flow::{RegisterSet, members, set_of, window},
-    glue::{BUDGET, FIRST_REGISTER, FRAME, call_helper, pass_parameters, pc, slot_address, table_row},
+    glue::{
+        BUDGET, FIRST_REGISTER, FRAME, call_helper, pass_parameters, pc, publish_frame, reload_floor, slot_address,
+        table_row,
+    },
     module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, ModuleBuilder, OWN_TABLE, at},
 };
 
@@ -191,11 +194,13 @@ impl FunctionTranslator<'_, '_> {
 
     /// Calls a built-in that cannot pause.
     pub fn builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
+        self.emit(&publish_frame(self.module.region, self.frame));
         self.emit(&[Global::Budget.get(), LocalGet(BUDGET), I64Store(at(0)), Global::Context.get()]);
         args.into_iter().for_each(|reg| self.get(reg, StackType::I64));
         self.emit(&[I64Const(shape.0.into()), Global::Builtins.get(), I32Load(at(4 * id))]);
         self.emit(&[CallIndirect { type_index: BUILTIN_TYPE, table_index: GUEST_TABLE }]);
         self.set(dst, StackType::I64);
+        self.emit(&reload_floor(self.module.region));
         self.emit(&[Global::Budget.get(), I64Load(at(0)), LocalTee(BUDGET), I64Const(0), I64LtS]);
         self.rarely(|this| {
             let place = pc(this.current().offset);

@@ -11,7 +11,7 @@ use wasm_encoder::{BlockType, Instruction, Instruction::*, ValType};
 
 use super::{
     flow::{Dataflow, RegisterSet, members, operands, written},
-    glue::{FIRST_REGISTER, FRAME, call_helper, pc, slot_address},
+    glue::{FIRST_REGISTER, FRAME, call_helper, pc, reload_floor, slot_address},
     graph::CallGraph,
     levels::LoopNest,
     module::{Helper, ModuleBuilder, WasmBody, at},
@@ -215,6 +215,7 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         let at = self.current();
         self.spill(if self.graph.may_pause_in(at.instr()) { self.flow.live[self.index] } else { operands(at) });
         call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
+        self.emit(&reload_floor(self.module.region));
         if let Some(dst) = written(at) {
             self.load_slot(dst);
             self.set(Dst(dst), StackType::I64);

@@ -6,6 +6,7 @@
 
 use ephapax_runtime::{
     bytecode::{Function, FunctionHeader, Reg},
+    heap::layout::{INNERMOST_FRAME, STACK_FLOOR},
     machine::{DECLINED, STOPPED, View},
 };
 use wasm_encoder::{BlockType::Empty, Instruction, Instruction::*, ValType};
@@ -45,9 +46,19 @@ pub fn pass_parameters(body: &mut WasmBody, arity: u32) {
     (0..FIRST_REGISTER + arity).for_each(|local| body.emit(&[LocalGet(local)]));
 }
 
-/// Catches up with the peaks that the machine may have raised.
-fn refresh(body: &mut WasmBody) {
-    body.emit(&[Global::Bridge.get(), I32Load(at(View::FLOOR)), Global::Floor.set()]);
+/// Tells the heap at `region` which frame is the innermost. A built-in needs it; the machine's helpers do it themselves.
+pub fn publish_frame(region: u32, frame: u32) -> [Instruction<'static>; 4] {
+    [I32Const(0), LocalGet(frame), I32WrapI64, I32Store(at(region.wrapping_add(INNERMOST_FRAME)))]
+}
+
+/// It must follow anything that may allocate, since the heap may have taken back the room of returned frames.
+pub fn reload_floor(region: u32) -> [Instruction<'static>; 3] {
+    [I32Const(0), I32Load(at(region.wrapping_add(STACK_FLOOR))), Global::Floor.set()]
+}
+
+/// Catches up with the floor and the peak depth, which the machine may have moved.
+fn refresh(body: &mut WasmBody, region: u32) {
+    body.emit(&reload_floor(region));
     body.emit(&[Global::Bridge.get(), I64Load32U(at(View::PEAK_DEPTH)), I64Const(1), I64Add]);
     body.emit(&[I64Const(DEPTH_UNIT), I64Mul, Global::Mark.set(), Global::Mark.get(), Global::Ceiling.get()]);
     body.emit(&[Global::Mark.get(), Global::Ceiling.get(), I64LtU, Select, Global::Mark.set()]);
@@ -62,7 +73,7 @@ pub fn forward_to_evaluator(module: &mut ModuleBuilder, function: Function) -> W
     body
 }
 
-pub fn interpret(arity: u32) -> WasmBody {
+pub fn interpret(arity: u32, region: u32) -> WasmBody {
     let mut body = WasmBody::new(&[]);
     for index in 0..arity {
         body.emit(&slot_address(FRAME, Reg::new(index)));
@@ -70,19 +81,19 @@ pub fn interpret(arity: u32) -> WasmBody {
     }
     call_helper(&mut body, Helper::Interpret, Global::Callee.get(), FRAME);
     body.emit(&[Drop]);
-    refresh(&mut body);
+    refresh(&mut body, region);
     body.emit(&[LocalGet(FRAME), I32WrapI64, I64Load(at(0)), LocalGet(BUDGET), End]);
     body
 }
 
-pub fn check_call(arity: u32, ty: u32, interpret: u32) -> WasmBody {
+pub fn check_call(arity: u32, ty: u32, interpret: u32, region: u32) -> WasmBody {
     let mut body = WasmBody::new(&[]);
     body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty)]);
     pass_parameters(&mut body, arity);
     body.emit(&[ReturnCall(interpret), End]);
     call_helper(&mut body, Helper::CheckCall, Global::Callee.get(), FRAME);
     body.emit(&[If(Empty), I64Const(0), I64Const(STOPPED), Return, End]);
-    refresh(&mut body);
+    refresh(&mut body, region);
     pass_parameters(&mut body, arity);
     body.emit(&table_row());
     body.emit(&[ReturnCallIndirect { type_index: ty, table_index: OWN_TABLE }, End]);
@@ -106,7 +117,7 @@ pub fn enter<'a>(module: &mut ModuleBuilder<'a>, functions: &[Function<'a>], dep
     }
     body.emit(&[LocalGet(frame), I64Const(-DEPTH_UNIT), I64And, I64Const((depth as i64 + 1) * DEPTH_UNIT), I64Add]);
     body.emit(&[Global::Ceiling.set()]);
-    refresh(&mut body);
+    refresh(&mut body, module.region);
     body.emit(&[Block(Empty)]);
     for &function in functions {
         let header = function.callee.0;

@@ -189,8 +189,8 @@ impl<'a> ModuleBuilder<'a> {
         }
         let ty = self.types.len();
         self.types.ty().function((0..arity + 2).map(|_| I64), [I64, I64]);
-        let interpret = self.add(ty, glue::interpret(arity));
-        let check_call = self.add(ty, glue::check_call(arity, ty, interpret));
+        let interpret = self.add(ty, glue::interpret(arity, self.region));
+        let check_call = self.add(ty, glue::check_call(arity, ty, interpret, self.region));
         *self.arities.entry(arity).or_insert(Arity { ty, interpret, check_call })
     }
 

@@ -61,27 +61,44 @@ impl<'a> Context<'a> {
         if size > self.heap.limit() {
             return Ok(None);
         }
-        if let Some(block) = self.heap.allocate(size) {
+        if let Some(block) = self.heap.reuse(size) {
+            return Ok(Some(block));
+        }
+        if self.heap.consider_sweep(size) {
+            self.sweep()?;
+            if let Some(block) = self.heap.reuse(size) {
+                return Ok(Some(block));
+            }
+        }
+        if let Some(block) = self.heap.grow(size).or_else(|| self.heap.allocate_at_limit(size)) {
             return Ok(Some(block));
         }
         let has_room = self.sweep()? >= self.heap.limit() / FULL;
-        Ok(has_room.then(|| self.heap.allocate_after_sweep(size)).flatten())
+        Ok(has_room.then(|| self.heap.allocate_at_limit(size)).flatten())
     }
 
     fn sweep(&mut self) -> Fallible<u32> {
         self.heap.sweep(|blocks| self.meter.charge(blocks, self.io))
     }
 
-    /// Lets frames use at least `bytes` more below [`Heap::stack_floor`], and gives the new floor.
-    #[cold]
-    pub fn extend_stack(&mut self, bytes: u32) -> Fallible<u32> {
-        if !self.heap.lower_stack_floor(bytes) {
-            self.sweep()?;
-            if !self.heap.lower_stack_floor(bytes) {
-                return Err(Trap::MemoryLimit.boxed());
-            }
+    /// Makes room for a frame of `size` bytes below the offset `fp`. New stack is zeroed, so that even dead registers
+    /// are the same everywhere.
+    pub(crate) fn reserve_frame(&mut self, fp: u32, size: u32) -> Fallible<()> {
+        let floor = self.heap.stack_floor();
+        if fp - floor >= size {
+            return Ok(());
         }
-        Ok(self.heap.stack_floor())
+        let bytes = size - (fp - floor);
+        // Frames reach down to the floor now, so there is nothing to take back.
+        self.memory().set_innermost_frame(self.memory().base().addr() + floor as usize);
+        if self.heap.consider_sweep(bytes) || bytes > self.heap.gap() {
+            self.sweep()?;
+        }
+        if !self.heap.lower_stack_floor(bytes) {
+            return Err(Trap::MemoryLimit.boxed());
+        }
+        self.memory().zero(self.heap.stack_floor(), floor - self.heap.stack_floor());
+        Ok(())
     }
 
     /// Copies bytes between ranges that do not overlap.

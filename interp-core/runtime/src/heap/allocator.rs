@@ -1,8 +1,11 @@
-//! The slow paths of allocation, and the border between the heap and the frames.
+//! The slow paths of allocation.
 //!
 //! A block of up to [`SMALL_MAX`] bytes comes from the free list for its exact size, and a larger one from the bin for
-//! its range of sizes. Failing that, the top of the heap rises. When it has doubled, a sweep joins free neighbours
-//! before it rises further. In a busy heap, a record of 24 bytes cuts 42 such blocks, and the next 41 are each one pop.
+//! its range of sizes. Failing that, the top of the heap rises, unless a [sweep](super::sweep) finds room first. In a
+//! busy heap, a record of 24 bytes cuts 42 such blocks, and the next 41 are each one pop.
+//!
+//! No choice here depends on the limit until something does not fit. So a run that had room to spare goes just the same
+//! way with its own peak as the limit.
 
 use core::mem::MaybeUninit;
 
@@ -12,19 +15,17 @@ use super::{Memory, layout::*, region::Region};
 /// a short call would not use a large one.
 const LARGEST_BATCH: u32 = 1024;
 const BATCH_SHARE: u32 = 8;
-/// The frames' share grows by this much at a time.
-const STACK_STEP: u32 = 512;
-/// A heap that is smaller than this is swept only at the limit.
-pub(super) const FIRST_SWEEP: u32 = 1 << 20;
 
 pub struct Heap {
     pub(super) region: Region,
     /// Where the frozen cells end, and the others start.
     pub(super) start: u32,
-    /// The lowest offset that frames may use, and the highest that cells may.
-    stack_floor: u32,
-    /// The heap is swept before it grows past this offset.
-    pub(super) next_sweep: u32,
+    /// The size of the largest frame that the running code can have.
+    pub(super) largest_frame: u32,
+    /// The bytes that slow paths have handed out since a sweep was last considered.
+    pub(super) allocated: u32,
+    /// Requests below this size may split a larger small block. A sweep raises it, and a search in vain lowers it.
+    pub(super) split_below: u32,
     peak: u32,
 }
 
@@ -57,16 +58,16 @@ impl Heap {
     }
 
     fn within(region: Region, start: u32) -> Self {
-        let mut heap = Heap { region, start, stack_floor: 0, next_sweep: 0, peak: 0 };
+        let mut heap = Heap { region, start, largest_frame: 0, allocated: 0, split_below: 0, peak: 0 };
         heap.clear();
         heap
     }
 
     /// Frees every frame, and every cell that is not frozen, in constant time. The heap is then as good as new.
     pub(crate) fn clear(&mut self) {
-        self.memory().zero(FREE_LISTS, FIRST_CELL - FREE_LISTS);
+        self.memory().forget_free_blocks();
         self.memory().store(TOP, self.start);
-        self.next_sweep = self.start + FIRST_SWEEP;
+        (self.allocated, self.split_below) = (0, 0);
         self.release_stack();
         self.reset_peak();
     }
@@ -102,17 +103,6 @@ impl Heap {
         self.memory().load(REGION_SIZE)
     }
 
-    /// The lowest offset that frames may use without asking `Context::extend_stack`.
-    #[inline(always)]
-    pub(crate) fn stack_floor(&self) -> u32 {
-        self.stack_floor
-    }
-
-    /// Gives the frames' share back, once there are none.
-    pub(crate) fn release_stack(&mut self) {
-        self.stack_floor = self.size();
-    }
-
     /// The most bytes that cells and frames have spanned together.
     pub(crate) fn peak(&self) -> u64 {
         self.peak.into()
@@ -120,57 +110,78 @@ impl Heap {
 
     /// Starts measuring the peak afresh.
     pub(crate) fn reset_peak(&mut self) {
-        self.peak = self.limit() - self.gap();
+        self.peak = self.extent();
     }
 
     /// The bytes between the last block and the frames.
     pub(crate) fn gap(&self) -> u32 {
-        self.stack_floor - self.memory().top()
+        self.stack_floor() - self.memory().top()
     }
 
-    fn note_peak(&mut self) {
-        self.peak = self.peak.max(self.limit() - self.gap());
+    /// The bytes that cells and the frames' share span now.
+    pub(super) fn extent(&self) -> u32 {
+        self.limit() - self.gap()
     }
 
-    /// Lets frames use `bytes` more below the floor, if no block is in the way.
-    pub(crate) fn lower_stack_floor(&mut self, bytes: u32) -> bool {
-        let fits = bytes <= self.gap();
-        if fits {
-            self.stack_floor -= bytes.next_multiple_of(STACK_STEP).min(self.gap());
-            self.note_peak();
-        }
-        fits
+    pub(super) fn note_allocated(&mut self, bytes: u32) {
+        self.allocated = self.allocated.saturating_add(bytes);
+        self.peak = self.peak.max(self.extent());
     }
 
-    /// A block of `size` bytes, a multiple of 8. The caller writes its header. `None` asks for a sweep.
-    pub(crate) fn allocate(&mut self, size: u32) -> Option<u32> {
-        let memory = Heap::memory_of(&self);
-        if let Some(block) = memory.pop_block(size) {
+    /// A block of `size` bytes, a multiple of 8, from those that are free. The caller writes its header.
+    pub(crate) fn reuse(&mut self, size: u32) -> Option<u32> {
+        if let Some(block) = self.memory().pop_block(size) {
             return Some(block);
         }
-        let batch = LARGEST_BATCH.min((memory.top() - self.start) / BATCH_SHARE);
-        if batch < 2 * size && memory.load::<u64>(USED_BINS) == 0 {
-            return self.raise_top(size);
-        }
-        let wanted = if size <= SMALL_MAX { size.max(batch / size * size) } else { size };
-        let (block, room) = memory.take_large(size).or_else(|| Some((self.raise_top(wanted)?, wanted)))?;
-        let used = wanted.min(room / size * size);
-        self.free_rest(block, used, room);
-        for spare in (1..used / size).rev() {
-            memory.free_block(block + spare * size, size);
-        }
-        Some(block)
+        let (block, room) = self.memory().take_large(size).or_else(|| self.take_larger_small(size))?;
+        Some(self.cut(block, room, size))
     }
 
-    /// As [`allocate`](Self::allocate), just after a sweep: it grows up to the frames, and splits small blocks too.
-    pub(crate) fn allocate_after_sweep(&mut self, size: u32) -> Option<u32> {
-        let memory = Heap::memory_of(&self);
-        self.next_sweep = self.next_sweep.max(memory.top() + size);
-        self.allocate(size).or_else(|| self.raise_top(size)).or_else(|| {
-            let (block, room) = (size..=SMALL_MAX).step_by(8).find_map(|room| Some((memory.pop_block(room)?, room)))?;
-            self.free_rest(block, size, room);
-            Some(block)
+    /// As [`reuse`](Self::reuse), from the gap.
+    pub(crate) fn grow(&mut self, size: u32) -> Option<u32> {
+        let (top, room) = (self.memory().top(), self.batch(size, self.gap()));
+        (room > 0).then(|| {
+            self.memory().store(TOP, top + room);
+            self.cut(top, room, size)
         })
+    }
+
+    /// Call it when the gap is too small. It tries all that is short of a sweep.
+    pub(crate) fn allocate_at_limit(&mut self, size: u32) -> Option<u32> {
+        self.shrink_stack();
+        self.split_below = SMALL_MAX;
+        self.reuse(size).or_else(|| self.grow(size))
+    }
+
+    fn take_larger_small(&mut self, size: u32) -> Option<(u32, u32)> {
+        if size >= self.split_below {
+            return None;
+        }
+        let found = (size / 8..=SMALL_MAX / 8).find_map(|words| Some((self.memory().pop_block(8 * words)?, 8 * words)));
+        if found.is_none() {
+            self.split_below = size;
+        }
+        found
+    }
+
+    /// How many of `room` bytes to cut into blocks of `size`.
+    fn batch(&self, size: u32, room: u32) -> u32 {
+        let share = if size <= SMALL_MAX { (self.memory().top() - self.start) / BATCH_SHARE } else { 0 };
+        let most = share.min(LARGEST_BATCH).max(size).min(room);
+        if most >= size && most - size < size { size } else { most / size * size }
+    }
+
+    /// Cuts a batch from the `room` bytes at `block`, and frees all but its first block.
+    fn cut(&mut self, block: u32, room: u32, size: u32) -> u32 {
+        let used = self.batch(size, room);
+        self.free_rest(block, used, room);
+        let mut spare = used - size;
+        while spare > 0 {
+            self.memory().free_block(block + spare, size);
+            spare -= size;
+        }
+        self.note_allocated(used);
+        block
     }
 
     /// Makes a large cell `size` bytes long where it is, if what follows it is free. The caller rewrites its header.
@@ -178,24 +189,23 @@ impl Heap {
         let memory = Heap::memory_of(&self);
         let old = block_size(memory.description(cell));
         if cell + old == memory.top() {
-            // Nothing is gained by sweeping for a cell that would then have to be copied.
-            self.next_sweep = self.next_sweep.max(cell + size);
-            return self.raise_top(size - old).is_some();
+            // If the whole cell may fit lower down, it had better move, unless a sweep has just found no place.
+            if self.allocated > 0 && self.consider_sweep_for(size - old, size) {
+                return false;
+            }
+            if size - old > self.gap() {
+                self.shrink_stack();
+            }
+            if size - old > self.gap() {
+                return false;
+            }
+            memory.store(TOP, cell + size);
+        } else {
+            let Some(more) = memory.take_run(cell + old, size - old) else { return false };
+            self.free_rest(cell, size, old + more);
         }
-        let Some(more) = memory.large_free_size(cell + old).filter(|more| old + more >= size) else { return false };
-        memory.unbin(cell + old, more);
-        self.free_rest(cell, size, old + more);
+        self.note_allocated(size - old);
         true
-    }
-
-    fn raise_top(&mut self, bytes: u32) -> Option<u32> {
-        let top = self.memory().top();
-        if bytes > self.gap() || top + bytes > self.next_sweep {
-            return None;
-        }
-        self.memory().store(TOP, top + bytes);
-        self.note_peak();
-        Some(top)
     }
 
     fn free_rest(&mut self, block: u32, used: u32, room: u32) {

@@ -2,6 +2,9 @@
 //!
 //! Each power of two has two bins, so a block of 700 bytes waits with those from 512 to 767. A request tries a few
 //! blocks of its own bin, and then takes the first of the next bin that has any, all of whose blocks fit.
+//!
+//! A block that is freed takes in the large free blocks after it, but cannot see the one before it. So a block that is
+//! tried counts together with those that follow it: 600 bytes, and 610 freed later just after them, serve 620.
 
 use super::{Memory, layout::*};
 use crate::bytecode::value::payload;
@@ -88,12 +91,12 @@ impl Memory<'_> {
     }
 
     /// The size of the block at this offset, if it is in a bin.
-    pub(super) fn large_free_size(self, block: u32) -> Option<u32> {
+    fn large_free_size(self, block: u32) -> Option<u32> {
         let description = (block < self.top()).then(|| self.description(block))?;
         Some(block_size(description)).filter(|&size| is_free(description) && size > SMALL_MAX)
     }
 
-    pub(super) fn bin(self, block: u32, size: u32) {
+    fn bin(self, block: u32, size: u32) {
         let bin = bin_of(size);
         let next: u32 = self.load(BINS + 4 * bin);
         self.store(block, free_header(next, size));
@@ -105,7 +108,7 @@ impl Memory<'_> {
         self.store(USED_BINS, self.load::<u64>(USED_BINS) | 1 << bin);
     }
 
-    pub(super) fn unbin(self, block: u32, size: u32) {
+    fn unbin(self, block: u32, size: u32) {
         let bin = bin_of(size);
         let (previous, next): (u32, u32) = (self.load(block + PREVIOUS), self.load(block + COUNT));
         self.store(if previous == 0 { BINS + 4 * bin } else { previous + COUNT }, next);
@@ -116,17 +119,60 @@ impl Memory<'_> {
         }
     }
 
+    /// Takes the large free blocks in a row from `block` out of the bins, if they come to `size` bytes, and gives
+    /// how many it took.
+    pub(super) fn take_run(self, block: u32, size: u32) -> Option<u32> {
+        let mut room = 0;
+        while room < size {
+            room += self.large_free_size(block + room)?;
+        }
+        let mut at = block;
+        while at < block + room {
+            let part = block_size(self.description(at));
+            self.unbin(at, part);
+            at += part;
+        }
+        Some(room)
+    }
+
     /// Takes a block of at least `size` bytes out of the bins, and gives its offset and size.
     pub(super) fn take_large(self, size: u32) -> Option<(u32, u32)> {
+        if self.load::<u64>(USED_BINS) == 0 {
+            return None;
+        }
         let bin = bin_of(size.max(SMALL_MAX));
-        let size_of = |block| block_size(self.description(block));
-        let link = |at| Some(self.load::<u32>(at)).filter(|&block| block != 0);
-        let own_bin = core::iter::successors(link(BINS + 4 * bin), |&block| link(block + COUNT));
-        let block = own_bin.take(TRIES).find(|&block| size_of(block) >= size).or_else(|| {
+        let take = |block| Some((block, self.take_run(block, size)?));
+        self.listed_at(BINS + 4 * bin).take(TRIES).find_map(take).or_else(|| {
             let larger = self.load::<u64>(USED_BINS) >> (bin + 1);
-            (larger != 0).then(|| self.load(BINS + 4 * (bin + 1 + larger.trailing_zeros())))
-        })?;
-        self.unbin(block, size_of(block));
-        Some((block, size_of(block)))
+            take((larger != 0).then(|| self.load(BINS + 4 * (bin + 1 + larger.trailing_zeros())))?)
+        })
+    }
+
+    /// The blocks of the free list or the bin that starts at `head`.
+    fn listed_at(self, head: u32) -> impl Iterator<Item = u32> {
+        let link = move |at| Some(self.load::<u32>(at)).filter(|&block| block != 0);
+        core::iter::successors(link(head), move |&block| link(block + COUNT))
+    }
+
+    /// Whether the free blocks come to this many bytes. It visits no more of them than it must.
+    pub(super) fn has_free(self, bytes: u32) -> bool {
+        let mut free = 0;
+        for head in (FREE_LISTS / 4..STACK_FLOOR / 4).rev().map(|word| 4 * word) {
+            if (USED_BINS..BINS).contains(&head) {
+                continue;
+            }
+            for block in self.listed_at(head) {
+                free += block_size(self.description(block));
+                if free >= bytes {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Empties the free lists and the bins.
+    pub(super) fn forget_free_blocks(self) {
+        self.zero(FREE_LISTS, STACK_FLOOR - FREE_LISTS);
     }
 }

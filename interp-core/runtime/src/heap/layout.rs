@@ -27,7 +27,12 @@ pub const FREE_LISTS: u32 = 8;
 pub(super) const USED_BINS: u32 = FREE_LISTS + SMALL_MAX / 2;
 /// The heads of the doubly linked lists of large free blocks, two for each power of two.
 pub(super) const BINS: u32 = USED_BINS + 8;
-pub const FIRST_CELL: u32 = BINS + 48 * 4;
+/// Holds the lowest address that frames may use without asking. Frame pointers are addresses, so this and the next are
+/// too, cut to 32 bits: only their differences from other addresses in the region mean anything.
+pub const STACK_FLOOR: u32 = BINS + 46 * 4;
+/// Holds the address of the innermost frame. Calls leave it alone: it is written before anything that may allocate.
+pub const INNERMOST_FRAME: u32 = STACK_FLOOR + 4;
+pub const FIRST_CELL: u32 = INNERMOST_FRAME + 4;
 
 /// The size of the largest block that has a free list of its own.
 pub const SMALL_MAX: u32 = 256;

@@ -13,6 +13,7 @@ pub(crate) mod node;
 mod reach;
 mod recount;
 mod region;
+mod stack;
 mod sweep;
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-use alloc::{vec, vec::Vec};
+use alloc::{collections::VecDeque, vec, vec::Vec};
 
 use super::layout::{self, FIRST_CELL};
 use crate::{
@@ -18,6 +18,12 @@ fn chain(cx: &mut Context, length: u64) -> Fallible<u64> {
         cx.memory().set_field(cell, 1, rest);
         Ok(tagged(0, cell))
     })
+}
+
+fn push_frame(fixture: &mut Fixture, size: u32) -> Fallible<()> {
+    let top = fixture.heap.size();
+    fixture.heap.set_largest_frame(size);
+    fixture.cx().reserve_frame(top, size)
 }
 
 #[test]
@@ -77,7 +83,7 @@ fn memory_freed_in_one_size_serves_another() {
     }
     let list = chain(&mut fixture.cx(), 150_000).unwrap();
     fixture.heap.memory().drop(list);
-    assert!(fixture.cx().extend_stack(3_600_000).is_ok());
+    assert!(push_frame(&mut fixture, 3_600_000).is_ok());
 }
 
 #[test]
@@ -103,13 +109,13 @@ fn sizes_that_overflow_hit_the_limit() {
 #[test]
 fn cells_and_frames_share_the_limit() {
     let mut fixture = Fixture::new(100_000);
-    assert!(fixture.cx().extend_stack(60_000).is_ok());
+    assert!(push_frame(&mut fixture, 60_000).is_ok());
     assert_eq!(chain(&mut fixture.cx(), 2000), Err(Trap::MemoryLimit.boxed()));
     fixture.heap.recover(&[]);
     fixture.heap.reset_peak();
     assert_eq!(fixture.heap.peak(), u64::from(FIRST_CELL));
     assert!(chain(&mut fixture.cx(), 2000).is_ok());
-    assert_eq!(fixture.cx().extend_stack(60_000), Err(Trap::MemoryLimit.boxed()));
+    assert_eq!(push_frame(&mut fixture, 60_000), Err(Trap::MemoryLimit.boxed()));
 }
 
 #[test]
@@ -142,4 +148,73 @@ fn the_checked_build_catches_a_second_drop() {
     let list = chain(&mut fixture.cx(), 1).unwrap();
     fixture.heap.memory().drop(list);
     fixture.heap.memory().drop(list);
+}
+
+#[test]
+fn a_string_that_is_copied_ever_longer_reuses_its_old_copies() {
+    let mut fixture = Fixture::new(512 << 20);
+    let cx = &mut fixture.cx();
+    let mut text = VACANT;
+    for length in (0..109_000).step_by(5) {
+        let longer = cx.new_list(Storage::Byte, length).unwrap();
+        cx.memory().drop(core::mem::replace(&mut text, longer));
+    }
+    assert!(fixture.heap.peak() < 4 * 109_000, "{}", fixture.heap.peak());
+}
+
+/// Goes through phases that each free some of the cells, and then allocate others of a new range of sizes while they
+/// free a few more. It gives the most bytes that were live, and the peak.
+fn random_pattern(seed: u64, limit: u64) -> Fallible<(u64, u64)> {
+    const LIVE: u32 = 400_000;
+    let (mut fixture, mut random) = (Fixture::new(limit), seeded(seed));
+    let cx = &mut fixture.cx();
+    let (mut cells, mut live, mut most) = (VecDeque::<(u64, u32)>::new(), 0, 0);
+    for _ in 0..8 {
+        let (order, scale, churn) = (random(3), 2 << random(13), random(3));
+        let (kept, filled) = (live / 100 * random(100), LIVE / 2 + random(LIVE / 2));
+        let mut shrinking = true;
+        while shrinking || live < filled {
+            shrinking &= live > kept;
+            if shrinking || random(6) < churn {
+                let freed = match order {
+                    0 => cells.pop_front(),
+                    1 => cells.pop_back(),
+                    _ => cells.swap_remove_back(random(cells.len().max(1) as u32) as usize),
+                };
+                let (cell, size) = freed.unwrap_or((VACANT, 0));
+                cx.memory().drop(cell);
+                live -= size;
+            } else {
+                let bytes = 8 * (scale / 2 + random(scale / 2 + 1) - 1);
+                cells.push_back((cx.new_list(Storage::Byte, bytes.into())?, layout::ITEMS + bytes));
+                live += layout::ITEMS + bytes;
+                most = most.max(live);
+            }
+        }
+    }
+    assert_eq!(fixture.heap.audit(&cells.iter().map(|cell| cell.0).collect::<Vec<_>>()), Ok(()));
+    Ok((most.into(), fixture.heap.peak()))
+}
+
+/// `--nocapture` shows the ratios.
+#[test]
+fn random_patterns_run_within_their_own_peak_which_is_a_small_multiple_of_the_live_data() {
+    extern crate std;
+    let mut ratios: Vec<[f64; 2]> = Vec::new();
+    for seed in 0..200 {
+        let (live, peak) = random_pattern(seed, 64 << 20).unwrap();
+        assert_eq!(random_pattern(seed, peak), Ok((live, peak)), "seed {seed}");
+        let (mut fails, mut passes) = (live, peak);
+        while passes - fails > live / 50 {
+            let limit = fails.midpoint(passes);
+            *(if random_pattern(seed, limit).is_ok() { &mut passes } else { &mut fails }) = limit;
+        }
+        ratios.push([passes, peak].map(|bytes| bytes as f64 / live as f64));
+    }
+    for (column, name) in ["limit needed", "peak"].into_iter().enumerate() {
+        ratios.sort_by(|a, b| a[column].total_cmp(&b[column]));
+        let (median, largest) = (ratios[ratios.len() / 2][column], ratios[ratios.len() - 1][column]);
+        std::println!("{name} / live data: median {median:.2}, largest {largest:.2}");
+        assert!(largest < 2.1, "{name}: {largest}");
+    }
 }

@@ -33,7 +33,6 @@ pub struct View {
     heap: u32,
     code: u32,
     globals: u32,
-    floor: u32,
     peak_depth: u32,
     /// For calling a built-in: the array of their functions, the context that they take, and the budget in it.
     builtins: u32,
@@ -45,7 +44,6 @@ impl View {
     pub const HEAP: u32 = offset_of!(View, heap) as u32;
     pub const CODE: u32 = offset_of!(View, code) as u32;
     pub const GLOBALS: u32 = offset_of!(View, globals) as u32;
-    pub const FLOOR: u32 = offset_of!(View, floor) as u32;
     pub const PEAK_DEPTH: u32 = offset_of!(View, peak_depth) as u32;
     pub const BUILTINS: u32 = offset_of!(View, builtins) as u32;
     pub const CONTEXT: u32 = offset_of!(View, context) as u32;
@@ -69,7 +67,6 @@ impl<'r, 'm> Bridge<'r, 'm> {
             heap: memory.base().expose_provenance() as u32,
             code: shared.code.address() as u32,
             globals: shared.globals.address() as u32,
-            floor: 0,
             peak_depth: 0,
             builtins: builtins::RUNS.as_ptr().expose_provenance() as u32,
             context: (&raw mut running.cx).expose_provenance() as u32,
@@ -198,7 +195,6 @@ impl<'r, 'm> Bridge<'r, 'm> {
     }
 
     fn refresh(&mut self) {
-        self.view.floor = self.running.cpu.shared.floor.get() as u32;
         self.view.peak_depth = self.running.depth.peak;
     }
 }

@@ -1,7 +1,7 @@
 //! The state that the dispatch loop keeps in processor registers, and the moves that handlers share.
 
 use alloc::{boxed::Box, string::String};
-use core::{cell::Cell, hint::cold_path};
+use core::hint::cold_path;
 
 use super::{
     globals::Globals,
@@ -28,12 +28,10 @@ pub(super) struct Cpu<'m> {
 /// What handlers need less often. It stays in memory, to leave the processor's registers to the rest.
 pub(super) struct Shared<'m> {
     pub code: Pc<'m>,
-    /// The lowest address that a frame may use.
-    pub floor: Cell<usize>,
     pub globals: &'m Globals,
     pub strings: &'m [String],
     #[cfg(debug_assertions)]
-    pub executed: &'m [Cell<u64>],
+    pub executed: &'m [core::cell::Cell<u64>],
 }
 
 /// Why control does not just pass to the next instruction.
@@ -140,6 +138,12 @@ impl<'m> Cpu<'m> {
         Ok(())
     }
 
+    /// Call it before anything that may allocate, so that the heap knows which frames have returned.
+    #[inline(always)]
+    pub fn publish_frame(&self) {
+        self.memory.set_innermost_frame(self.fp.address());
+    }
+
     #[inline(always)]
     pub fn branch(&mut self, taken: bool, to: Target) -> Flow {
         if !taken {
@@ -180,7 +184,7 @@ impl<'m> Cpu<'m> {
             cold_path();
             return Err(Exit::Entered);
         }
-        if self.fp.address() - self.shared.floor.get() < header.frame_size as usize {
+        if self.memory.room_below(self.fp.address()) < header.frame_size {
             cold_path();
             return Err(Exit::Entered);
         }

@@ -21,15 +21,26 @@ const PREFIX: [u32; 2] = [0, Op::Halt as u32];
 pub(super) struct Code {
     words: Vec<u32>,
     functions: Vec<Callee>,
+    largest_frame: u32,
 }
 
 impl Code {
     pub fn new() -> Self {
-        Code { words: PREFIX.into(), functions: vec![] }
+        Code { words: PREFIX.into(), functions: vec![], largest_frame: 0 }
     }
 
     pub fn words(&self) -> &[u32] {
         &self.words[PREFIX.len()..]
+    }
+
+    /// The size of the largest frame of any function.
+    pub fn largest_frame(&self) -> u32 {
+        self.largest_frame
+    }
+
+    fn measure_frames(&mut self, first: Callee) {
+        let sizes = Function::all(self.words(), first).map(|function| function.header.frame_size);
+        self.largest_frame = sizes.fold(if first.0 == 0 { 0 } else { self.largest_frame }, u32::max);
     }
 
     pub fn has_function(&self, callee: Callee) -> bool {
@@ -42,10 +53,12 @@ impl Code {
         if kept < self.words().len() && !self.has_function(Callee(kept as u32)) {
             return Err(Invalid { offset: kept as u32, reason: "the code was cut inside a function" });
         }
+        let unmeasured = if kept < self.words().len() { 0 } else { kept };
         self.words.truncate(PREFIX.len() + kept);
         self.functions.truncate(self.functions.partition_point(|function| (function.0 as usize) < kept));
         verify(image, kept as u32, &mut self.functions)?;
         self.words.extend_from_slice(&image.code[kept..]);
+        self.measure_frames(Callee(unmeasured as u32));
         Ok(())
     }
 
@@ -56,6 +69,7 @@ impl Code {
     pub unsafe fn load_verified(&mut self, image: &Image) {
         self.words.extend_from_slice(&image.code);
         self.functions.extend(Function::all(&image.code, Callee(0)).map(|function| function.callee));
+        self.measure_frames(Callee(0));
     }
 
     /// Points at the image's first word.

@@ -3,8 +3,6 @@
 //! The dispatch loop runs only fast paths, and returns an [`Exit`] for anything else. For a push onto a full list, that
 //! is `Slow`: this loop runs the instruction again with a context that can allocate, and re-enters the dispatch loop.
 
-use core::cell::Cell;
-
 use super::{
     Bridge, Depth, FrameLink, Machine, Phase, Position, Status,
     cpu::{Cpu, Exit, Flow, Shared},
@@ -66,7 +64,7 @@ impl Machine {
             .filter(|function| self.code.has_function(callee) && function.header.arity as usize == args.len())
             .ok_or_else(|| Trap::Unreachable.boxed())?;
         let (header, pc, top) = (function.header, function.start() as i32 * 4, self.heap.size());
-        reserve_frame(&mut self.context(io), top, 8 + header.frame_size)?;
+        self.context(io).reserve_frame(top, 8 + header.frame_size)?;
         self.position = Position { pc, fp: top - 8, headroom: self.depth.peak as i32 - 1 };
         let fp = self.fp();
         fp.set_link(FrameLink::HALT);
@@ -78,10 +76,10 @@ impl Machine {
     #[inline(always)]
     fn with_cpu<T>(&mut self, io: &mut dyn Io, body: impl FnOnce(&mut Running) -> T) -> T {
         let (code, image, heap) = (self.code.start(), &self.program.image, &mut self.heap);
+        heap.set_largest_frame(self.code.largest_frame());
         let memory = Heap::memory_of(&heap);
         let shared = Shared {
             code,
-            floor: Cell::new(Fp::new(heap, heap.stack_floor()).address()),
             globals: &self.globals,
             strings: &image.strings,
             #[cfg(debug_assertions)]
@@ -97,6 +95,8 @@ impl Machine {
         };
         let result = body(&mut running);
         let cpu = running.cpu;
+        // A host function's result, or the run's own, is made while the machine stands here.
+        cpu.publish_frame();
         self.position = Position { pc: cpu.pc.bytes_after(code), fp: cpu.fp.offset_in(memory), headroom: cpu.headroom };
         result
     }
@@ -133,6 +133,7 @@ impl Running<'_> {
     #[inline(always)]
     pub fn handle_exit(&mut self, mut flow: Flow) -> Result<(), Status> {
         if let Err(Exit::Slow) = flow {
+            self.cpu.publish_frame();
             flow = step(&mut self.cpu, &mut self.cx);
         }
         match flow {
@@ -171,9 +172,7 @@ impl Running<'_> {
             cpu.headroom = 0;
         }
         let header = cpu.pc.offset(-4 * FunctionHeader::WORDS as i32).header();
-        reserve_frame(&mut self.cx, cpu.fp.offset_in(cpu.memory), header.frame_size)?;
-        cpu.shared.floor.set(Fp::new(self.cx.heap, self.cx.heap.stack_floor()).address());
-        Ok(())
+        self.cx.reserve_frame(cpu.fp.offset_in(cpu.memory), header.frame_size)
     }
 
     /// Call it when the budget is negative. It stops the run at the fuel limit, an interruption or the end of a slice.
@@ -181,14 +180,4 @@ impl Running<'_> {
         self.cx.charge(0).map_err(Status::Trapped)?;
         if self.cx.meter.slice_is_over() { Err(Status::Slice) } else { Ok(()) }
     }
-}
-
-/// Makes room for `size` bytes below `fp`. New stack is zeroed, so that even dead registers are the same everywhere.
-fn reserve_frame(cx: &mut Context, fp: u32, size: u32) -> Fallible<()> {
-    let floor = cx.heap.stack_floor();
-    if fp - floor < size {
-        let lowered = cx.extend_stack(size - (fp - floor))?;
-        cx.memory().zero(lowered, floor - lowered);
-    }
-    Ok(())
 }

@@ -80,6 +80,7 @@ fallible! { |cpu, path|
     };
     Builtin { dst, builtin, shape, a, b, c } => {
         let args = [cpu.get(a), cpu.get(b), cpu.get(c)];
+        cpu.publish_frame();
         let result = path.lend(&mut cpu.budget, |cx| builtins::call(cx, builtin, shape, args))?;
         cpu.set(dst, result)
     };
