@@ -10,7 +10,7 @@
 //! | `layout() -> address` | gets ready for a snapshot; at the address are the bounds of one frozen and three blank ranges |
 //! | `region(memory) -> address` | reserves the region for runs with this memory limit; 0 means no room |
 //! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
-//! | `step`, `settle`, `admit`, `interpret`, `fail`, `destroy` | for that code to import, with the table |
+//! | `step`, `check_fuel`, `check_call`, `interpret`, `fail`, `destroy` | for that code to import, with the table |
 //!
 //! | import from `ephapax` | |
 //! |---|---|

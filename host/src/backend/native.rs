@@ -10,13 +10,15 @@ use ephapax_session::{Exported, Request, Response, Session};
 use super::{Connection, HostIo, expect_ready};
 use crate::{Error, Result, error::panic_text};
 
-/// A session that has used more than this is not kept, so that the system gets its pages back.
+/// A session that has used more than this, and more than its program's size, is not kept: the system should get its
+/// pages back, and loading again costs less than that run did.
 const MOST_KEPT: u64 = 2 << 20;
 
 #[derive(Default)]
 pub struct Native {
     session: Session,
     peak_memory: u64,
+    program_size: u64,
 }
 
 impl Native {
@@ -36,12 +38,13 @@ impl Connection for Native {
 
     #[allow(unsafe_code)]
     fn load(&mut self, program: &Arc<Exported>, memory: u64) -> Result<()> {
+        self.program_size = program.0.len() as u64;
         // SAFETY: this type never leaves the crate. There, a `Program` on this backend holds only what a native session
         // exported: `Program::load` compiles a saved one again from its source.
         expect_ready(self.guarded(|session| unsafe { session.load(&program.0, memory) })?)
     }
 
     fn reset(&mut self) -> bool {
-        self.peak_memory <= MOST_KEPT && self.session.forget()
+        self.peak_memory <= MOST_KEPT.max(self.program_size) && self.session.forget()
     }
 }

@@ -144,7 +144,8 @@ impl Pool {
             guest.load(&self.exported, self.memory)?;
             guest.snapshot()
         };
-        let snapshot = (self.backend != Backend::Native).then(take_snapshot).and_then(Result::ok);
+        // If that fails the program stays cold, and tries again later.
+        let snapshot = (self.backend != Backend::Native).then(take_snapshot).transpose().ok()?;
         let warm = Warm { snapshot: snapshot.clone(), idle: Vec::new(), last_used: Instant::now() };
         locked(&self.state, |state| mem::replace(state, PoolState::Warm(warm)));
         snapshot
@@ -163,7 +164,7 @@ impl Pool {
 
     fn cool_if_disused(&self) -> bool {
         locked(&self.state, |state| {
-            let is_disused = matches!(state, PoolState::Warm(warm) if warm.last_used.elapsed() > DISUSE);
+            let is_disused = !matches!(state, PoolState::Warm(warm) if warm.last_used.elapsed() <= DISUSE);
             if is_disused {
                 *state = PoolState::Cold { spent: 0 };
             }

@@ -97,6 +97,7 @@ fn a_file_that_is_not_json_lines_gets_a_message_that_says_what_it_is() {
     assert_eq!((cut_short.status, cut_short.stdout.as_str()), (1, "[8]\n[4]\n"));
     let lists = Folder::with("fn share(xs: [I32]): I32 = List.len(xs)");
     assert_eq!(lists.feed(&RESULTS, b"[1, 2]\n"), printed("2\n"));
+    assert_eq!(lists.feed(&RESULTS, b"[\"a\"]\n").status, 1);
 }
 
 #[test]

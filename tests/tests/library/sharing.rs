@@ -78,14 +78,16 @@ fn a_constant_with_an_effect_or_an_error_is_left_to_each_call() {
 fn a_constant_that_passes_a_limit_fails_only_the_calls_that_use_it() {
     let source = "fn spin(n: I32): I32 = spin(n)
 let HUGE: [I32] = List.repeat(1, 100000000)
-let SMALL: [I32] = List.range(0, 9)
+let SMALL: [I32] = List.range(0, 9000)
 let NEVER: I32 = spin(0)
-fn pick(n: I32): I32 = if n == 0 then HUGE[0] else if n == 1 then SMALL[8] else NEVER";
+let LAST: [I32] = List.range(0, 9000)
+fn pick(n: I32): I32 = if n == 0 then HUGE[0] else if n == 1 then SMALL[8] else if n == 2 then NEVER else LAST[n] + SMALL[n]";
     for sandbox in sandboxes() {
         let limits = Limits { memory: 1 << 20, fuel: Some(1_000_000), ..crate::roomy() };
         let program = sandbox.limits(limits).compile(source).unwrap();
         let pick = |n: i32| program.call::<i32>("pick", (n,)).map_err(|error| error.kind().unwrap());
         assert_eq!([0, 1, 2].map(pick), [Err(FailureKind::Memory), Ok(8), Err(FailureKind::Fuel)]);
+        assert!(report(&mut program.instance(), "pick", 3).outcome.usage.fuel < 200);
     }
 }
 

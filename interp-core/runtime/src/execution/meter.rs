@@ -77,6 +77,12 @@ impl Meter {
         self.spent().min(self.fuel_limit)
     }
 
+    /// Moves the fuel limit to this much after what has been spent, but no further than `most` in all.
+    pub fn limit_to(&mut self, more: u64, most: u64) {
+        self.fuel_limit = self.spent().saturating_add(more).min(most);
+        self.grant();
+    }
+
     pub fn output_left(&self) -> u64 {
         self.output_left
     }

@@ -9,9 +9,10 @@
 //! let GREETING = IO.read_line()          pauses for input, so it stays empty, and each call that needs it computes it
 //! ```
 //!
-//! One that ends in a runtime error stays empty too, so the error comes in the call that uses it.
+//! One that ends in a runtime error stays empty too, so the error comes in the call that uses it. One that takes long
+//! is put off until the others are done, so that an endless one cannot keep them from being shared.
 
-use alloc::{borrow::Cow, string::String, vec::Vec};
+use alloc::{borrow::Cow, collections::VecDeque, string::String, vec::Vec};
 use core::{mem, ops::Range};
 
 use super::{Conditions, Machine, Phase, Status};
@@ -24,11 +25,23 @@ use crate::{
     transfer,
 };
 
+/// The most fuel for a constant's first try, and its largest share of the limit.
+const FIRST_TRY: u64 = 50_000_000;
+const FIRST_TRY_SHARE: u64 = 8;
+
 /// A global, and how to fill it.
 #[derive(Clone, Copy)]
-pub(super) enum Constant {
+enum Constant {
     Computed { global: u32, callee: Callee },
     Literal { global: u32, string: u32 },
+}
+
+/// The constants that have yet to be tried, and the fuel for all of them.
+#[derive(Default)]
+pub(super) struct PendingConstants {
+    /// Each with the most fuel that its next try may take.
+    queue: VecDeque<(Constant, u64)>,
+    fuel: u64,
 }
 
 /// The addresses of the parts of a machine's region.
@@ -47,33 +60,47 @@ impl Machine {
         self.recover();
         self.open(Limits { output: Some(0), ..limits }, None);
         self.start_slice(slice);
-        let mut listed = alloc::vec![false; self.program.image.globals.len()];
+        let fuel = limits.fuel.unwrap_or(u64::MAX);
+        let (mut queue, mut listed) = (VecDeque::new(), alloc::vec![false; self.program.image.globals.len()]);
         for at in Function::all(self.code.words(), Callee(0)).flat_map(Function::instructions) {
-            let (global, constant) = match at.instr() {
-                Instr::Global { global, callee, .. } => (global, Constant::Computed { global, callee }),
-                Instr::Literal { global, string, .. } => (global, Constant::Literal { global, string }),
-                _ => continue,
-            };
-            if !mem::replace(&mut listed[global as usize], true) {
-                self.pending_constants.push(constant);
+            match at.instr() {
+                Instr::Global { global, callee, .. } if !mem::replace(&mut listed[global as usize], true) => {
+                    queue.push_back((Constant::Computed { global, callee }, FIRST_TRY.min(fuel / FIRST_TRY_SHARE)));
+                }
+                Instr::Literal { global, string, .. } if !mem::replace(&mut listed[global as usize], true) => {
+                    queue.push_front((Constant::Literal { global, string }, fuel));
+                }
+                _ => {}
             }
         }
-        self.pending_constants.reverse();
+        self.pending_constants = PendingConstants { queue, fuel };
     }
 
     /// Fills each global that it can, until the fuel or the time is used up. It gives `false` at the end of a slice.
     pub fn compute_constants(&mut self, io: &mut dyn Io) -> bool {
-        while let Some(&constant) = self.pending_constants.last() {
+        let all_fuel = self.pending_constants.fuel;
+        // In any other phase, something else has run the machine since the last slice.
+        while let (Some(&(constant, fuel)), Phase::Idle | Phase::Running) =
+            (self.pending_constants.queue.front(), &self.phase)
+        {
+            let is_last = self.pending_constants.queue.len() == 1;
+            if let Phase::Idle = self.phase {
+                self.meter.limit_to(if is_last { all_fuel } else { fuel }, all_fuel);
+            }
             let status = self.compute(constant, io);
             if status == Status::Slice {
                 return false;
             }
-            self.pending_constants.pop();
+            self.meter.limit_to(all_fuel, all_fuel);
+            self.pending_constants.queue.pop_front();
             self.phase = Phase::Idle;
             // A constant that was finished on the way has had no effect, whatever became of this one.
             self.globals.commit();
+            if fuel < all_fuel && matches!(&status, Status::Trapped(trap) if **trap == Trap::FuelExhausted) {
+                self.pending_constants.queue.push_back((constant, all_fuel));
+            }
             if status != Status::Done && self.clean_up(status, io).is_err() {
-                self.pending_constants.clear();
+                self.pending_constants.queue.clear();
             }
         }
         true
@@ -98,7 +125,7 @@ impl Machine {
     /// Frees what a constant that stopped has left, unless no other can be computed after it.
     fn clean_up(&mut self, status: Status, io: &mut dyn Io) -> Fallible<()> {
         match status {
-            Status::Trapped(trap) if matches!(*trap, Trap::FuelExhausted | Trap::TimeLimit) => Err(trap),
+            Status::Trapped(trap) if *trap == Trap::TimeLimit => Err(trap),
             _ => {
                 self.meter.charge((self.heap.limit() - self.heap.gap()) / 8, io)?;
                 self.heap.recover(&self.globals.roots());

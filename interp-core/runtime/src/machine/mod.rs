@@ -25,6 +25,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 
 pub use bridge::{Bridge, DECLINED, Enter, STOPPED, View};
 use collect::ClosureIndex;
+use constants::PendingConstants;
 pub use constants::RegionMap;
 #[cfg(debug_assertions)]
 pub use counts::Counts;
@@ -91,8 +92,7 @@ pub struct Machine {
     code: Code,
     globals: Globals,
     closures: ClosureIndex,
-    /// The constants that [`Machine::compute_constants`] has yet to try, last first.
-    pending_constants: Vec<constants::Constant>,
+    pending_constants: PendingConstants,
     /// The shape of the result, if the run is of an entry.
     result: Option<ShapeId>,
     phase: Phase,
@@ -154,7 +154,7 @@ impl Machine {
             code: Code::new(),
             globals: Globals::default(),
             closures: ClosureIndex::default(),
-            pending_constants: Vec::new(),
+            pending_constants: PendingConstants::default(),
             result: None,
             phase: Phase::Idle,
             position: Position::default(),
@@ -224,10 +224,10 @@ impl Machine {
 
     /// After [`Status::Done`], makes of the result what the host asked for, within the run's limits.
     pub fn deliver(&mut self, kind: RunKind, delivery: Delivery, io: &mut dyn Io) -> Fallible<Outcome> {
-        let (Phase::Returned(value), Some(shape)) = (core::mem::replace(&mut self.phase, Phase::Idle), self.result)
-        else {
+        let (&Phase::Returned(value), Some(shape)) = (&self.phase, self.result) else {
             return Err(Trap::Unreachable.boxed());
         };
+        self.phase = Phase::Idle;
         let outcome = transfer::deliver(&mut self.context(io), value, shape, kind, delivery)?;
         self.needs_recovery = outcome.error.is_some();
         Ok(outcome)
@@ -236,7 +236,7 @@ impl Machine {
     /// Ends the run. If it failed, this empties the globals that it filled, and frees all that the others do not hold.
     pub fn recover(&mut self) {
         self.phase = Phase::Idle;
-        self.pending_constants.clear();
+        self.pending_constants = PendingConstants::default();
         let failed = core::mem::take(&mut self.needs_recovery);
         if failed {
             self.globals.roll_back();

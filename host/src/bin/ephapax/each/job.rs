@@ -52,6 +52,11 @@ struct NumberedReport<'a> {
     report: &'a Report,
 }
 
+/// Whether the line as a whole is an array, where the function takes none.
+fn refuses_array(Failure { kind, message, .. }: &Failure) -> bool {
+    *kind == FailureKind::Arguments && message.starts_with("argument 1: ") && message.ends_with("found an array")
+}
+
 fn is_quick(Report { outcome, stdout, stderr }: &Report) -> bool {
     outcome.error.is_none() && outcome.usage.fuel <= QUICK_FUEL && stdout.is_empty() && stderr.is_empty()
 }
@@ -86,7 +91,7 @@ impl Job {
         self.streak = if is_cut_short { 0 } else { self.streak + quick.len() };
         for outcome in quick.into_iter().take(texts.len()) {
             let Some((number, _)) = lines.split_off_first() else { break };
-            self.write(*number, false, &Report { outcome, ..Report::default() }, answer)?;
+            self.write(*number, &Report { outcome, ..Report::default() }, answer)?;
         }
         if texts.is_empty()
             && let Some((number, text)) = lines.split_off_first()
@@ -94,7 +99,7 @@ impl Job {
             let report =
                 text.as_ref().map_or_else(|failure| Ok(Failure::clone(failure).into()), |text| self.call(text))?;
             self.streak = if is_quick(&report) { self.streak + 1 } else { 0 };
-            self.write(*number, text.as_ref().is_ok_and(|text| text.starts_with('[')), &report, answer)?;
+            self.write(*number, &report, answer)?;
         }
         Ok(())
     }
@@ -113,11 +118,11 @@ impl Job {
         if self.results { Delivery::Json } else { Delivery::Report }
     }
 
-    fn write(&self, line: u64, is_array: bool, report: &Report, answer: &mut Answer) -> Result<(), Error> {
+    fn write(&self, line: u64, report: &Report, answer: &mut Answer) -> Result<(), Error> {
         let failure = report.outcome.error.as_ref();
         answer.calls += 1;
         answer.failed += u64::from(failure.is_some());
-        answer.refused_array |= is_array && failure.is_some_and(|failure| failure.kind == FailureKind::Arguments);
+        answer.refused_array |= failure.is_some_and(refuses_array);
         if !self.results {
             let written = serde_json::to_writer(&mut answer.stdout, &NumberedReport { line, report });
             answer.stdout.push(b'\n');

@@ -38,7 +38,7 @@ use crate::{
 const BATCHES_AHEAD: usize = 4;
 const ANSWERS_AHEAD: usize = 4;
 const BATCH_TIME: Duration = Duration::from_millis(4);
-const MOST_LINES: usize = 1024;
+const MOST_LINES: usize = 512;
 
 const ONE_ON_EACH_LINE: &str = "--each takes one JSON value on each line";
 

@@ -154,6 +154,11 @@ impl Parser<'_> {
             layout.margin = first.indent;
             layout.clear_operator_margin = 0;
             match role {
+                // An operator in this column lines up with both the branch and the `if`, so it is taken and refused.
+                BodyRole::Else { .. } if first.indent == owner_indent => {
+                    layout.operator_margin = first.indent.max(outer.operator_margin);
+                    layout.clear_operator_margin = past_owner;
+                }
                 BodyRole::Region if indented => layout.operator_margin = first.indent,
                 BodyRole::Then if indented => layout.else_margin = first.indent,
                 _ => {}
