@@ -83,7 +83,9 @@ fn a_signal_saves_the_run_so_far() {
         let (_stdin, mut stdout) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()).lines());
         stdout.next();
         send(&child, signal);
-        assert_eq!(child.wait().unwrap().signal(), Some(signal as i32));
+        // A shell's background job inherits that SIGINT is ignored, and then can only exit as a shell would report it.
+        let status = child.wait().unwrap();
+        assert_eq!(status.signal().or(status.code().map(|code| code - 128)), Some(signal as i32));
         let outcome = record_in(&folder).outcome;
         assert_eq!(outcome.error.unwrap().kind, FailureKind::Cancelled);
         assert!(outcome.stdout.0.starts_with(b"again\n"));

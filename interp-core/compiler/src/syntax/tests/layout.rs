@@ -45,7 +45,6 @@ fn an_operator_that_leads_a_line_applies_after_an_if_that_is_not_further_left() 
         ("if a then b else c\n.d", "(if a then b else c).d"),
         ("if a then b else c\nas I64", "(cast (if a then b else c))"),
         ("if a then b\nelse if c then d\nelse e\n+ f", "((if a then b elif c then d else e) + f)"),
-        ("if a then b else\nif c then d else e\n+ f", "((if a then b elif c then d else e) + f)"),
         ("if a then b else\n    if c then d else e\n    + f", "(if a then b else ((if c then d else e) + f))"),
         ("if a then b else let y = c in y\n+ d", "((if a then b else {let y = c; y}) + d)"),
         ("f(fn(x) =>\n    if a then b else c\n    + d)", "f((fn ((if a then b else c) + d)))"),
@@ -53,6 +52,11 @@ fn an_operator_that_leads_a_line_applies_after_an_if_that_is_not_further_left() 
         ("x\n    * let y = a in y\n    + d", "(x * {let y = a; y} + d)"),
         ("x\n    * region r: a\n    + d", "(x * (region a) + d)"),
     ]);
+}
+
+#[test]
+fn an_operator_in_the_column_of_both_an_if_and_its_else_branch_is_refused() {
+    refused(&["if a then b else\nc\n+ d", "if a then b else\nif c then d else e\n+ f"]);
 }
 
 #[test]
