@@ -9,6 +9,8 @@
 mod config;
 #[path = "build/guest.rs"]
 mod guest;
+#[path = "src/backend/wasm/polls.rs"]
+mod polls;
 #[path = "build/precompile.rs"]
 mod precompile;
 

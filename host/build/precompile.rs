@@ -7,6 +7,7 @@ use wasmtime::Engine;
 use crate::{
     Result,
     config::{MemoryLayout, config},
+    polls::add_polls,
 };
 
 /// What Intel's CPUs have had since 2013 and AMD's since 2015. Without it, rounding a float and some of SIMD are calls.
@@ -25,13 +26,14 @@ pub fn write_images(wasm: &[u8], target: &str, release: bool, out: &Path) -> Res
         [("wide", MemoryLayout::Wide, Some(wide)), ("narrow", MemoryLayout::Narrow, release.then_some(BASELINE))];
     for (name, layout, extensions) in images {
         let engine = extensions.filter(|_| !wasm.is_empty()).map(|extensions| engine(target, layout, extensions));
-        let code = engine.map(|engine| engine?.precompile_module(wasm)).transpose().unwrap_or_else(|error| {
-            println!(
-                "cargo::warning=the sandbox cannot be precompiled for {target}, so each start will take seconds. \
+        let code =
+            engine.map(|engine| engine?.precompile_module(&add_polls(wasm)?)).transpose().unwrap_or_else(|error| {
+                println!(
+                    "cargo::warning=the sandbox cannot be precompiled for {target}, so each start will take seconds. \
                  For another architecture, turn on the feature `cross` of ephapax. The cause: {error}"
-            );
-            None
-        });
+                );
+                None
+            });
         fs::write(out.join(name).with_extension("cwasm"), code.unwrap_or_default())?;
     }
     Ok(())

@@ -1,6 +1,6 @@
-//! One thread that advances wasmtime's epochs and wakes paused runs at their deadlines. It sleeps while nothing runs.
+//! One thread that watches running guests and wakes paused runs at their deadlines. It sleeps while nothing runs.
 //!
-//! A guest that runs under a time limit holds a [`Ticking`], so that wasmtime interrupts it every few milliseconds. A
+//! A guest that runs under a time limit holds a [`Ticking`], so that it is looked at every few milliseconds. A
 //! run that waits for input or for a host function holds an [`Alarm`], which wakes it when its time is up.
 
 use std::{

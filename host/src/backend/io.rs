@@ -71,11 +71,18 @@ impl HostIo {
     }
 
     pub(crate) fn reason_to_stop(&self) -> Option<Interrupt> {
-        if self.write_error.is_some() || self.canceller.as_ref().is_some_and(Canceller::is_cancelled) {
+        if self.write_error.is_some() {
             return Some(Interrupt::Cancelled);
         }
-        self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Interrupt::TimeLimit)
+        reason_to_stop(self.canceller.as_ref(), self.deadline)
     }
+}
+
+pub(super) fn reason_to_stop(canceller: Option<&Canceller>, deadline: Option<Instant>) -> Option<Interrupt> {
+    if canceller.is_some_and(Canceller::is_cancelled) {
+        return Some(Interrupt::Cancelled);
+    }
+    deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Interrupt::TimeLimit)
 }
 
 impl Io for HostIo {

@@ -17,6 +17,10 @@ fn exchange(data: &[u8], reserve: &str, handle: &str) -> ephapax::Result<Respons
              (memory (export "memory") 1)
              (data (i32.const 0) "{data}")
              (func (export "reserve") (param i32) (result i32) {reserve})
+             (func $branch (param $depth i32)
+               (br_if 0 (i32.eqz (local.get $depth)))
+               (call $branch (i32.sub (local.get $depth) (i32.const 1)))
+               (call $branch (i32.sub (local.get $depth) (i32.const 1))))
              (func $handle (export "handle") (result i32) {handle}))"#
     );
     let limits = Limits { memory: 1 << 20, output: Some(1 << 20), ..Limits::default() };
@@ -75,9 +79,24 @@ fn crashes_and_other_modules() {
 }
 
 #[test]
+fn none_can_reach_the_poll_page() {
+    let module = r#"(module (memory (export "memory") 1)
+        (func (export "reserve") (param i32) (result i32) i32.const 0)
+        (func (export "handle") (result i32) (i32.load MEMORY (i32.const 0))))"#;
+    let load = |memory| Guest::from_wasm(&wat::parse_str(module.replace("MEMORY", memory)).unwrap());
+    assert!(load("0").is_ok());
+    assert!(load("1").is_err());
+}
+
+#[test]
 fn the_second_wall_stops_one_that_ignores_the_limits() {
     for (body, limit) in [
         ("(loop $forever br $forever)", FailureKind::Time),
+        ("(loop $forever (i32.store (i32.const 0) (i32.const 0)) br $forever)", FailureKind::Time),
+        ("(loop $forever (memory.fill (i32.const 0) (i32.const 0) (i32.const 65536)) br $forever)", FailureKind::Time),
+        ("(loop (loop $forever (br_table $forever $forever (i32.load (i32.const 0)))))", FailureKind::Time),
+        ("(block $forever (return_call $handle))", FailureKind::Time),
+        ("(block $forever (call $branch (i32.const 100)))", FailureKind::Time),
         ("(loop $more (drop (memory.grow (i32.const 100))) br $more)", FailureKind::Memory),
         ("(loop $more (call $write (i32.const 1) (i32.const 0) (i32.const 65536)) br $more)", FailureKind::Output),
     ] {

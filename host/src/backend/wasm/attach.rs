@@ -3,7 +3,7 @@
 use ephapax_translator::{ENTER, HELPERS};
 use wasmtime::{Engine, Extern, Module, Ref, format_err};
 
-use super::Guest;
+use super::{Guest, POLL_PAGE};
 use crate::{Error, Result, fork};
 
 const TABLE: &str = "__indirect_function_table";
@@ -32,7 +32,7 @@ impl Guest {
         let lacks = |name: &str| format_err!("there is no export `{name}`");
         let export = |name: &str| guest.get_export(&mut *store, name).ok_or_else(|| lacks(name));
         let imports: Vec<Extern> =
-            HELPERS.into_iter().chain(["memory", TABLE]).map(export).collect::<Result<_, _>>()?;
+            HELPERS.into_iter().chain(["memory", TABLE, POLL_PAGE]).map(export).collect::<Result<_, _>>()?;
         // The pool may be full, or the program may have too many functions for a table. Then the evaluator runs it.
         let Ok(instance) = wasmtime::Instance::new(&mut *store, module, &imports) else { return Ok(()) };
         let enter = instance.get_func(&mut *store, ENTER).ok_or_else(|| lacks(ENTER))?;

@@ -18,7 +18,7 @@ pub static GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm")
 static WIDE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm"));
 static NARROW: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/narrow.cwasm"));
 
-/// How many instances the pool holds. Each takes 4 GiB of address space, and no memory until it is used.
+/// How many instances the pool holds. Each takes 8 GiB of address space, and no memory until it is used.
 const POOL_SIZE: u32 = 256;
 /// How much of a finished instance's memory is wiped in place, which is cheaper than faulting it in again.
 const KEEP_RESIDENT: usize = 1 << 20;
@@ -50,7 +50,8 @@ impl Strategy {
         let mut config = config(self.layout, cfg!(windows));
         if self.pooled {
             let mut pool = PoolingAllocationConfig::new();
-            pool.total_memories(POOL_SIZE).total_tables(POOL_SIZE).total_core_instances(POOL_SIZE);
+            pool.max_memories_per_module(2).total_memories(2 * POOL_SIZE);
+            pool.total_tables(POOL_SIZE).total_core_instances(POOL_SIZE);
             pool.linear_memory_keep_resident(KEEP_RESIDENT).table_keep_resident(1 << 16).pagemap_scan(Enabled::Auto);
             config.allocation_strategy(pool);
         }
@@ -101,12 +102,6 @@ pub fn load_other(wasm: &[u8]) -> wasmtime::Result<InstancePre<StoreData>> {
     let engine = Engine::new(&config(MemoryLayout::Wide, cfg!(windows)))?;
     let engine = OTHERS.get_or_init(|| engine);
     imports::linker(engine)?.instantiate_pre(&cranelift::compile(engine, wasm)?)
-}
-
-/// Makes every running guest call its store's epoch callback.
-pub fn advance_epochs() {
-    let guests = STRATEGIES.iter().filter_map(|strategy| strategy.loaded.get()?.as_ref().ok());
-    guests.map(|guest| guest.module().engine()).chain(OTHERS.get()).for_each(Engine::increment_epoch);
 }
 
 #[cfg(test)]

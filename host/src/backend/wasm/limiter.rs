@@ -3,8 +3,8 @@
 //! For example, a run with an output limit of 100 bytes ends itself as it prints the 101st. If a bug let it go on, the
 //! guest's `write` would trap here instead, and the host would report the same limit and discard the guest.
 
-use ephapax_session::{Failure, FailureKind, Goal, Interrupt, Request};
-use wasmtime::{ResourceLimiter, UpdateDeadline, format_err};
+use ephapax_session::{Failure, FailureKind, Goal, Request};
+use wasmtime::{ResourceLimiter, format_err};
 
 /// What any guest may hold: its own stack, the library, and a program of some thousands of lines.
 const OVERHEAD: u64 = 32 << 20;
@@ -13,7 +13,6 @@ const COPIES_OF_A_MESSAGE: u64 = 8;
 /// A program is held as it came and decoded, where a byte of code becomes two words, with room to grow.
 const COPIES_OF_A_PROGRAM: u64 = 24;
 const MAX_TABLE_ELEMENTS: usize = 20_000;
-/// How many clock ticks a guest gets to stop by itself.
 const GRACE: u32 = 3;
 /// Longer for an interactive session, whose bindings are lost with the guest.
 const INTERACTIVE_GRACE: u32 = 500;
@@ -27,7 +26,6 @@ pub struct GuestLimiter {
     output_left: u64,
     interactive: bool,
     compiling: bool,
-    ticks_overdue: u32,
     /// The limit that stopped the guest.
     pub hit: Option<Failure>,
 }
@@ -35,7 +33,7 @@ pub struct GuestLimiter {
 impl GuestLimiter {
     /// Call this before the guest gets a request of `length` bytes. It raises the allowances to what the request needs.
     pub fn allow_request(&mut self, request: &Request, length: usize, compiler_memory: u64) {
-        self.ticks_overdue = 0;
+        self.interactive = self.is_interactive(request);
         self.hit = None;
         self.compiling = request.compiles();
         if self.compiling {
@@ -44,7 +42,6 @@ impl GuestLimiter {
             self.message_memory = self.message_memory.max(length as u64 * COPIES_OF_A_MESSAGE);
         }
         match request {
-            Request::Compile(compile) => self.interactive = compile.goal == Goal::Interactive,
             Request::Run(run) => {
                 self.allow_memory(run.limits.memory);
                 self.output_left = run.limits.output.unwrap_or(u64::MAX);
@@ -74,19 +71,17 @@ impl GuestLimiter {
         Ok(())
     }
 
-    /// Called at each tick of the clock while the guest runs. Ticks are counted, not timed, so that a guest whose
-    /// thread had no CPU still gets its turn to stop.
-    pub fn tick(&mut self, reason_to_stop: Option<Interrupt>) -> wasmtime::Result<UpdateDeadline> {
-        if let Some(reason) = reason_to_stop {
-            self.ticks_overdue += 1;
-            if self.ticks_overdue > if self.interactive { INTERACTIVE_GRACE } else { GRACE } {
-                return Err(self.stop(reason.into()));
-            }
-        }
-        Ok(UpdateDeadline::Continue(1))
+    /// How many ticks of the clock the guest gets to stop by itself, while it handles this request.
+    pub fn ticks_of_grace(&self, request: &Request) -> u32 {
+        if self.is_interactive(request) { INTERACTIVE_GRACE } else { GRACE }
     }
 
-    fn stop(&mut self, limit: FailureKind) -> wasmtime::Error {
+    fn is_interactive(&self, request: &Request) -> bool {
+        if let Request::Compile(compile) = request { compile.goal == Goal::Interactive } else { self.interactive }
+    }
+
+    /// Notes the limit that stopped the guest.
+    pub fn stop(&mut self, limit: FailureKind) -> wasmtime::Error {
         let failure = Failure::limit(limit);
         self.hit = Some(match limit {
             FailureKind::Memory if self.compiling => Failure::new(limit, failure.message + " while compiling"),
@@ -113,8 +108,9 @@ impl ResourceLimiter for GuestLimiter {
         Ok(desired <= MAX_TABLE_ELEMENTS)
     }
 
+    /// The guest's, and its poll page.
     fn memories(&self) -> usize {
-        1
+        2
     }
 
     /// The guest's, and that of its compiled code.

@@ -7,20 +7,23 @@ mod engine;
 mod imports;
 mod limiter;
 mod message;
+mod polls;
 mod snapshot;
+mod watchdog;
 
 use std::{mem, sync::Arc};
 
 pub use engine::GUEST;
 use ephapax_session::{Exported, Request, Response};
 use limiter::GuestLimiter;
+use polls::POLL_PAGE;
 use snapshot::Restorer;
 pub use snapshot::Snapshot;
 use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, ensure, format_err};
 
 use super::{Connection, HostIo, expect_ready};
 use crate::{
-    Error, Result, clock,
+    Error, Result,
     fork::{self, ForkSafe},
 };
 
@@ -32,6 +35,7 @@ pub struct Guest {
     module: ForkSafe<InstancePre<StoreData>>,
     instance: Instance,
     memory: Memory,
+    poll_page: Memory,
     reserve: TypedFunc<u32, u32>,
     handle: TypedFunc<(), u32>,
     /// The export `attach`, once compiled code is in the row of the table that it names.
@@ -61,21 +65,18 @@ impl Guest {
     }
 
     fn instantiate(module: &InstancePre<StoreData>) -> wasmtime::Result<Self> {
-        clock::on_tick(engine::advance_epochs);
+        ensure!(!module.module().engine().is_pulley(), "wasmtime has no compiler for this CPU");
         let mut store = Store::new(module.module().engine(), StoreData::default());
         store.limiter(|state| &mut state.limiter);
-        store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|mut store| {
-            let state = store.data_mut();
-            state.limiter.tick(state.io.reason_to_stop())
-        });
         let instance = module.instantiate(&mut store)?;
-        let memory = instance.get_memory(&mut store, "memory").ok_or_else(|| format_err!("it exports no memory"))?;
+        let mut memory =
+            |name| instance.get_memory(&mut store, name).ok_or_else(|| format_err!("it exports no memory"));
+        let (memory, poll_page) = (memory("memory")?, memory(POLL_PAGE)?);
         store.data_mut().memory = Some(memory);
         let reserve = instance.get_typed_func(&mut store, "reserve")?;
         let handle = instance.get_typed_func(&mut store, "handle")?;
         let (store, module) = (ForkSafe::new(store), ForkSafe::new(module.clone()));
-        Ok(Guest { store, module, instance, memory, reserve, handle, attached: None, restorer: None })
+        Ok(Guest { store, module, instance, memory, poll_page, reserve, handle, attached: None, restorer: None })
     }
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
@@ -122,9 +123,8 @@ impl Guest {
 
 impl Connection for Guest {
     fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response> {
-        let _ticking = io.can_interrupt().then(clock::keep_ticking);
         mem::swap(io, &mut self.store.data_mut().io);
-        let response = self.call(request);
+        let response = self.call_watched(request);
         mem::swap(io, &mut self.store.data_mut().io);
         response.map_err(|error| self.explain(error))
     }

@@ -48,12 +48,6 @@ pub(super) fn run_fast(state: &mut Cpu, cx: &mut Context) -> Exit {
     let (mut cpu, mut path) = (*state, Fast { cx });
     let exit = 'run: loop {
         with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
-        // Wasmtime checks its epoch at the head of a loop, and spills registers around that. So go round less often.
-        #[cfg(all(target_family = "wasm", not(debug_assertions)))]
-        {
-            with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
-            with_instructions!(dispatch_with_fusions! { (cpu.pc.peek(), cpu path 'run) });
-        }
     };
     (state.pc, state.fp, state.budget, state.headroom) = (cpu.pc, cpu.fp, cpu.budget, cpu.headroom);
     exit

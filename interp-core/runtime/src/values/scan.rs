@@ -1,7 +1,7 @@
 //! Looking at text eight bytes at a time.
 //!
-//! Keys, numbers and most strings are short. A loop over their bytes costs a branch for each, and in wasmtime an epoch
-//! check too, and a call of `memcmp` or `memchr` costs more than it saves. So the bytes are loaded as one word, the
+//! Keys, numbers and most strings are short. A loop over their bytes costs a branch for each,
+//! and a call of `memcmp` or `memchr` costs more than it saves. So the bytes are loaded as one word, the
 //! first byte lowest, and arithmetic sets the high bit of each byte that is of interest:
 //!
 //! ```text
