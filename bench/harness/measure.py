@@ -24,15 +24,15 @@ class Sample:
     stderr: str
 
 
-def measure(command: Command, status: int = 0) -> Sample:
-    """Runs `command`, which must exit with `status`."""
+def measure(command: Command, status: int = 0, stdin: Path = Path(os.devnull)) -> Sample:
+    """Runs `command` on the file `stdin`. It must exit with `status`."""
     with tempfile.TemporaryDirectory() as folder:
         out, err, peak = (Path(folder, name) for name in ("out", "err", "peak"))
         # A child's peak starts at its parent's size, so the parent must be as small as GNU time.
         timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak}", *command]
-        with out.open("wb") as stdout, err.open("wb") as stderr:
+        with stdin.open("rb") as given, out.open("wb") as stdout, err.open("wb") as stderr:
             start = time.perf_counter()
-            child = subprocess.Popen(timed, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+            child = subprocess.Popen(timed, stdin=given, stdout=stdout, stderr=stderr)
             _, outcome, usage = os.wait4(child.pid, 0)
             wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(outcome)

@@ -1,0 +1,72 @@
+"""The standard library in the default backend beside Python's, at two sizes.
+
+A workload is `NAME.eph` and `NAME.py` in bench/library. Both read standard input, and must print
+the same.
+"""
+
+import datetime
+import platform
+import random
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .markdown import table
+from .measure import BenchError, Command, measure
+from .plan import Plan
+from .programs import BENCH
+from .runners import LIMITS
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    # Makes one line of the input, without its line break.
+    line: Callable[[random.Random], str]
+    lines: int = 1_000_000
+    header: str = ""
+
+
+def amount(pick: random.Random) -> str:
+    return f"{pick.randrange(-100, 10_000)}.{pick.randrange(100):02d}"
+
+
+def date(pick: random.Random) -> str:
+    return str(datetime.date(1990, 1, 1) + datetime.timedelta(pick.randrange(20_000)))
+
+
+WORKLOADS: list[Workload] = []
+
+
+def best_times(plan: Plan, workload: Workload, lines: int) -> tuple[float, float]:
+    """Ours and Python's, in seconds."""
+    program, pick = BENCH / "library" / workload.name, random.Random(1)
+    commands: list[Command] = [
+        [plan.binary(), "run", *LIMITS, "--memory", "1GiB", program.with_suffix(".eph")],
+        [sys.executable, "-I", program.with_suffix(".py")],
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        text = Path(folder, "input")
+        with text.open("w") as file:
+            file.write(workload.header)
+            file.writelines(f"{workload.line(pick)}\n" for _ in range(lines))
+        turns = [[measure(it, stdin=text) for it in commands] for _ in range(plan.repeats)]
+    if len({sample.stdout for turn in turns for sample in turn}) > 1:
+        raise BenchError(f"{workload.name}.eph and {workload.name}.py print different answers")
+    ours, python = (min(map(plan.seconds, samples)) for samples in zip(*turns, strict=True))
+    return ours, python
+
+
+def row(plan: Plan, workload: Workload, lines: int) -> list[str]:
+    ours, python = best_times(plan, workload, lines)
+    times = [f"{ours * 1e3:.0f}", f"{python * 1e3:.0f}", f"{python / ours:.2f}x"]
+    return [workload.title, f"{lines:,}", *times]
+
+
+def block(plan: Plan) -> str:
+    rows = [row(plan, it, lines) for it in WORKLOADS for lines in (it.lines // 10, it.lines)]
+    python = f"Python {platform.python_version()}, ms"
+    return table(["whole process", "lines", "default, ms", python, "times as fast"], rows)
