@@ -132,10 +132,12 @@ impl<'p> Value<'p> {
                 let entries = entries.iter().map(|(key, value)| format!("{}: {}", key.show(), value.show()));
                 format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
             }
-            Value::Variant(data, _, fields) if data.kind == DataKind::Record => {
-                let names = data.variants[0].field_names.iter();
-                let fields = names.zip(fields.iter()).map(|(name, field)| format!("{name} = {}", field.show()));
-                format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
+            Value::Variant(data, index, fields) if !data.variants[*index as usize].field_names.is_empty() => {
+                let variant = &data.variants[*index as usize];
+                let fields = variant.field_names.iter().zip(fields.iter());
+                let fields: Vec<_> = fields.map(|(name, field)| format!("{name} = {}", field.show())).collect();
+                let name = if data.kind == DataKind::Record { String::new() } else { format!("{} ", variant.name) };
+                format!("{name}{{ {} }}", fields.join(", "))
             }
             Value::Variant(data, index, fields) => {
                 let name = &data.variants[*index as usize].name;

@@ -115,7 +115,7 @@ impl<'p> Evaluator<'p> {
             }
             ExprKind::Tuple(items) => Value::Tuple(self.values(activation, items)?.into()),
             ExprKind::List(items) => Value::List(self.values(activation, items)?.into()),
-            ExprKind::Record { base, fields } => {
+            ExprKind::Record { variant, base, fields } => {
                 let Type::Named(data, _) = self.plain_type(expr.ty) else { unreachable!("a record of no named type") };
                 let mut parts = match base {
                     Some(base) => self.value(activation, *base)?.parts().to_vec(),
@@ -124,7 +124,7 @@ impl<'p> Evaluator<'p> {
                 for (index, field) in fields {
                     parts[*index as usize] = self.value(activation, *field)?;
                 }
-                Value::Variant(&program.data[*data], 0, parts.into())
+                Value::Variant(&program.data[*data], *variant, parts.into())
             }
             ExprKind::Field(whole, index) => self.value(activation, *whole)?.parts()[*index as usize].clone(),
             ExprKind::Index { list, index } => {

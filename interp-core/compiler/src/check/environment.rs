@@ -130,8 +130,10 @@ pub struct DataInfo {
     pub regions: Vec<RegionId>,
     /// For each variant of a sum, its type as a value or a function.
     pub constructors: Vec<TypeId>,
-    /// The constructors of a sum or the fields of a record, with their indices.
+    /// The constructors of a sum, with their indices.
     pub members: HashMap<Symbol, u32>,
+    /// The index of each named field, by its variant and its name.
+    pub fields: HashMap<(u32, Symbol), u32>,
 }
 
 pub struct Alias {
@@ -253,7 +255,7 @@ impl Checker {
                 Change::Consumed(binding, before) => program.globals[binding].consumed = before,
             }
         }
-        for field in env.data.drain(to.data..).flat_map(|info| info.members.into_keys()) {
+        for (_, field) in env.data.drain(to.data..).flat_map(|info| info.fields.into_keys()) {
             let Some(records) = env.records_with.get_mut(&field) else { continue };
             records.truncate(records.partition_point(|record| record.index() < to.data));
             if records.is_empty() {

@@ -127,18 +127,28 @@ impl Pass<'_> {
         }
     }
 
-    /// `qualifier.name`. It reports a failure.
-    pub fn qualified(&mut self, from: ModuleId, qualifier: Qualifier, spaces: &[Namespace], name: Name) -> Resolution {
-        let found = match qualifier {
-            Qualifier::Module(module) => spaces.iter().find_map(|&space| self.member(from, module, space, name.symbol)),
+    /// `qualifier.name`.
+    pub fn find_qualified(
+        &self,
+        from: ModuleId,
+        qualifier: Qualifier,
+        spaces: &[Namespace],
+        name: Symbol,
+    ) -> Option<Resolution> {
+        match qualifier {
+            Qualifier::Module(module) => spaces.iter().find_map(|&space| self.member(from, module, space, name)),
             Qualifier::Data(data) => {
-                let variant = self.env.data[data.index()].members.get(&name.symbol);
+                let variant = self.env.data[data.index()].members.get(&name);
                 variant
                     .filter(|_| spaces[0] == Namespace::Constructor)
                     .map(|&variant| Resolution::Constructor(data, variant))
             }
-        };
-        found.unwrap_or_else(|| {
+        }
+    }
+
+    /// The same, but it reports a failure.
+    pub fn qualified(&mut self, from: ModuleId, qualifier: Qualifier, spaces: &[Namespace], name: Name) -> Resolution {
+        self.find_qualified(from, qualifier, spaces, name.symbol).unwrap_or_else(|| {
             let report = match qualifier {
                 Qualifier::Module(module) => self.no_member(module, spaces, name),
                 Qualifier::Data(data) => self.no_constructor(data, name),

@@ -103,8 +103,11 @@ impl<'a> WitnessPrinter<'a> {
                     return self.parts(["{ ", " }"], variant.fields.len(), &variant.field_names, chosen);
                 }
                 self.text += &variant.name;
-                if !variant.fields.is_empty() {
-                    self.parts(["(", ")"], variant.fields.len(), &[], chosen);
+                match (variant.fields.len(), &variant.field_names[..]) {
+                    (0, _) => {}
+                    (count, []) => self.parts(["(", ")"], count, &[], chosen),
+                    (count, names) if chosen => self.parts([" { ", " }"], count, names, chosen),
+                    _ => self.text += " { .. }",
                 }
             }
         }

@@ -142,7 +142,7 @@ impl<'a, 'w, 'p> Walk<'a, 'w, 'p> {
             ExprKind::Call(callee, arguments) => self.call(id, *callee, arguments),
             ExprKind::Lambda { params, body } => self.lambda(params, *body),
             ExprKind::Tuple(items) | ExprKind::List(items) => self.collection(items),
-            ExprKind::Record { base, fields } => self.record(id, *base, fields),
+            ExprKind::Record { base, fields, .. } => self.record(id, *base, fields),
             ExprKind::Field(..) | ExprKind::Index { .. } => loans = self.part(id),
             ExprKind::Negate(operand) | ExprKind::Not(operand) | ExprKind::Cast(operand) => _ = self.value(*operand),
             ExprKind::InRegion(_, text) => _ = self.value(*text),

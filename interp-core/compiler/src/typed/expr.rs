@@ -82,8 +82,10 @@ pub enum ExprKind {
     },
     Tuple(Vec<ExprId>),
     List(Vec<ExprId>),
-    /// `base` is evaluated first, then the fields as listed, each with its index in the declaration.
+    /// A record, or a constructor with named fields. `base` is evaluated first, then the fields as listed, each with
+    /// its index in the declaration. Only a type with one variant has a `base`.
     Record {
+        variant: u32,
         base: Option<ExprId>,
         fields: Vec<(u32, ExprId)>,
     },

@@ -49,6 +49,8 @@ pub struct Function {
     pub contract: Contract,
     /// `@wrapping`: the integer operators in its body, lambdas included, wrap where they would overflow.
     pub wrapping: bool,
+    /// `@test`: it takes nothing, and gives `()` or a `Result`.
+    pub test: bool,
 }
 
 /// What the attributes of a library function say about its type parameters, which a built-in has no body to show.
@@ -128,6 +130,6 @@ pub enum DataKind {
 pub struct Variant {
     pub name: String,
     pub fields: Vec<TypeId>,
-    /// Empty unless the type is a record.
+    /// Empty if its fields have no names.
     pub field_names: Vec<String>,
 }

@@ -84,9 +84,15 @@ pub struct VariantShape {
     pub fields: Vec<FieldShape>,
 }
 
+impl VariantShape {
+    pub fn has_named_fields(&self) -> bool {
+        self.fields.first().is_some_and(|field| !field.name.is_empty())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FieldShape {
-    /// Empty unless the type is a record.
+    /// Empty unless it belongs to a record, or to a constructor with named fields.
     pub name: String,
     pub shape: ShapeId,
     /// Where a [`Repr::Cell`] keeps it.

@@ -151,7 +151,12 @@ impl ShowCursor {
             Shape::Data { style, ref variants, .. } => {
                 let variant = variant_of(variants, value);
                 let (count, field) = (variant.fields.len(), variant.fields.get(index as usize));
-                if style == Style::Record {
+                if index == 0 && !matches!(style, Style::Tuple | Style::Record) {
+                    out.push(&variant.name);
+                    out.push(if variant.has_named_fields() { " " } else { "" });
+                    cx.charge(variant.name.len() as u32 / 8)?;
+                }
+                if style == Style::Record || variant.has_named_fields() {
                     let Some(field) = field else {
                         out.push(if count == 0 { "{}" } else { " }" });
                         return Ok(None);
@@ -159,10 +164,6 @@ impl ShowCursor {
                     [if index == 0 { "{ " } else { ", " }, &field.name, " = "].iter().for_each(|text| out.push(text));
                     cx.charge(field.name.len() as u32 / 8)?;
                     return Ok(Some((field.shape, field_of(memory, variant, field, value), false)));
-                }
-                if index == 0 && style != Style::Tuple {
-                    out.push(&variant.name);
-                    cx.charge(variant.name.len() as u32 / 8)?;
                 }
                 if count == 0 {
                     return Ok(None);

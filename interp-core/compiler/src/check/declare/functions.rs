@@ -14,8 +14,8 @@ use crate::{
         written::{self, TypeContext, TypePosition},
     },
     diagnostic::{Code, Diagnostic},
-    syntax::ast::{self, ItemKind, TypeKind},
-    typed::{Contents, Contract, Definition, Function, FunctionId, Global, GlobalId, Head, RegionId, TypeId},
+    syntax::ast::{self, AttributeArgument, ItemKind, TypeKind},
+    typed::{Contents, Contract, DataKind, Definition, Function, FunctionId, Global, GlobalId, Head, RegionId, TypeId},
 };
 
 impl Pass<'_> {
@@ -64,6 +64,7 @@ impl Pass<'_> {
             definition: Definition::Pending,
             contract: Contract::default(),
             wrapping: false,
+            test: false,
         };
         self.add_function(function, signature)
     }
@@ -157,12 +158,35 @@ impl Pass<'_> {
             None => Definition::Pending,
         };
         let contract = self.read_attributes(at, item, declared, &mut signature);
-        let wrapping = item.attributes.iter().any(|attribute| &self.names[attribute.name.symbol] == "wrapping");
+        let [wrapping, test] = ["wrapping", "test"]
+            .map(|word| item.attributes.iter().any(|attribute| &self.names[attribute.name.symbol] == word));
+        if test {
+            self.check_test(at, declared, result);
+        }
         let (span, standard) = (item.name.span, at.standard);
         self.add_function(
-            Function { name, span, standard, type_params, params, result, definition, contract, wrapping },
+            Function { name, span, standard, type_params, params, result, definition, contract, wrapping, test },
             signature,
         )
+    }
+
+    /// A test is called with nothing, and passes unless it ends in a runtime error or gives an `Err`.
+    fn check_test(&mut self, at: &Declaring, declared: &ast::Function, result: TypeId) {
+        let first_param = declared.params.first().map(|param| at.tree.patterns[param.pattern].span);
+        if let Some(span) = declared.type_params.first().map(|param| param.span).or(first_param) {
+            let report = Diagnostic::new(Code::BadDeclaration, span, "a test takes no parameters");
+            self.report(report.hint("call a function that has them from the test"));
+        }
+        let is_verdict = match self.solver.types.facts(result).head {
+            Head::Unit | Head::Error => true,
+            Head::Named(data) => self.data[data].kind == DataKind::Result,
+            _ => false,
+        };
+        if let Some(written) = declared.result.filter(|_| !is_verdict) {
+            let span = at.tree.types[written].span;
+            let report = Diagnostic::new(Code::BadDeclaration, span, "a test gives `()` or a `Result`");
+            self.report(report.hint("check a value with `assert(condition)` or `assert_eq(left, right)`"));
+        }
     }
 
     fn read_attributes(
@@ -176,12 +200,20 @@ impl Pass<'_> {
         for attribute in &item.attributes {
             let is_named = |&index: &usize| {
                 let name = declared.type_params[index].symbol;
-                attribute.arguments.is_empty() || attribute.arguments.iter().any(|argument| argument.symbol == name)
+                attribute.arguments.is_empty()
+                    || attribute
+                        .arguments
+                        .iter()
+                        .any(|argument| matches!(argument, AttributeArgument::Name(it) if it.symbol == name))
             };
             let named = (0..declared.type_params.len()).filter(is_named).map(Contents::param);
             match &self.names[attribute.name.symbol] {
+                word @ ("test" | "tail_recursive" | "wrapping") if !attribute.arguments.is_empty() => {
+                    let title = format!("`@{word}` takes no arguments");
+                    self.report(Diagnostic::new(Code::BadDeclaration, attribute.name.span, title));
+                }
                 "tail_recursive" if declared.body.is_some() => signature.tail_recursive = true,
-                "wrapping" if declared.body.is_some() => {}
+                "test" | "wrapping" if declared.body.is_some() => {}
                 "builtin" if at.standard => {}
                 "borrows" if at.standard => contract.borrows = true,
                 "linear" if at.standard => contract.trusted = Some(named.collect()),

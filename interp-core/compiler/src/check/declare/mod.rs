@@ -161,7 +161,10 @@ impl Pass<'_> {
     fn unknown_attribute(&mut self, name: ast::Name) {
         let title = format!("`@{}` is not an attribute of this declaration", self.word(name.symbol));
         let report = Diagnostic::new(Code::BadDeclaration, name.span, title);
-        self.report(report.hint("a function with a body may be `@tail_recursive` or `@wrapping`"));
+        self.report(report.hint(
+            "a function with a body may be `@test`, `@tail_recursive` or `@wrapping`; `@json` is for sums, records, \
+             constructors and fields",
+        ));
     }
 }
 

@@ -31,7 +31,7 @@ struct Declared<'a> {
 #[derive(Clone, Copy)]
 enum Form<'a> {
     Sum(&'a [ast::Variant]),
-    Record(&'a [(ast::Name, ast::TypeId)]),
+    Record(&'a [ast::Field]),
     Alias(ast::TypeId),
     Handle,
 }
@@ -39,8 +39,8 @@ enum Form<'a> {
 impl Form<'_> {
     fn written_types(self) -> Vec<ast::TypeId> {
         match self {
-            Self::Sum(variants) => variants.iter().flat_map(|variant| &variant.fields).copied().collect(),
-            Self::Record(fields) => fields.iter().map(|field| field.1).collect(),
+            Self::Sum(variants) => variants.iter().flat_map(ast::Variant::field_types).collect(),
+            Self::Record(fields) => fields.iter().map(|field| field.ty).collect(),
             Self::Alias(ty) => vec![ty],
             Self::Handle => Vec::new(),
         }
@@ -104,10 +104,38 @@ impl Pass<'_> {
                     if is_alias { Form::Alias(*ty) } else { Form::Sum(core::slice::from_ref(variant)) }
                 }
             };
-            item.attributes.iter().for_each(|attribute| self.unknown_attribute(attribute.name));
+            self.check_type_attributes(item, form);
             types.push(Declared { item, declaration, form, resolution: Resolution::Broken });
         }
         types
+    }
+
+    /// Only `@json` may stand on a sum or a record, and on its constructors and fields.
+    fn check_type_attributes(&mut self, item: &ast::Item, form: Form) {
+        let (variants, fields): (&[ast::Variant], &[ast::Field]) = match form {
+            Form::Sum(variants) => (variants, &[]),
+            Form::Record(fields) => (&[], fields),
+            Form::Alias(_) | Form::Handle => {
+                return item.attributes.iter().for_each(|attribute| self.unknown_attribute(attribute.name));
+            }
+        };
+        let fields = fields.iter().chain(variants.iter().flat_map(ast::Variant::named_fields));
+        let of_parts = variants.iter().map(|variant| &variant.attributes).chain(fields.map(|field| &field.attributes));
+        for attribute in item.attributes.iter().chain(of_parts.flatten()) {
+            if &self.names[attribute.name.symbol] != "json" {
+                self.unknown_attribute(attribute.name);
+            }
+        }
+    }
+
+    /// Notes the named fields of a variant, and gives their names.
+    fn declare_fields(&mut self, info: &mut DataInfo, variant: u32, fields: &[ast::Field]) -> Vec<String> {
+        for (index, field) in (0..).zip(fields) {
+            if let Some(first) = info.fields.insert((variant, field.name.symbol), index) {
+                self.duplicate("field", "declared", field.name, fields[first as usize].name.span);
+            }
+        }
+        fields.iter().map(|field| self.names[field.name.symbol].into()).collect()
     }
 
     fn allocate(&mut self, at: &Declaring, declared: &Declared) -> Resolution {
@@ -147,18 +175,16 @@ impl Pass<'_> {
                 );
                 info.members.insert(variant.name.symbol, index);
                 let name = self.names[variant.name.symbol].into();
-                variants.push(Variant { name, fields: Vec::new(), field_names: Vec::new() });
+                let field_names = self.declare_fields(&mut info, index, variant.named_fields());
+                variants.push(Variant { name, fields: Vec::new(), field_names });
             }
         }
         let text = String::from(&self.names[name.symbol]);
         if let Form::Record(fields) = declared.form {
-            for (index, &(field, _)) in (0..).zip(fields) {
-                match info.members.insert(field.symbol, index) {
-                    Some(first) => self.duplicate("field", "declared", field, fields[first as usize].0.span),
-                    None => self.env.records_with.entry(field.symbol).or_default().push(id),
-                }
+            let field_names = self.declare_fields(&mut info, 0, fields);
+            for &(_, field) in info.fields.keys() {
+                self.env.records_with.entry(field).or_default().push(id);
             }
-            let field_names = fields.iter().map(|field| self.names[field.0.symbol].into()).collect();
             variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
         }
         let summary = Summary { params: vec![Containment::default(); type_params.len()], ..Summary::default() };
@@ -254,7 +280,7 @@ impl Pass<'_> {
         let context = declared.context(at);
         if let Form::Record(fields) = declared.form {
             self.data[data].variants[0].fields =
-                fields.iter().map(|field| self.declared_type(&context, field.1)).collect();
+                fields.iter().map(|field| self.declared_type(&context, field.ty)).collect();
         }
         let Form::Sum(variants) = declared.form else { return };
         let params = (0..context.type_params.len() as u32).map(Head::Param);
@@ -263,7 +289,8 @@ impl Pass<'_> {
         let arguments: Tys = heads.into_iter().map(|head| self.solver.make(head, &[])).collect();
         let own_type = self.solver.make(Head::Named(data), &arguments);
         for (index, variant) in variants.iter().enumerate() {
-            let fields: Vec<TypeId> = variant.fields.iter().map(|&field| self.declared_type(&context, field)).collect();
+            let fields: Vec<TypeId> =
+                variant.field_types().into_iter().map(|field| self.declared_type(&context, field)).collect();
             let constructor =
                 self.solver.function(&fields.iter().map(|&field| field.into()).collect::<Tys>(), own_type);
             self.step(variant.name.span);

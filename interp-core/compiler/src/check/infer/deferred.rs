@@ -156,7 +156,7 @@ impl Inference<'_, '_> {
             None => 0,
         };
         let index = match key {
-            Selector::Field(name) => record.and_then(|data| self.field_index(data, name.symbol)),
+            Selector::Field(name) => record.and_then(|data| self.field_index(data, 0, name.symbol)),
             Selector::Position(index) | Selector::OfPair(index) => {
                 Some(index).filter(|&index| (index as usize) < count)
             }
@@ -165,7 +165,7 @@ impl Inference<'_, '_> {
             (Some(index), Some(data), _) => self.field_type(data, 0, index as usize, ty),
             (Some(index), None, _) => self.pass.solver.part(ty, index as usize),
             (None, Some(data), Selector::Field(name)) => {
-                self.no_such_field(data, ty, name);
+                self.no_such_field(data, 0, ty, name);
                 Ty::ERROR
             }
             (None, ..) => self.no_member(base, ty, key, count, span),
@@ -180,7 +180,14 @@ impl Inference<'_, '_> {
             _ if self.pass.solver.is(ty, Head::Error) => return Ty::ERROR,
             Selector::Field(name) => {
                 let title = format!("`{shown}` has no field `{}`", self.pass.word(name.symbol));
-                Diagnostic { hint: self.method_hint(base, ty, name), ..Diagnostic::new(Code::Field, name.span, title) }
+                let word = self.pass.word(name.symbol);
+                let in_match =
+                    |it| format!("`{it}` has one; match it, as in `match … {{ {it} {{ {word}, .. }} => … }}`");
+                let hint = self.constructor_with(ty, name.symbol).map(in_match);
+                Diagnostic {
+                    hint: hint.or_else(|| self.method_hint(base, ty, name)),
+                    ..Diagnostic::new(Code::Field, name.span, title)
+                }
             }
             Selector::Position(index) | Selector::OfPair(index) => {
                 let hint = match self.pass.solver.shape(ty) {

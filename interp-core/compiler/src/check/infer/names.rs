@@ -99,7 +99,7 @@ impl Inference<'_, '_> {
                 let ty = self.global_type(global);
                 self.add(ExprKind::Global(global), ty, span)
             }
-            Resolution::Constructor(data, variant) => {
+            Resolution::Constructor(data, variant) if !self.reports_missing_braces(data, variant, span) => {
                 let (arguments, info) = (self.data_arguments(data), &self.pass.env.data[data.index()]);
                 let ty = self.pass.solver.substitute(info.constructors[variant as usize], &arguments, &info.regions);
                 self.add(ExprKind::Constructor(data, variant), ty, span)
@@ -182,12 +182,16 @@ impl Inference<'_, '_> {
                 if self.may_have_field(module, ty.symbol) {
                     return None;
                 }
-                let module = self.pass.module_named(self.module, module)?;
-                let data = self.pass.sum_of(self.pass.member(self.module, module, Namespace::Type, ty.symbol)?)?;
-                Some(Qualifier::Data(data))
+                self.sum_in_module(module, ty.symbol)
             }
             _ => None,
         }
+    }
+
+    /// The `lib.Shape` of `lib.Shape.Circle`.
+    pub(super) fn sum_in_module(&mut self, module: Symbol, ty: Symbol) -> Option<Qualifier> {
+        let module = self.pass.module_named(self.module, module)?;
+        self.pass.sum_of(self.pass.member(self.module, module, Namespace::Type, ty)?).map(Qualifier::Data)
     }
 
     /// Whether `name` is a value that may be a record with this field. It then wins over a module of that name.
@@ -205,7 +209,7 @@ impl Inference<'_, '_> {
         match self.pass.solver.shape(ty) {
             TypeHead::Known(Head::Error) => true,
             TypeHead::Open(class) => class.is_free() && self.pass.env.records_with.contains_key(&field),
-            TypeHead::Known(_) => self.record_of(ty).is_some_and(|data| self.field_index(data, field).is_some()),
+            TypeHead::Known(_) => self.record_of(ty).is_some_and(|data| self.field_index(data, 0, field).is_some()),
         }
     }
 }

@@ -225,7 +225,7 @@ impl Inference<'_, '_> {
     /// The types of a constructor's fields in `subject`, or none after an error. `Ok()` is `Ok(())`.
     #[inline(never)]
     fn field_types(&mut self, data: DataId, variant: u32, given: usize, subject: Scrutinee) -> Tys {
-        if !self.narrow_to(data, subject.ty, subject.span) {
+        if !self.narrow_to(data, subject.ty, subject.span) || self.reports_missing_braces(data, variant, subject.span) {
             return Tys::new();
         }
         let count = self.pass.data[data].variants[variant as usize].fields.len();
@@ -268,17 +268,24 @@ impl Inference<'_, '_> {
         binding: &mut PatternScope,
     ) -> PatternId {
         let (mut ty, span) = (subject.ty, subject.span);
-        if let Some(path) = name
-            && !self.named_record(path).is_some_and(|data| self.narrow_to(data, ty, span))
-        {
+        let named = name.and_then(|path| self.named_variant(path, Some(ty), !written.is_empty()));
+        if name.is_some() && !named.is_some_and(|(data, _)| self.narrow_to(data, ty, span)) {
             ty = Ty::ERROR;
         }
+        let variant = named.map(|(_, variant)| variant);
         self.pass.solver.restrict(ty, Class::OWNED);
         let (names, items): (Vec<ast::Name>, Vec<ast::PatternId>) = written.iter().copied().unzip();
-        let types: Tys = names.iter().map(|name| self.expected_field(ty, name.symbol)).collect();
+        let types: Tys = names.iter().map(|name| self.expected_field(ty, variant, name.symbol)).collect();
         let items = self.subpatterns(&items, &types, subject, binding);
         let pattern = self.add_pattern(PatternKind::Tuple(items), whole, span);
-        self.solve_or_defer(Deferred::Fields(Fields { usage: RecordUse::Pattern(pattern), ty, names, types, span }));
+        self.solve_or_defer(Deferred::Fields(Fields {
+            usage: RecordUse::Pattern(pattern),
+            ty,
+            variant,
+            names,
+            types,
+            span,
+        }));
         pattern
     }
 

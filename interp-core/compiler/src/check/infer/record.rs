@@ -1,5 +1,6 @@
 //! Records: building, updating and taking them apart. Which record is meant follows from the expected type, or else
-//! from the names of the fields.
+//! from the names of the fields. A constructor with named fields is built and matched by the same code, as a variant
+//! other than the first.
 
 use alloc::{format, string::String, vec, vec::Vec};
 
@@ -9,6 +10,7 @@ use super::{Expected, Inference, Reason, deferred::Deferred};
 use crate::{
     check::{
         environment::{Namespace, Resolution, Visibility},
+        lookup::Qualifier,
         solver::{Ty, TypeHead, Tys},
         suggest,
     },
@@ -21,6 +23,8 @@ use crate::{
 pub(super) struct Fields {
     pub usage: RecordUse,
     pub ty: Ty,
+    /// The variant that a name before the braces chose. Without one, `ty` has to have only one.
+    pub variant: Option<u32>,
     pub names: Vec<ast::Name>,
     pub types: Tys,
     pub span: Span,
@@ -45,36 +49,42 @@ impl Inference<'_, '_> {
         span: Span,
     ) -> ExprId {
         let names: Vec<ast::Name> = written.iter().map(|field| field.0).collect();
-        let ty = self.record_type(name, base.is_none().then_some(&names), expected);
+        let (ty, variant) = self.record_type(name, base.is_none().then_some(&names), expected);
         let base = base.map(|base| self.expr(base, Reason::Unstated.of(ty)));
         let (mut fields, mut types) = (Vec::with_capacity(written.len()), Tys::new());
         for &(name, value) in written {
-            let field = self.expected_field(ty, name.symbol);
+            let field = self.expected_field(ty, variant, name.symbol);
             fields.push((0, self.expr(value, Reason::Unstated.of(field))));
             types.push(field);
         }
-        let expr = self.add(ExprKind::Record { base, fields }, ty, span);
+        let expr = self.add(ExprKind::Record { variant: variant.unwrap_or(0), base, fields }, ty, span);
         let usage = if base.is_some() { RecordUse::Update(expr) } else { RecordUse::Literal(expr) };
-        self.solve_or_defer(Deferred::Fields(Fields { usage, ty, names, types, span }));
+        self.solve_or_defer(Deferred::Fields(Fields { usage, ty, variant, names, types, span }));
         expr
     }
 
     #[inline(never)]
-    fn record_type(&mut self, name: Option<&ast::Path>, all: Option<&[ast::Name]>, expected: Option<Expected>) -> Ty {
+    fn record_type(
+        &mut self,
+        name: Option<&ast::Path>,
+        all: Option<&[ast::Name]>,
+        expected: Option<Expected>,
+    ) -> (Ty, Option<u32>) {
         let expected = expected.map(|expected| self.pass.solver.peel(expected.ty).1);
-        let data = match name {
-            Some(path) => self.named_record(path),
+        let found = match name {
+            Some(path) => self.named_variant(path, expected, true),
             None => match expected.filter(|&ty| ty == Ty::ERROR || self.record_of(ty).is_some()) {
-                Some(ty) => return ty,
+                Some(ty) => return (ty, None),
                 None => match all.map(|names| self.records_with(names, true)).as_deref() {
-                    Some(&[only]) => Some(only),
-                    _ => return self.owned(),
+                    Some(&[only]) => Some((only, 0)),
+                    _ => return (self.owned(), None),
                 },
             },
         };
-        let ty = data.map_or(Ty::ERROR, |data| self.instance_of(data));
+        let Some((data, variant)) = found else { return (Ty::ERROR, None) };
+        let ty = self.instance_of(data);
         expected.into_iter().for_each(|expected| self.unify_early(ty, expected));
-        ty
+        (ty, Some(variant))
     }
 
     pub(super) fn instance_of(&mut self, data: DataId) -> Ty {
@@ -82,27 +92,117 @@ impl Inference<'_, '_> {
         self.pass.solver.make(Head::Named(data), &arguments)
     }
 
-    /// The `Point` of `Point { … }`. It reports a failure.
-    pub(super) fn named_record(&mut self, path: &ast::Path) -> Option<DataId> {
-        let record = match self.pass.path(self.module, Namespace::Type, &path.qualifiers, path.name) {
-            Resolution::Data(data) => Some(data).filter(|&data| self.pass.data[data].kind == DataKind::Record),
-            Resolution::Alias(alias) => self.record_of(self.pass.env.aliases[alias].ty.into()),
-            _ => return None,
+    /// What the name of `Name { … }` means, where a value of type `wanted` is due. It reports a failure.
+    ///
+    /// A constructor with named fields wins over a record of the same name, unless that record is wanted. Any other
+    /// constructor can only be matched, by `Name { .. }`.
+    pub(super) fn named_variant(
+        &mut self,
+        path: &ast::Path,
+        wanted: Option<Ty>,
+        lists_fields: bool,
+    ) -> Option<(DataId, u32)> {
+        let [constructor, ty] = [Namespace::Constructor, Namespace::Type].map(|space| self.find_path(space, path));
+        let record = match ty {
+            Some(Resolution::Data(data)) => Some(data),
+            Some(Resolution::Alias(alias)) => self.record_of(self.pass.env.aliases[alias].ty.into()),
+            _ => None,
         };
-        if record.is_none() {
+        let record = record.filter(|&data| self.pass.data[data].kind == DataKind::Record);
+        let mut is_wanted = |data| wanted.is_some_and(|ty| self.pass.solver.is(ty, Head::Named(data)));
+        let wants_record = record.is_some_and(&mut is_wanted);
+        if let Some(Resolution::Constructor(data, variant)) = constructor.filter(|_| !wants_record) {
+            let competes = record.is_some() && !is_wanted(data);
+            let declared = &self.pass.data[data].variants[variant as usize];
+            if !declared.field_names.is_empty() || !lists_fields && !competes {
+                return Some((data, variant));
+            }
+            if record.is_none() {
+                let name = &declared.name;
+                let (title, hint) = match declared.fields.len() {
+                    0 => (format!("`{name}` has no fields"), format!("write `{name}` alone")),
+                    _ => (
+                        format!("the fields of `{name}` have no names"),
+                        format!("write them in parentheses: `{name}(…)`"),
+                    ),
+                };
+                self.report(Diagnostic::new(Code::Mismatch, path.span(), title).hint(hint));
+                return None;
+            }
+        }
+        if record.is_some() || [constructor, ty].contains(&Some(Resolution::Broken)) {
+            return record.map(|data| (data, 0));
+        }
+        if ty.is_some() {
             let title = format!("`{}` is not a record", self.pass.word(path.name.symbol));
             self.report(Diagnostic::new(Code::Mismatch, path.span(), title));
+        } else {
+            // This reports it, and suggests names of the kind that is more likely meant.
+            let first = path
+                .qualifiers
+                .first()
+                .and_then(|first| self.pass.qualifier(self.module, first.symbol, path.name.symbol));
+            let is_sum = wanted.is_some_and(|ty| self.has_named_constructor(ty))
+                || path.qualifiers.len() > 1
+                || matches!(first, Some(Qualifier::Data(_)));
+            let space = if is_sum { Namespace::Constructor } else { Namespace::Type };
+            self.pass.path(self.module, space, &path.qualifiers, path.name);
         }
-        record
+        None
     }
 
+    /// What a path means in one namespace, without a report if it means nothing there.
+    fn find_path(&mut self, space: Namespace, path: &ast::Path) -> Option<Resolution> {
+        let name = path.name.symbol;
+        let qualifier = match *path.qualifiers {
+            [] => return self.pass.lookup(self.module, &[space], name),
+            [first] => self.pass.qualifier(self.module, first.symbol, name)?,
+            [module, ty] => self.sum_in_module(module.symbol, ty.symbol)?,
+            _ => return None,
+        };
+        self.pass.find_qualified(self.module, qualifier, &[space], name)
+    }
+
+    /// The type, if it has one variant and that has named fields. A sum of one such constructor serves as a record.
     pub(super) fn record_of(&self, ty: Ty) -> Option<DataId> {
         let TypeHead::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
-        (self.pass.data[data].kind == DataKind::Record).then_some(data)
+        matches!(&self.pass.data[data].variants[..], [only] if !only.field_names.is_empty()).then_some(data)
     }
 
-    pub(super) fn field_index(&self, data: DataId, name: Symbol) -> Option<u32> {
-        self.pass.env.data[data.index()].members.get(&name).copied()
+    /// The type and the variant whose fields are meant.
+    fn variant_of(&self, ty: Ty, chosen: Option<u32>) -> Option<(DataId, u32)> {
+        match (chosen, self.pass.solver.view(ty)) {
+            (Some(variant), TypeHead::Known(Head::Named(data))) => Some((data, variant)),
+            _ => self.record_of(ty).map(|data| (data, 0)),
+        }
+    }
+
+    fn has_named_constructor(&self, ty: Ty) -> bool {
+        matches!(self.pass.solver.view(ty), TypeHead::Known(Head::Named(data))
+            if self.pass.data[data].kind == DataKind::Sum && !self.pass.env.data[data.index()].fields.is_empty())
+    }
+
+    /// A constructor of the sum `ty` that has this field.
+    pub(super) fn constructor_with(&self, ty: Ty, field: Symbol) -> Option<&str> {
+        let TypeHead::Known(Head::Named(data)) = self.pass.solver.view(ty) else { return None };
+        let mut variants = (0..).zip(&self.pass.data[data].variants);
+        variants.find(|&(index, _)| self.field_index(data, index, field).is_some()).map(|(_, it)| it.name.as_str())
+    }
+
+    /// Reports a constructor with named fields that is used without braces, and tells whether it did.
+    pub(super) fn reports_missing_braces(&mut self, data: DataId, variant: u32, span: Span) -> bool {
+        let declared = &self.pass.data[data].variants[variant as usize];
+        let (name, Some(first)) = (&declared.name, declared.field_names.first()) else { return false };
+        let more = if declared.field_names.len() > 1 { ", …" } else { "" };
+        let report = Diagnostic::new(Code::Mismatch, span, format!("`{name}` has named fields")).hint(format!(
+            "write them in braces, as in `{name} {{ {first}: …{more} }}`; the pattern `{name} {{ .. }}` ignores them"
+        ));
+        self.report(report);
+        true
+    }
+
+    pub(super) fn field_index(&self, data: DataId, variant: u32, name: Symbol) -> Option<u32> {
+        self.pass.env.data[data.index()].fields.get(&(variant, name)).copied()
     }
 
     /// The type of a field in `ty`, which is an instance of `data`.
@@ -112,9 +212,10 @@ impl Inference<'_, '_> {
         self.pass.solver.substitute(declared, &arguments, &self.pass.env.data[data.index()].regions)
     }
 
-    pub(super) fn expected_field(&mut self, ty: Ty, name: Symbol) -> Ty {
-        match self.record_of(ty).and_then(|data| Some((data, self.field_index(data, name)?))) {
-            Some((data, index)) => self.field_type(data, 0, index as usize, ty),
+    pub(super) fn expected_field(&mut self, ty: Ty, variant: Option<u32>, name: Symbol) -> Ty {
+        let owner = self.variant_of(ty, variant);
+        match owner.zip(owner.and_then(|(data, variant)| self.field_index(data, variant, name))) {
+            Some(((data, variant), index)) => self.field_type(data, variant, index as usize, ty),
             None if matches!(self.pass.solver.shape(ty), TypeHead::Open(_)) => self.owned(),
             None => Ty::ERROR,
         }
@@ -128,8 +229,8 @@ impl Inference<'_, '_> {
         let (mut own, mut imported) = (Vec::new(), Vec::new());
         for &record in fewest.iter().take_while(|_| self.pass.solver.spend(names.len())) {
             let info = &env.data[record.index()];
-            if (exactly && info.members.len() != names.len())
-                || !names.iter().all(|name| info.members.contains_key(&name.symbol))
+            if (exactly && info.fields.len() != names.len())
+                || !names.iter().all(|name| info.fields.contains_key(&(0, name.symbol)))
             {
                 continue;
             }
@@ -184,21 +285,27 @@ impl Inference<'_, '_> {
 
     /// Checks the fields now that the type is known, and puts their indices into the typed tree.
     pub(super) fn complete_fields(&mut self, fields: &Fields) {
-        let Fields { usage, ty, ref names, ref types, span } = *fields;
-        let Some(data) = self.record_of(ty) else {
+        let Fields { usage, ty, variant, ref names, ref types, span } = *fields;
+        let Some((data, variant)) = self.variant_of(ty, variant) else {
             let title = format!("expected `{}`, found a record", self.show(ty));
-            let hint = self.braces_hint(ty).map(String::from);
+            let hint = match (names.first().and_then(|name| self.constructor_with(ty, name.symbol)), usage) {
+                (Some(name), RecordUse::Update(_)) => {
+                    Some(format!("`with` copies only a record; match `{name} {{ … }}`, and build a new one"))
+                }
+                (Some(name), _) => Some(format!("write the constructor before the braces: `{name} {{ … }}`")),
+                (None, _) => self.braces_hint(ty).map(String::from),
+            };
             return self.report(Diagnostic { hint, ..Diagnostic::new(Code::Mismatch, span, title) });
         };
         let (mut indices, mut seen) = (Vec::with_capacity(names.len()), HashMap::default());
         for (&name, &checked_at) in names.iter().zip(types) {
-            let Some(index) = self.field_index(data, name.symbol) else {
-                return self.no_such_field(data, ty, name);
+            let Some(index) = self.field_index(data, variant, name.symbol) else {
+                return self.no_such_field(data, variant, ty, name);
             };
             if let Some(first) = seen.insert(index, name.span) {
                 return self.pass.duplicate("field", "given", name, first);
             }
-            let declared = self.field_type(data, 0, index as usize, ty);
+            let declared = self.field_type(data, variant, index as usize, ty);
             if !self.fits(checked_at, declared, name.span) {
                 let (word, [declared, found]) =
                     (self.pass.word(name.symbol), self.contrast([declared, checked_at]).texts);
@@ -207,13 +314,15 @@ impl Inference<'_, '_> {
             }
             indices.push(index);
         }
+        let declared = &self.pass.data[data].variants[variant as usize].field_names;
         match usage {
-            RecordUse::Literal(_) if seen.len() < self.pass.data[data].variants[0].fields.len() => {
-                let declared = (0..).zip(&self.pass.data[data].variants[0].field_names);
+            RecordUse::Literal(_) if seen.len() < declared.len() => {
+                let declared = (0..).zip(declared);
                 let missing = suggest::listing(
                     &mut declared.filter(|(index, _)| !seen.contains_key(index)).map(|field| field.1.as_str()),
                 );
-                let report = Diagnostic::new(Code::Field, span, format!("this `{}` lacks {missing}", self.show(ty)));
+                let title = format!("this `{}` lacks {missing}", self.show_variant(data, variant, ty));
+                let report = Diagnostic::new(Code::Field, span, title);
                 self.report(report.also(self.pass.data[data].span, "declared here"));
             }
             RecordUse::Literal(expr) | RecordUse::Update(expr) => {
@@ -221,13 +330,13 @@ impl Inference<'_, '_> {
                     fields.iter_mut().zip(indices).for_each(|(field, index)| field.0 = index);
                 }
             }
-            RecordUse::Pattern(pattern) => self.complete_pattern(pattern, data, &indices, span),
+            RecordUse::Pattern(pattern) => self.complete_pattern(pattern, data, variant, &indices, span),
         }
     }
 
     /// Puts the fields in declared order, with a wildcard for each that is left out.
-    fn complete_pattern(&mut self, pattern: PatternId, data: DataId, indices: &[u32], span: Span) {
-        let mut slots = vec![None; self.pass.data[data].variants[0].fields.len()];
+    fn complete_pattern(&mut self, pattern: PatternId, data: DataId, variant: u32, indices: &[u32], span: Span) {
+        let mut slots = vec![None; self.pass.data[data].variants[variant as usize].fields.len()];
         if let PatternKind::Tuple(written) = &self.body.patterns[pattern].kind {
             indices.iter().zip(written).for_each(|(&index, &field)| slots[index as usize] = Some(field));
         }
@@ -237,21 +346,31 @@ impl Inference<'_, '_> {
         let (borrow, ty) = self.pass.solver.peel(self.body.pattern_types[pattern.index()]);
         let fields = slots.into_iter().enumerate().map(|(index, slot)| {
             slot.unwrap_or_else(|| {
-                let field = self.field_type(data, 0, index, ty);
+                let field = self.field_type(data, variant, index, ty);
                 let field = self.part_of_borrow(borrow, field);
                 self.add_pattern(PatternKind::Wildcard, field, span)
             })
         });
-        self.body.patterns[pattern].kind = PatternKind::Variant(data, 0, fields.collect());
+        self.body.patterns[pattern].kind = PatternKind::Variant(data, variant, fields.collect());
+    }
+
+    /// A record goes by its type `ty`, and a constructor by its name.
+    fn show_variant(&self, data: DataId, variant: u32, ty: Ty) -> String {
+        let data = &self.pass.data[data];
+        if data.kind == DataKind::Record { self.show(ty) } else { data.variants[variant as usize].name.clone() }
     }
 
     #[cold]
-    pub(super) fn no_such_field(&mut self, data: DataId, ty: Ty, name: ast::Name) {
+    pub(super) fn no_such_field(&mut self, data: DataId, variant: u32, ty: Ty, name: ast::Name) {
         let (word, record) = (self.pass.word(name.symbol), &self.pass.data[data]);
-        let fields = || record.variants[0].field_names.iter().map(String::as_str);
+        let fields = || record.variants[variant as usize].field_names.iter().map(String::as_str);
         let hint = suggest::did_you_mean(word, &mut fields());
-        let report = Diagnostic::new(Code::Field, name.span, format!("`{}` has no field `{word}`", self.show(ty)))
-            .hint(hint.unwrap_or_else(|| format!("it has {}", suggest::listing(&mut fields()))));
+        let report = Diagnostic::new(
+            Code::Field,
+            name.span,
+            format!("`{}` has no field `{word}`", self.show_variant(data, variant, ty)),
+        )
+        .hint(hint.unwrap_or_else(|| format!("it has {}", suggest::listing(&mut fields()))));
         self.report(report);
     }
 }

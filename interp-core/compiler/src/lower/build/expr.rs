@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
             ExprKind::Lambda { params, body } => self.lambda(params, *body, expr.span),
             ExprKind::Tuple(items) => self.tuple(items, id),
             ExprKind::List(items) => self.list(items, id),
-            ExprKind::Record { base, fields } => self.record(*base, fields, id),
+            ExprKind::Record { variant, base, fields } => self.record(*variant, *base, fields, id),
             ExprKind::Field(owner, index) => self.projection(*owner, *index),
             ExprKind::Index { list, index } => self.index(*list, *index, id),
             ExprKind::Negate(operand) => self.negate(*operand, expr.span),
@@ -136,11 +136,11 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    fn record(&mut self, base: Option<ExprId>, given: &[(u32, ExprId)], id: ExprId) -> Atom {
+    fn record(&mut self, index: u32, base: Option<ExprId>, given: &[(u32, ExprId)], id: ExprId) -> Atom {
         let base = base.map(|base| self.value(base));
         let ty = self.mono_of(id);
         let layout = self.cx.layout(ty);
-        let Some(variant) = layout.variants.first() else { return Atom::UNIT };
+        let Some(variant) = layout.variants.get(index as usize) else { return Atom::UNIT };
         let mut fields = vec![None; variant.fields.len()];
         for &(index, expr) in given {
             fields[index as usize] = Some(self.value(expr));
@@ -149,7 +149,7 @@ impl Builder<'_, '_> {
         let fields: Vec<Atom> = fields
             .map(|(at, field)| field.unwrap_or_else(|| self.field(base.unwrap_or(Atom::UNIT), variant, at)))
             .collect();
-        self.construct(ty, 0, &fields, self.source.exprs[id].span)
+        self.construct(ty, index, &fields, self.source.exprs[id].span)
     }
 
     #[inline(never)]

@@ -60,7 +60,8 @@ pub enum ExprKind {
     /// Two or more items.
     Tuple(Vec<ExprId>),
     List(Vec<ExprId>),
-    /// `{ x = 1 }`, `{ p with x = 1 }` or `Point { x: 1 }`, with at least one field. A field may be repeated.
+    /// `{ x = 1 }`, `{ p with x = 1 }` or `Point { x: 1 }`, with at least one field. A field may be repeated. The name is
+    /// that of a record or of a constructor.
     Record {
         name: Option<Box<Path>>,
         base: Option<ExprId>,

@@ -38,11 +38,22 @@ pub struct Item {
     pub attributes: Vec<Attribute>,
 }
 
-/// `@name` or `@name(A, B)`.
+/// `@name`, `@name(A, B)` or `@name("text", key = "text")`.
 #[derive(Clone, Debug)]
 pub struct Attribute {
     pub name: Name,
-    pub arguments: Vec<Name>,
+    pub arguments: Vec<AttributeArgument>,
+}
+
+#[derive(Clone, Debug)]
+pub enum AttributeArgument {
+    Name(Name),
+    /// `"text"` or `key = "text"`. The span is that of the string.
+    Text {
+        key: Option<Name>,
+        text: String,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +83,7 @@ pub struct TypeDeclaration {
 #[derive(Clone, Debug)]
 pub enum TypeDefinition {
     Sum(Vec<Variant>),
-    Record(Vec<(Name, TypeId)>),
+    Record(Vec<Field>),
     Alias(TypeId),
     /// Both readings of `type X = Name(A, B)`: it is an alias if `Name` names a type.
     ConstructorOrAlias(Variant, TypeId),
@@ -82,6 +93,36 @@ pub enum TypeDefinition {
 
 #[derive(Clone, Debug)]
 pub struct Variant {
+    pub attributes: Vec<Attribute>,
     pub name: Name,
-    pub fields: Vec<TypeId>,
+    pub fields: VariantFields,
+}
+
+#[derive(Clone, Debug)]
+pub enum VariantFields {
+    /// `Circle(F64)`, or none at all.
+    Positional(Vec<TypeId>),
+    /// `Refund { amount: I32 }`, with at least one field.
+    Named(Vec<Field>),
+}
+
+impl Variant {
+    pub fn named_fields(&self) -> &[Field] {
+        if let VariantFields::Named(fields) = &self.fields { fields } else { &[] }
+    }
+
+    pub fn field_types(&self) -> Vec<TypeId> {
+        match &self.fields {
+            VariantFields::Positional(types) => types.clone(),
+            VariantFields::Named(fields) => fields.iter().map(|field| field.ty).collect(),
+        }
+    }
+}
+
+/// A named field of a record or a constructor.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub attributes: Vec<Attribute>,
+    pub name: Name,
+    pub ty: TypeId,
 }

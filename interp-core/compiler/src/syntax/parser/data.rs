@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::{Parsed, Parser};
 use crate::syntax::{
     Symbol,
-    ast::{Linearity, Name, TypeDeclaration, TypeDefinition, TypeId, TypeKind, Variant},
+    ast::{Field, Linearity, Name, TypeDeclaration, TypeDefinition, TypeKind, Variant, VariantFields},
     token::TokenKind,
 };
 
@@ -47,31 +47,43 @@ impl Parser<'_> {
 
     fn type_definition(&mut self, name: Name, is_data: bool) -> Parsed<TypeDefinition> {
         self.expect(TokenKind::Equals, "`=`")?;
-        if self.peek().is_word(name.symbol) && self.ahead(1).kind == TokenKind::OpenBrace {
-            self.advance();
-        }
         if self.is(TokenKind::OpenBrace) {
-            return self.record_type();
+            return self.named_fields().map(TypeDefinition::Record);
         }
-        if self.eat(TokenKind::Bar) || is_data {
+        // `type Point = Point { … }` is a record, unless other constructors follow.
+        if self.peek().is_word(name.symbol) && self.ahead(1).kind == TokenKind::OpenBrace {
+            let (name, fields) = (self.take_name(), self.named_fields()?);
+            if !self.is(TokenKind::Bar) {
+                return Ok(TypeDefinition::Record(fields));
+            }
+            return self.variants(Variant { attributes: Vec::new(), name, fields: VariantFields::Named(fields) });
+        }
+        let has_named_fields = !self.ahead(1).starts_line
+            && matches!(
+                (self.ahead(1).kind, self.ahead(3).kind),
+                (TokenKind::OpenBrace, _) | (TokenKind::OpenParen, TokenKind::Colon)
+            );
+        if self.eat(TokenKind::Bar) || is_data || self.is(TokenKind::At) || has_named_fields {
             let first = self.variant()?;
             return self.variants(first);
         }
         let starts_with_word = self.is(TokenKind::Word);
         let ty = self.ty()?;
-        let first = match &self.file.types[ty].kind {
+        let (constructor, fields) = match &self.file.types[ty].kind {
             TypeKind::Named(path, fields)
                 if starts_with_word
                     && path.qualifiers.is_empty()
                     && (fields.is_empty() || self.previous().kind == TokenKind::CloseParen) =>
             {
-                Variant { name: path.name, fields: fields.clone() }
+                (path.name, fields.clone())
             }
             _ => return Ok(TypeDefinition::Alias(ty)),
         };
-        if self.is(TokenKind::Bar) || self.is(TokenKind::OpenBrace) || first.name.symbol == name.symbol {
+        let is_bare = fields.is_empty();
+        let first = Variant { attributes: Vec::new(), name: constructor, fields: VariantFields::Positional(fields) };
+        if self.is(TokenKind::Bar) || constructor.symbol == name.symbol {
             self.variants(first)
-        } else if first.fields.is_empty() {
+        } else if is_bare {
             Ok(TypeDefinition::Alias(ty))
         } else {
             Ok(TypeDefinition::ConstructorOrAlias(first, ty))
@@ -83,32 +95,39 @@ impl Parser<'_> {
         while self.eat(TokenKind::Bar) {
             variants.push(self.variant()?);
         }
-        if self.is(TokenKind::OpenBrace) && !self.peek().starts_line {
-            return Err(self.constructor_with_named_fields());
-        }
         Ok(TypeDefinition::Sum(variants))
     }
 
     fn variant(&mut self) -> Parsed<Variant> {
+        let attributes = self.attributes()?;
         let name = self.name("a constructor")?;
-        let has_fields = self.is(TokenKind::OpenParen) && !self.peek().starts_line;
-        Ok(Variant {
-            name,
-            fields: if has_fields { self.delimited(TokenKind::CloseParen, Self::ty)? } else { Vec::new() },
-        })
+        let fields = match self.kind() {
+            _ if self.peek().starts_line => VariantFields::Positional(Vec::new()),
+            TokenKind::OpenParen if self.ahead(2).kind == TokenKind::Colon => {
+                return Err(self.named_fields_in_parentheses(name));
+            }
+            TokenKind::OpenParen => VariantFields::Positional(self.delimited(TokenKind::CloseParen, Self::ty)?),
+            TokenKind::OpenBrace if !self.names.is_capitalised(name.symbol) => {
+                return Err(self.lower_case_constructor(name));
+            }
+            TokenKind::OpenBrace => VariantFields::Named(self.named_fields()?),
+            _ => VariantFields::Positional(Vec::new()),
+        };
+        Ok(Variant { attributes, name, fields })
     }
 
-    fn record_type(&mut self) -> Parsed<TypeDefinition> {
+    fn named_fields(&mut self) -> Parsed<Vec<Field>> {
         if self.ahead(1).kind == TokenKind::CloseBrace {
             self.advance();
             return Err(self.unexpected("at least one field"));
         }
-        self.delimited(TokenKind::CloseBrace, Self::field_type).map(TypeDefinition::Record)
+        self.delimited(TokenKind::CloseBrace, Self::named_field)
     }
 
-    fn field_type(&mut self) -> Parsed<(Name, TypeId)> {
+    fn named_field(&mut self) -> Parsed<Field> {
+        let attributes = self.attributes()?;
         let name = self.any_word("the name of a field")?;
         self.expect(TokenKind::Colon, "`:` and the type of the field")?;
-        Ok((name, self.ty()?))
+        Ok(Field { attributes, name, ty: self.ty()? })
     }
 }

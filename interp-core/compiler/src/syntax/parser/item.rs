@@ -11,7 +11,7 @@ use crate::{
     diagnostic::{Code, Diagnostic},
     syntax::{
         Symbol,
-        ast::{Attribute, Function, Import, Item, ItemKind, ModulePath, Name, Statement},
+        ast::{Attribute, AttributeArgument, Function, Import, Item, ItemKind, ModulePath, Name, Statement},
         token::TokenKind,
     },
 };
@@ -140,7 +140,7 @@ impl Parser<'_> {
         let mut import = Import { path: self.module_path()?, only: None, alias: None };
         while !self.peek().starts_line {
             if import.only.is_none() && self.is(TokenKind::OpenParen) {
-                import.only = Some(self.names_in_parentheses()?);
+                import.only = Some(self.delimited(TokenKind::CloseParen, |parser| parser.name("a name"))?);
             } else if import.alias.is_none() && self.eat_word(Symbol::AS) {
                 import.alias = Some(self.name("a name for the module")?);
             } else {
@@ -149,10 +149,6 @@ impl Parser<'_> {
         }
         self.file.imports.push(import);
         Ok(())
-    }
-
-    fn names_in_parentheses(&mut self) -> Parsed<Vec<Name>> {
-        self.delimited(TokenKind::CloseParen, |parser| parser.name("a name"))
     }
 
     fn extern_block(&mut self) -> Parsed<()> {
@@ -191,15 +187,29 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
+    pub(super) fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
         let mut attributes = Vec::new();
         while self.eat(TokenKind::At) {
             let name = self.any_word("the name of an attribute")?;
             self.refuse_attribute(name);
-            let arguments = if self.is(TokenKind::OpenParen) { self.names_in_parentheses()? } else { Vec::new() };
+            let arguments = match self.kind() {
+                TokenKind::OpenParen => self.delimited(TokenKind::CloseParen, Self::attribute_argument)?,
+                _ => Vec::new(),
+            };
             attributes.push(Attribute { name, arguments });
         }
         Ok(attributes)
+    }
+
+    fn attribute_argument(&mut self) -> Parsed<AttributeArgument> {
+        let key = self.kind().is_any_word().then(|| self.take_name());
+        if let Some(name) = key
+            && !self.eat(TokenKind::Equals)
+        {
+            return Ok(AttributeArgument::Name(name));
+        }
+        let span = self.peek().span;
+        Ok(AttributeArgument::Text { key, text: self.string("a string")?, span })
     }
 
     fn function(&mut self, bodiless: bool, indent: u16) -> Parsed<(Name, ItemKind)> {

@@ -289,9 +289,20 @@ impl Parser<'_> {
     }
 
     #[cold]
-    pub(super) fn constructor_with_named_fields(&mut self) -> Reported {
-        let error = Diagnostic::new(Code::Syntax, self.peek().span, "the fields of a constructor have no names");
-        self.stop(error.hint("write `Circle(F64)`, or let it hold a record: `type Size = { radius: F64 }`"))
+    pub(super) fn named_fields_in_parentheses(&mut self, constructor: Name) -> Reported {
+        let error = Diagnostic::new(Code::Syntax, self.ahead(1).span, "fields in parentheses have no names");
+        let (constructor, field) = (self.text(constructor.span), self.text(self.ahead(1).span));
+        self.stop(error.hint(format!("named fields stand in braces: `{constructor} {{ {field}: … }}`")))
+    }
+
+    #[cold]
+    pub(super) fn lower_case_constructor(&mut self, name: Name) -> Reported {
+        let error = Diagnostic::new(Code::Syntax, name.span, "a constructor with named fields starts with a capital");
+        self.stop(
+            error.hint(
+                "a record is `type Point = { x: F64 }`, and a sum `type Event = Refund { amount: I32 } | Cancel`",
+            ),
+        )
     }
 
     /// The current token is a `=` or a `+=` after the expression that began at `start`.

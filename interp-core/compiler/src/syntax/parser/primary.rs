@@ -186,16 +186,28 @@ impl Parser<'_> {
             && matches!(self.ahead(ahead + 2).kind, TokenKind::Colon | TokenKind::Equals | TokenKind::Comma)
     }
 
-    /// Whether `Point { x: …` or `lib.Point { x: …` starts here.
+    /// Whether `Point { x: …`, `lib.Point { x }` or `lib.Event.Refund { x, …` starts here.
     fn at_named_record(&self) -> bool {
-        let last = if self.ahead(1).kind == TokenKind::Dot { 2 } else { 0 };
+        let last = 2 * [1, 3].into_iter().take_while(|&at| self.ahead(at).kind == TokenKind::Dot).count();
         let (name, brace) = (self.ahead(last), self.ahead(last + 1));
-        brace.kind == TokenKind::OpenBrace
-            && !brace.starts_line
-            && name.kind == TokenKind::Word
-            && self.names.is_capitalised(name.symbol)
-            && self.at_record(last + 1)
-            && !(self.layout.in_head && self.ahead(last + 3).kind == TokenKind::Equals)
+        if brace.kind != TokenKind::OpenBrace
+            || brace.starts_line
+            || name.kind != TokenKind::Word
+            || !self.names.is_capitalised(name.symbol)
+        {
+            return false;
+        }
+        match self.ahead(last + 3).kind {
+            TokenKind::Equals if self.layout.in_head => false,
+            // In `if READY { x }` the braces are the branch, unless the branch or the arms are still to come.
+            TokenKind::CloseBrace if self.ahead(last + 2).kind == TokenKind::Word => {
+                let next = self.ahead(last + 4);
+                let ends_head = matches!(next.kind, TokenKind::Then | TokenKind::FatArrow)
+                    || !next.starts_line && (next.kind == TokenKind::OpenBrace || next.is_word(Symbol::OF));
+                !self.layout.in_head || ends_head
+            }
+            _ => self.at_record(last + 1),
+        }
     }
 
     fn record(&mut self, name: Option<Box<Path>>) -> Parsed<ExprId> {
