@@ -43,3 +43,8 @@ fn loops_over_maps_grow_gently() {
 fn loops_over_strings_grow_gently() {
     check(include_str!("../cases/growth/strings.eph"), 3_000);
 }
+
+#[test]
+fn loops_over_sets_grow_gently() {
+    check(include_str!("../cases/growth/sets.eph"), 3_000);
+}

@@ -10,6 +10,7 @@ use ephapax_compiler::{
 
 use super::{
     calls::{Callable, CallableKind},
+    opaque::{OPAQUE, SET},
     types::{Ability, Data, Head, Ty, Variant},
 };
 
@@ -33,7 +34,7 @@ pub fn standard() -> &'static Library {
 
 fn has_keys(ty: &Ty, key: &Ty) -> bool {
     let Ty::Of(head, parts) = ty else { return false };
-    *head == Head::Map && parts[0] == *key || parts.iter().any(|part| has_keys(part, key))
+    [Head::Map, SET].contains(head) && parts[0] == *key || parts.iter().any(|part| has_keys(part, key))
 }
 
 #[derive(Default)]
@@ -118,6 +119,10 @@ impl Reader {
             Type::List(item) => (Head::List, vec![item]),
             Type::Map(key, value) => (Head::Map, vec![key, value]),
             Type::Function(param, result) => (Head::Function, vec![param, result]),
+            Type::Named(data, arguments) if self.checker.program.data[data].opaque => {
+                let opaque = OPAQUE.iter().find(|opaque| opaque.name == self.checker.program.data[data].name);
+                (Head::Opaque(opaque.expect("each opaque type has samples")), arguments.into())
+            }
             Type::Named(data, arguments) => (Head::Data(self.data_index(data)), arguments.into()),
             Type::Region(_) | Type::Error => unreachable!("no value has this type"),
         };

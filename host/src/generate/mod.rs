@@ -15,6 +15,7 @@ mod large;
 mod library;
 mod linear;
 mod marked;
+mod opaque;
 mod patterns;
 mod shrink;
 mod types;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Generator;
+use super::{Generator, opaque::Opaque};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ty {
@@ -26,6 +26,7 @@ pub enum Head {
     Function,
     /// An index into [`Generator::data`].
     Data(usize),
+    Opaque(&'static Opaque),
 }
 
 /// The library's data types come first, in this order.
@@ -131,6 +132,7 @@ impl Ty {
                     Head::Tuple | Head::List => Ability::Order,
                     Head::Map => Ability::Compare,
                     Head::Function => Ability::Show,
+                    Head::Opaque(opaque) => opaque.ability,
                     Head::Data(index) => data.get(*index).map_or(Ability::Order, |data| data.ability),
                 };
                 parts.iter().map(|part| part.ability(data, bounds)).fold(own, Ability::min)
@@ -163,6 +165,8 @@ impl Ty {
             Head::Map => format!("Map<{}>", parts.join(", ")),
             Head::Function if round => format!("({} -> {})", parts[0], parts[1]),
             Head::Function => format!("(fn({}) -> {})", parts[0], parts[1]),
+            Head::Opaque(opaque) if parts.is_empty() => opaque.name.to_owned(),
+            Head::Opaque(opaque) => format!("{}<{}>", opaque.name, parts.join(", ")),
             SUM => format!("({})", parts.join(" + ")),
             Head::Data(index) if parts.is_empty() => data[index].name.clone(),
             Head::Data(index) if round => format!("{}({})", data[index].name, parts.join(", ")),
@@ -266,7 +270,7 @@ impl Generator<'_> {
     }
 
     pub fn new_type(&mut self) -> Ty {
-        let (head, count) = match self.below(24) {
+        let (head, count) = match self.below(25) {
             0..9 => return self.base_type(),
             9..13 => (Head::List, 1),
             13..16 => (Head::Tuple, 2 + self.below(5) / 3 + self.below(8) / 7),
@@ -274,6 +278,7 @@ impl Generator<'_> {
             18 => (self.pick(&[RESULT, RESULT, SUM]), 2),
             19..21 => (Head::Function, 2),
             21..23 => return Ty::of(Head::Map, [self.type_with(Ability::Order), self.part_type()]),
+            23 => return self.opaque_type(),
             _ => {
                 let index = self.below(self.data.len());
                 (Head::Data(index), self.data[index].params)

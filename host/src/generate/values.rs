@@ -81,6 +81,7 @@ impl Generator<'_> {
             Ty::Param(index) => format!("t{index}"),
             Ty::Of(Head::List, _) => "[]".to_owned(),
             Ty::Of(Head::Map, _) => "Map.new()".to_owned(),
+            Ty::Of(Head::Opaque(opaque), _) => opaque.samples[0].to_owned(),
             Ty::Of(Head::Function, parts) => format!("(fn(_) => {})", self.simplest(&parts[1])),
             Ty::Of(Head::Tuple | Head::Data(_), _) => {
                 let first = &self.variants(ty)[0];
@@ -112,6 +113,7 @@ impl Generator<'_> {
                 if count == 0 { self.annotated(goal, inserts) } else { inserts }
             }
             Ty::Of(Head::Function, _) => self.lambda(goal),
+            Ty::Of(Head::Opaque(opaque), _) => self.opaque_value(goal, opaque),
             Ty::Of(Head::Tuple | Head::Data(_), _) => self.variant(goal),
             ty => self.literal(ty).map_or_else(|| self.simplest(ty), in_parentheses_if_negative),
         }

@@ -139,6 +139,10 @@ impl<'p> Value<'p> {
                 let name = if data.kind == DataKind::Record { String::new() } else { format!("{} ", variant.name) };
                 format!("{name}{{ {} }}", fields.join(", "))
             }
+            Value::Variant(data, _, fields) if let (DataKind::Set, [Value::Map(entries)]) = (data.kind, &**fields) => {
+                format!("{{{}}}", entries.iter().map(|entry| entry.0.show()).collect::<Vec<_>>().join(", "))
+            }
+            Value::Variant(data, _, fields) if data.kind == DataKind::Regex => format!("Regex({})", fields[0].show()),
             Value::Variant(data, index, fields) => {
                 let name = &data.variants[*index as usize].name;
                 if fields.is_empty() { name.clone() } else { format!("{name}({})", joined(fields)) }

@@ -101,7 +101,7 @@ impl Pass<'_> {
             _ => return None,
         };
         let Head::Named(data) = head else { return None };
-        (self.data[data].kind != DataKind::Record).then_some(data)
+        (self.data[data].kind != DataKind::Record && !self.data[data].opaque).then_some(data)
     }
 
     /// What `first` is in `first.next`. A type wins over a module only if `next` is one of its constructors.
@@ -255,6 +255,7 @@ impl Pass<'_> {
         {
             let data = &self.data[data];
             return Some(match data.kind {
+                _ if data.opaque => format!("`{word}` is a type: the functions of the module `{word}` make one"),
                 DataKind::Record => format!("`{word}` is a record: write its fields in braces, as in `{{ x = 1 }}`"),
                 DataKind::Handle => format!("`{word}` is an extern type: only an extern function can make one"),
                 _ => {

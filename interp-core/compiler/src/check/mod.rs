@@ -109,6 +109,7 @@ impl Default for Checker {
             name: "Sum".into(),
             span: Span::default(),
             kind: DataKind::Sum,
+            opaque: false,
             linearity: Linearity::Unrestricted,
             type_params: ["A", "B"].map(String::from).into(),
             variants: ["inl", "inr"].into_iter().zip(sides).map(variant).collect(),

@@ -314,6 +314,8 @@ impl LowerContext<'_> {
             Some((DataKind::Option, _)) => Style::Option,
             Some((DataKind::Result, _)) => Style::Result,
             Some((DataKind::Json, _)) => Style::Json,
+            Some((DataKind::Set, _)) => Style::Set,
+            Some((DataKind::Regex, _)) => Style::Regex,
             Some((DataKind::Record, _)) => Style::Record,
             None => Style::Tuple,
         };
@@ -325,7 +327,7 @@ impl LowerContext<'_> {
                 self.budget.spend(super::budget::STATEMENT + name.len() / 4);
                 FieldShape { name, shape: self.reserve_shape(field, pending), slot }
             });
-            let fields = fields.collect();
+            let fields = fields.take(if style == Style::Regex { 1 } else { usize::MAX }).collect();
             let name = declared.map_or_else(String::new, |declared| declared.name.clone());
             self.budget.spend(name.len() / 4);
             VariantShape { name, repr: variant.ctor.repr, fields }

@@ -101,6 +101,8 @@ pub struct Data {
     pub name: String,
     pub span: Span,
     pub kind: DataKind,
+    /// `@opaque`: only the standard library, which declares it, can name its constructors.
+    pub opaque: bool,
     /// As declared. A type that contains a linear part is linear whatever this says.
     pub linearity: Linearity,
     /// `Type::Param(i)` in a field stands for the i-th of these.
@@ -119,6 +121,10 @@ pub enum DataKind {
     Result,
     /// The standard `Json`.
     Json,
+    /// The standard `Set`: one variant around a map.
+    Set,
+    /// The standard `Regex`: one variant, with the pattern and its automaton.
+    Regex,
     /// One variant, with field names.
     Record,
     /// An extern type. It has no variants.

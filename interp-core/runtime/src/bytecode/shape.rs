@@ -74,6 +74,10 @@ pub enum Style {
     Option,
     Result,
     Json,
+    /// Its one field is a map whose values are `()`. The set and the map have the same slot.
+    Set,
+    /// Its one field is the pattern. The automaton beside that follows from it, so no walk needs to see it.
+    Regex,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

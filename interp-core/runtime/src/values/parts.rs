@@ -5,7 +5,7 @@
 
 use crate::{
     bytecode::{
-        FieldShape, Repr, Shape, ShapeId, VariantShape,
+        FieldShape, Repr, Shape, ShapeId, Style, VariantShape,
         value::{payload, tag, tagged},
     },
     execution::{Context, Fallible},
@@ -15,6 +15,12 @@ use crate::{
 /// The variants of data. Any other shape has none.
 pub(crate) fn variants(shape: &Shape) -> &[VariantShape] {
     if let Shape::Data { variants, .. } = shape { variants } else { &[] }
+}
+
+/// The shape of the map that a set is.
+pub(crate) fn set_map(shape: &Shape) -> Option<ShapeId> {
+    let Shape::Data { style: Style::Set, variants, .. } = shape else { return None };
+    Some(variants[0].fields[0].shape)
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use core::fmt::Write;
 
 use super::{
     map::Map,
-    parts::{field_of, variant_of},
+    parts::{field_of, set_map, variant_of},
     stack::{WorkStack, join, split},
     text_writer::{Destination, TextWriter},
 };
@@ -146,6 +146,11 @@ impl ShowCursor {
             Shape::Map { key, .. } => {
                 let map = Map::at(memory, value);
                 let entry = map.next_entry(cx, index / 2)?.inspect(|entry| self.next = 2 * entry + 1);
+                ("{", "}", entry.map(|entry| (key, map.key(entry), false)))
+            }
+            ref set if let Some(&Shape::Map { key, .. }) = set_map(set).map(|map| cx.shape(map)) => {
+                let map = Map::at(memory, value);
+                let entry = map.next_entry(cx, index)?.inspect(|entry| self.next = entry + 1);
                 ("{", "}", entry.map(|entry| (key, map.key(entry), false)))
             }
             Shape::Data { style, ref variants, .. } => {

@@ -177,6 +177,8 @@ impl<'a> SignatureMatcher<'a> {
         let only_field = |variant: usize| variants[variant].fields[0].shape;
         match style {
             Style::Json => self.word() == "Json",
+            Style::Regex => false,
+            Style::Set => self.generic("Set", notation::set_item(self.shapes, variants).as_slice()),
             Style::Option => self.generic("Option", &[only_field(1)]),
             Style::Result => self.generic("Result", &[only_field(0), only_field(1)]),
             Style::Tuple => self.fields(&variants[0].fields),

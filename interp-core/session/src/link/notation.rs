@@ -24,6 +24,11 @@ pub fn bare(qualified: &str) -> &str {
     qualified.rsplit('.').next().unwrap_or_default()
 }
 
+/// The `T` of `Set<T>`.
+pub fn set_item(shapes: &[Shape], variants: &[VariantShape]) -> Option<ShapeId> {
+    if let Shape::Map { key, .. } = shapes[variants[0].fields[0].shape.index()] { Some(key) } else { None }
+}
+
 struct SignatureWriter<'a> {
     text: String,
     shapes: &'a [Shape],
@@ -72,6 +77,8 @@ impl SignatureWriter<'_> {
         let only_field = |variant: usize| variants[variant].fields[0].shape;
         match style {
             Style::Json => self.text += "Json",
+            Style::Regex => self.text += "Regex",
+            Style::Set => self.shapes("Set<", set_item(self.shapes, variants).as_slice(), ">"),
             Style::Option => self.shapes("Option<", &[only_field(1)], ">"),
             Style::Result => self.shapes("Result<", &[only_field(0), only_field(1)], ">"),
             Style::Tuple => self.fields(&variants[0].fields),

@@ -120,7 +120,9 @@ impl Pass<'_> {
         name: ast::Name,
         resolution: Resolution,
     ) {
-        let entry = Entry { resolution, visibility: at.visibility(item), span: name.span };
+        let is_hidden = space == Namespace::Constructor && self.is_opaque(at, item);
+        let visibility = if is_hidden { Visibility::Private } else { at.visibility(item) };
+        let entry = Entry { resolution, visibility, span: name.span };
         let file_start = self.sources[self.env.modules[at.module].file].start;
         if let Some(hidden) = self.env.define(at.module, space, name.symbol, entry)
             && hidden.visibility != Visibility::Imported
@@ -129,6 +131,10 @@ impl Pass<'_> {
             self.env.define(at.module, space, name.symbol, Entry { resolution: Resolution::Broken, ..hidden });
             self.duplicate(space.noun(), "declared", name, hidden.span);
         }
+    }
+
+    fn is_opaque(&self, at: &Declaring, item: &ast::Item) -> bool {
+        at.standard && item.attributes.iter().any(|attribute| &self.names[attribute.name.symbol] == "opaque")
     }
 
     #[cold]

@@ -8,6 +8,7 @@ use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
     check::{
         environment::{Alias, AliasId, DataInfo, Namespace, Resolution, Visibility, declared_region},
+        lookup::standard_index,
         pass::Pass,
         solver::Tys,
         written::{self, TypeContext, TypePosition},
@@ -97,14 +98,19 @@ impl Pass<'_> {
                 TypeDefinition::Opaque => Form::Handle,
                 TypeDefinition::ConstructorOrAlias(variant, ty) => {
                     let name = variant.name.symbol;
+                    // The types of standard modules are left out, so that a new module changes no program.
+                    let is_visible = self.env.entry(at.module, Namespace::Type, name).is_some()
+                        || standard_index(&self.names[name]).is_none();
                     let names_a_type = own.contains(&name)
                         || written::built_in(&self.names[name]).is_some()
-                        || self.lookup(at.module, &[Namespace::Type], name).is_some();
+                        || is_visible && self.lookup(at.module, &[Namespace::Type], name).is_some();
                     let is_alias = names_a_type && name != item.name.symbol;
                     if is_alias { Form::Alias(*ty) } else { Form::Sum(core::slice::from_ref(variant)) }
                 }
             };
-            self.check_type_attributes(item, form);
+            if !self.is_opaque(at, item) {
+                self.check_type_attributes(item, form);
+            }
             types.push(Declared { item, declaration, form, resolution: Resolution::Broken });
         }
         types
@@ -145,6 +151,8 @@ impl Pass<'_> {
             (Form::Sum(_), "Option") if at.standard => DataKind::Option,
             (Form::Sum(_), "Result") if at.standard => DataKind::Result,
             (Form::Sum(_), "Json") if at.standard => DataKind::Json,
+            (Form::Sum(_), "Set") if at.standard => DataKind::Set,
+            (Form::Sum(_), "Regex") if at.standard => DataKind::Regex,
             (Form::Sum(_), _) => DataKind::Sum,
             (Form::Record(_), _) => DataKind::Record,
             (Form::Handle, _) => DataKind::Handle,
@@ -163,7 +171,7 @@ impl Pass<'_> {
         }
         let id = DataId::new(self.data.len());
         let mut info = DataInfo { name: name.symbol, ..DataInfo::default() };
-        let mut variants = Vec::new();
+        let (mut variants, opaque) = (Vec::new(), self.is_opaque(at, declared.item));
         if let Form::Sum(declared_variants) = declared.form {
             for (index, variant) in (0..).zip(declared_variants) {
                 self.declare_name(
@@ -188,7 +196,7 @@ impl Pass<'_> {
             variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
         }
         let summary = Summary { params: vec![Containment::default(); type_params.len()], ..Summary::default() };
-        self.data.push(Data { name: text, span: name.span, kind, linearity, type_params, variants, summary });
+        self.data.push(Data { name: text, span: name.span, kind, opaque, linearity, type_params, variants, summary });
         self.env.data.push(info);
         Resolution::Data(id)
     }

@@ -53,7 +53,7 @@ impl JsonPath {
         match style {
             Style::Record => self.name(&variant.fields[field as usize].name),
             Style::Tuple => self.index(field.into()),
-            Style::Option | Style::Json => {}
+            Style::Option | Style::Json | Style::Set | Style::Regex => {}
             Style::Sum | Style::Result => {
                 self.name(&variant.name);
                 if variant.fields.len() > 1 {
