@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import checking, each, instance, library, node_calls, recursion, speed, startup, tools
+from . import checking, each, instance, library, node_calls, recursion, speed, startup, streams, tools
 from .chart import chart
 from .comparisons import means_table
 from .markdown import fill
@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "startup": startup.block,
     "each": each.block,
     "library": library.block,
+    "streams": streams.block,
     "instance": instance.block,
     "node-calls": node_calls.block,
 }
