@@ -192,8 +192,8 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&[I32Load(self.heap(SLOTS)), I32Const(2), I32Shl, Global::Callee.set()]);
     }
 
-    /// Calls a built-in that cannot pause.
-    pub fn builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
+    /// Calls a built-in. One that pauses for input has no arguments, and runs again when the call is resumed.
+    pub fn call_builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
         self.emit(&publish_frame(self.module.region, self.frame));
         self.emit(&[Global::Budget.get(), LocalGet(BUDGET), I64Store(at(0)), Global::Context.get()]);
         args.into_iter().for_each(|reg| self.get(reg, StackType::I64));
@@ -203,6 +203,9 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&reload_floor(self.module.region));
         self.emit(&[Global::Budget.get(), I64Load(at(0)), LocalTee(BUDGET), I64Const(0), I64LtS]);
         self.rarely(|this| {
+            if this.graph.may_pause_in(this.current().instr()) {
+                this.spill(this.flow.live[this.index]);
+            }
             let place = pc(this.current().offset);
             call_helper(&mut this.body, Helper::Fail, place, this.frame);
             this.emit(&[Drop]);

@@ -24,7 +24,7 @@ impl FunctionTranslator<'_, '_> {
     }
 
     /// Turns the value on the stack into the offset of its cell.
-    fn address_of_value(&mut self) {
+    pub fn address_of_value(&mut self) {
         self.emit(&[I64Const(32), I64ShrU, I32WrapI64]);
     }
 
@@ -34,7 +34,7 @@ impl FunctionTranslator<'_, '_> {
     }
 
     /// Keeps the offset of a register's cell in the scratch local.
-    fn load_cell_offset(&mut self, reg: Reg) {
+    pub fn load_cell_offset(&mut self, reg: Reg) {
         self.cell_address(reg);
         self.emit(&[LocalSet(self.address)]);
     }
@@ -135,22 +135,22 @@ impl FunctionTranslator<'_, '_> {
     }
 
     /// Leaves whether `index` is outside the list in the scratch local. Every index of a node is.
-    fn out_of_bounds(&mut self, index: Reg) {
+    pub fn out_of_bounds(&mut self, index: Reg) {
         self.get(index, StackType::I32);
         self.emit(&[LocalGet(self.address), I32Load(self.heap(LENGTH)), I32GeU]);
     }
 
-    fn slow_if_shared(&mut self) {
+    pub fn slow_if_shared(&mut self) {
         self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Ne]);
         self.rarely_jump_if(WasmLabel::Slow);
     }
 
     /// Turns the index on the stack into the address, less [`ITEMS`], of that item of the list in the scratch local.
-    fn item_address(&mut self, storage: Storage) {
+    pub fn item_address(&mut self, storage: Storage) {
         self.emit(&[I32Const(layout::item_shift(storage) as i32), I32Shl, LocalGet(self.address), I32Add]);
     }
 
-    fn load_item(&mut self, storage: Storage, index: Reg) {
+    pub fn load_item(&mut self, storage: Storage, index: Reg) {
         self.get(index, StackType::I32);
         self.item_address(storage);
         self.emit(&[match storage {
@@ -171,6 +171,18 @@ impl FunctionTranslator<'_, '_> {
         }]);
     }
 
+    /// Overwrites an item of the list in the scratch local, and drops the old one.
+    pub fn replace_item(&mut self, storage: Storage, index: Reg, item: Reg) {
+        if storage == Storage::Counted {
+            self.load_item(storage, index);
+        }
+        self.get(index, StackType::I32);
+        self.store_item(storage, item);
+        if storage == Storage::Counted {
+            self.drop();
+        }
+    }
+
     pub fn get_item(&mut self, storage: Storage, dst: Dst, list: Reg, index: Reg) {
         self.with_slow_path(|this| {
             this.load_cell_offset(list);
@@ -187,14 +199,7 @@ impl FunctionTranslator<'_, '_> {
             this.out_of_bounds(index);
             this.rarely_jump_if(WasmLabel::Slow);
             this.slow_if_shared();
-            if storage == Storage::Counted {
-                this.load_item(storage, index);
-            }
-            this.get(index, StackType::I32);
-            this.store_item(storage, item);
-            if storage == Storage::Counted {
-                this.drop();
-            }
+            this.replace_item(storage, index, item);
             this.get(list, StackType::I64);
             this.set(dst, StackType::I64);
         });

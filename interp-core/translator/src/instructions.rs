@@ -5,7 +5,7 @@
 
 use ephapax_runtime::{
     bytecode::{
-        Builtin, Dst, Instr, Reg, Target,
+        Dst, Instr, Reg, Target,
         value::{Storage, tagged},
     },
     machine,
@@ -121,8 +121,8 @@ impl FunctionTranslator<'_, '_> {
             Instr::Global { global, callee, link, dst } => self.global(dst, global, |this| this.call(Called::Function(callee), link, dst))?,
             Instr::Literal { dst, global, .. } => self.global(dst, global, |this| { this.step(); Some(()) })?,
             Instr::SetGlobal { .. } => self.step(),
-            Instr::Builtin { dst, builtin, shape, a, b, c } if !Builtin::from_id(builtin).signature().reads_input => self.builtin(dst, builtin, shape, [a, b, c]),
-            Instr::Builtin { .. } | Instr::Extern { .. } => self.step(),
+            Instr::Builtin { dst, builtin, shape, a, b, c } => self.builtin(dst, builtin, shape, [a, b, c]),
+            Instr::Extern { .. } => self.step(),
 
             Instr::Dup { a } => self.operate(I64, &[a], &[]).dup(),
             Instr::Drop { a } => self.operate(I64, &[a], &[]).drop(),

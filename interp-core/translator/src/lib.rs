@@ -9,6 +9,7 @@
 
 extern crate alloc;
 
+mod builtins;
 mod calls;
 mod cells;
 mod checked;

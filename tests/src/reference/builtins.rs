@@ -151,8 +151,11 @@ fn map<'p>(function: &str, args: &[Value<'p>]) -> Option<Value<'p>> {
                 .map_or(-1, |at| at as i32)));
         }
         ("value_at", [I32(entry)]) => return Some(entries.swap_remove(*entry as usize).1),
-        ("new" | "vacate_at", _) => {}
-        ("insert", [key, value]) => insert(&mut entries, key.clone(), value.clone()),
+        ("new" | "with_capacity" | "vacate_at", _) => {}
+        ("with_values", [List(values)]) => {
+            entries.iter_mut().zip(values.iter()).for_each(|(entry, value)| entry.1 = value.clone());
+        }
+        ("insert" | "append", [key, value]) => insert(&mut entries, key.clone(), value.clone()),
         ("remove", [key]) => entries.retain(|entry| !entry.0.equals(key, Floats::Total)),
         ("set_at", [I32(entry), value]) => entries[*entry as usize].1 = value.clone(),
         _ => return None,

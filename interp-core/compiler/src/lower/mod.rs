@@ -12,6 +12,7 @@ mod counting;
 mod emit;
 mod instances;
 mod ir;
+mod library;
 mod mono;
 mod optimise;
 mod sites;

@@ -1,10 +1,12 @@
 //! The functions of the standard library that are written in Rust. `table` has a line for each.
 
+mod digits;
 mod io;
 mod list;
 mod number;
 mod search;
 mod sort;
+mod split;
 mod table;
 mod text;
 

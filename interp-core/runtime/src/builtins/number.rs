@@ -1,15 +1,9 @@
 //! Numbers. All of it comes from `core` and `libm`, so the bits are the same everywhere.
 
-use alloc::format;
-
 use crate::{
     bytecode::{Shape, ShapeId},
     execution::{Context, Fallible, Trap},
-    values::{LONGEST_NUMBER, parts::new_option},
 };
-
-/// No `F64` has more digits after its point.
-const MOST_DIGITS: i32 = 1074;
 
 pub(super) fn abs(cx: &Context, shape: ShapeId, x: u64) -> Fallible<u64> {
     let overflow = || Trap::IntegerOverflow.boxed();
@@ -32,26 +26,4 @@ pub(super) fn remainder(cx: &mut Context, a: f64, b: f64) -> Fallible<f64> {
     let exponent = |x: f64| (x.to_bits() >> 52) as u32 & 0x7ff;
     cx.charge(8 + exponent(a).saturating_sub(exponent(b)) / 8)?;
     Ok(libm::fmod(a, b))
-}
-
-pub(super) fn fixed(cx: &mut Context, x: f64, digits: i32) -> Fallible<u64> {
-    let text = format!("{x:.*}", digits.clamp(0, MOST_DIGITS) as usize);
-    cx.charge(100 + 20 * text.len() as u32)?;
-    cx.new_string(&text)
-}
-
-#[inline(always)]
-pub(super) fn parse(
-    cx: &mut Context,
-    option: ShapeId,
-    text: u64,
-    read: impl Fn(&mut Context, &str) -> Fallible<Option<u64>>,
-) -> Fallible<u64> {
-    let text = cx.memory().str(&text);
-    if text.len() > LONGEST_NUMBER {
-        return new_option(cx, option, None);
-    }
-    cx.charge(8 + text.len() as u32)?;
-    let number = read(cx, text)?;
-    new_option(cx, option, number)
 }

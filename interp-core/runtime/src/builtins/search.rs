@@ -1,23 +1,29 @@
 //! Searching text in linear time, and a chunk at a time, so that it can be interrupted.
 //!
-//! `memchr` does the searching, but cannot pay on the way. So it is given 64 KiB at a time, with as much more as the
+//! Most texts are short and most matches near, so the first few hundred places are tried here, sixteen at a time: only
+//! where both the first and the last byte of the needle match is the rest compared.
+//!
+//! `memchr` searches further, but cannot pay on the way. So it is given 64 KiB at a time, with as much more as the
 //! needle is long: looking for `"needle"`, the chunks are bytes 0 to 65,542, then 65,536 to 131,078, and a match
 //! across a border lies whole in the first of the two. A needle longer than a chunk is found by Rabin-Karp.
+
+use alloc::boxed::Box;
 
 use memchr::memmem::Finder;
 
 use crate::{
-    execution::{CHUNK, Context, Fallible},
+    execution::{CHUNK, Context, Fallible, TextRef, common_prefix},
     values::compare_bytes,
 };
 
-/// In text of at most this many bytes, trying each place is quicker than preparing the needle.
-const SHORT_TEXT: usize = 96;
+/// Trying this many places is quicker than preparing a needle, unless it is longer than [`SHORT_NEEDLE`].
+const NEAR: usize = 256;
+const SHORT_NEEDLE: usize = 64;
 
 pub(super) struct Needle<'a> {
     bytes: &'a [u8],
     /// Made when long text is first searched.
-    finder: Option<Finder<'a>>,
+    finder: Option<Box<Finder<'a>>>,
 }
 
 impl<'a> Needle<'a> {
@@ -26,21 +32,41 @@ impl<'a> Needle<'a> {
         Needle { bytes, finder: None }
     }
 
-    /// Where it first is in `text`.
-    pub(super) fn find(&mut self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
+    /// Where it first is in `text`, at or after `from`, which is at most the text's length.
+    #[inline(always)]
+    pub(super) fn find(&mut self, cx: &mut Context, text: TextRef, mut from: usize) -> Fallible<Option<usize>> {
+        let bytes = self.bytes;
+        let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return Ok(Some(from)) };
+        let end = (text.len() + 1).saturating_sub(bytes.len()).max(from);
+        if bytes.len() <= SHORT_NEEDLE {
+            let stop = end.min(from + NEAR);
+            let candidates = |at| match bytes.len() {
+                1 => text.lanes(at).equal(first),
+                length => text.lanes(at).equal(first) & text.lanes(at + length - 1).equal(last),
+            };
+            let is_match = |at| bytes.len() <= 2 || common_prefix(&text.as_bytes()[at..], bytes) == bytes.len();
+            let found = TextRef::position(from..stop, candidates, is_match);
+            cx.charge(1 + (found.unwrap_or(stop) - from + bytes.len()) as u32 / 2)?;
+            if found.is_some() {
+                return Ok(found);
+            }
+            from = stop;
+        }
+        if from == end {
+            return Ok(None);
+        }
+        Ok(self.find_far(cx, &text.as_bytes()[from..])?.map(|at| from + at))
+    }
+
+    #[inline(never)]
+    fn find_far(&mut self, cx: &mut Context, text: &[u8]) -> Fallible<Option<usize>> {
         match *self.bytes {
-            [] => Ok(Some(0)),
             [byte] => find_in_chunks(cx, text, 0, |chunk| memchr::memchr(byte, chunk)),
-            [first, .., last] if text.len() <= SHORT_TEXT => find_in_chunks(cx, text, self.bytes.len(), |text| {
-                let is_match =
-                    |window: &[u8]| window[0] == first && window[window.len() - 1] == last && window == self.bytes;
-                text.windows(self.bytes.len()).position(is_match)
-            }),
             // This one is too long to prepare, or to try at one place, without a payment on the way.
             _ if self.bytes.len() > CHUNK as usize => find_by_rolling_hash(cx, text, self.bytes),
             _ => {
                 cx.charge(if self.finder.is_none() { 32 + 4 * self.bytes.len() as u32 } else { 0 })?;
-                let finder = self.finder.get_or_insert_with(|| Finder::new(self.bytes));
+                let finder = self.finder.get_or_insert_with(|| Box::new(Finder::new(self.bytes)));
                 find_in_chunks(cx, text, self.bytes.len(), |chunk| finder.find(chunk))
             }
         }

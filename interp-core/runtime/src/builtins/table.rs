@@ -8,17 +8,16 @@
 
 use core::cmp::Ordering;
 
-use super::{Run, io, list, number, sort, text};
+use super::{Run, digits, io, list, number, sort, split, text};
 use crate::{
     bytecode::{Builtin, Shape, ShapeId},
     execution::{Context, Stop, Stream::*, Trap},
     values::{
         self, Notation,
         Relation::*,
-        compare, compare_strings,
-        cost::parse_float,
-        json,
+        compare, compare_strings, equal_strings, json,
         map::{Column, Map},
+        parts::new_option,
     },
 };
 
@@ -105,7 +104,7 @@ builtins! {
     cx, shape;
 
     Equal(a, b) => compare(cx, shape, a, b, Equality)? == Some(Ordering::Equal);
-    EqualText(a, b) => text::equal(cx, a, b)?;
+    EqualText(a, b) => equal_strings(cx, a, b)?;
     Compare(a, b) => compare(cx, shape, a, b, Partial)?;
     CompareText(a, b) => Some(compare_strings(cx, a, b)?);
     Precedes(a, b) => compare(cx, shape, a, b, Total)? == Some(Ordering::Less);
@@ -114,7 +113,7 @@ builtins! {
         Shape::String => cx.memory().dup(x),
         _ => values::to_string(cx, shape, x, Notation::Plain)?,
     };
-    IntToString(n) => cx.new_string(itoa::Buffer::new().format(n as i64))?;
+    IntToString(n) => digits::to_string(cx, n)?;
     Abs(x) => number::abs(cx, shape, x)?;
     Panic(message) => Err::<(), _>(Trap::Panic(text::excerpt(cx, message)).boxed())?;
 
@@ -126,37 +125,39 @@ builtins! {
     PrintlnInteger(x) => io::print_integer(cx, x, true)?;
     IoEprint(x) => io::print(cx, Stderr, shape, x, false)?;
     IoEprintln(x) => io::print(cx, Stderr, shape, x, true)?;
-    IoLinePart() => io::read_part(cx, true)?;
-    IoTextPart() => io::read_part(cx, false)?;
+    IoLinePart() => cx.read_part(true)?;
+    IoTextPart() => cx.read_part(false)?;
     IoEnding() => cx.input.ending as u32;
     ArgvArgs() => io::arguments(cx)?;
     ArgvCount() => cx.input.args()?.len() as u32;
     ArgvArgLen(index: u32) => cx.input.args()?.get(index as usize).map(|arg| arg.len() as u32);
 
     StringConcat(left, right) => cx.concat_strings(left, right)?;
+    StringAppend(left, right, more: u32) => cx.append_to_string(left, right, more)?;
+    StringAppendInteger(left, n, more: u32) => digits::append(cx, left, n, more)?;
     StringSlice(s, from: i32, to: i32) => text::slice(cx, s, from, to)?;
     StringPosition(s, part, from: i32) => text::find(cx, s, part, from)?;
     StringStartsWith(s, prefix) => text::has_affix(cx, s, prefix, false)?;
     StringEndsWith(s, suffix) => text::has_affix(cx, s, suffix, true)?;
-    StringChars(s) => text::chars(cx, s)?;
+    StringChars(s) => split::chars(cx, s)?;
     StringCharCount(s) => text::char_count(cx, s)?;
     StringCodes(s) => text::codes(cx, s)?;
     StringCharacter(code: u32) => text::character(cx, code)?;
     StringFromBytes(bytes) => text::from_bytes(cx, shape, bytes)?;
-    StringSplit(s, separator) => text::split(cx, s, separator)?;
-    StringLines(s) => text::lines(cx, s)?;
-    StringWords(s) => text::words(cx, s)?;
+    StringSplit(s, separator) => split::split(cx, s, separator)?;
+    StringLines(s) => split::lines(cx, s)?;
+    StringWords(s) => split::words(cx, s)?;
     StringJoin(parts, separator) => text::join(cx, parts, separator)?;
     StringTrim(s) => text::trim(cx, s, true, true)?;
     StringTrimStart(s) => text::trim(cx, s, true, false)?;
     StringTrimEnd(s) => text::trim(cx, s, false, true)?;
     StringReplace(s, old, new) => text::replace(cx, s, old, new)?;
     StringRepeat(s, count: i32) => text::repeat(cx, s, count)?;
-    StringToUpper(s) => text::change_case(cx, s, <[u8]>::make_ascii_uppercase, str::to_uppercase)?;
-    StringToLower(s) => text::change_case(cx, s, <[u8]>::make_ascii_lowercase, str::to_lowercase)?;
-    StringParseI32(s) => number::parse(cx, shape, s, |_, it| Ok(it.parse::<i32>().ok().map(i32::into_slot)))?;
-    StringParseI64(s) => number::parse(cx, shape, s, |_, it| Ok(it.parse::<i64>().ok().map(i64::cast_unsigned)))?;
-    StringParseF64(s) => number::parse(cx, shape, s, |cx, it| Ok(parse_float(cx, it)?.map(f64::to_bits)))?;
+    StringToUpper(s) => text::change_case(cx, s, *b"az", str::to_uppercase)?;
+    StringToLower(s) => text::change_case(cx, s, *b"AZ", str::to_lowercase)?;
+    StringParseI32(s) => digits::parse_integer::<i32>(cx, s).and_then(|it| new_option(cx, shape, it))?;
+    StringParseI64(s) => digits::parse_integer::<i64>(cx, s).and_then(|it| new_option(cx, shape, it))?;
+    StringParseF64(s) => digits::parse_f64(cx, s).and_then(|it| new_option(cx, shape, it))?;
 
     ListWithCapacity(count: i32) => cx.new_list(list::storage(cx, shape), count.max(0) as u64)?;
     ListRepeat(x, count: i32) => list::repeat(cx, shape, x, count)?;
@@ -168,13 +169,10 @@ builtins! {
     ListSort(xs) => sort::sort(cx, shape, xs)?;
     ListSortByKeys(xs, keys) => sort::sort_by_keys(cx, shape, xs, keys)?;
 
-    MapNew() => match *cx.shape(shape) {
-        Shape::Map { key_storage, value_storage, .. } => Map::new(cx, key_storage, value_storage, 4)?,
-        _ => Err(Trap::Unreachable.boxed())?,
-    };
+    MapNew() => Map::of_shape(cx, shape, 4)?;
+    MapWithCapacity(count: u32) => Map::of_shape(cx, shape, count)?;
     MapLen(m) => map(cx, m).len();
     MapFind(m, key) => map(cx, m).find(cx, shape, key)?.1;
-    MapValueAt(m, entry: u32) => map(cx, m).owned_value(entry);
     MapSetAt(m, entry: u32, value) => map(cx, m).set_value(cx, entry, value)?;
     MapVacateAt(m, entry: u32) => { map(cx, m).vacate(entry); m };
     MapVacate(m, key) => {
@@ -182,6 +180,8 @@ builtins! {
         m
     };
     MapInsert(m, key, value) => map(cx, m).insert(cx, shape, key, value)?;
+    MapAppend(m, key, value) => map(cx, m).insert_new(cx, shape, key, value)?;
+    MapWithValues(m, values) => map(cx, m).with_listed_values(cx, values)?;
     MapRemove(m, key) => map(cx, m).remove(cx, shape, key)?;
     MapKeys(m) => map(cx, m).list(cx, Column::Keys)?;
     MapValues(m) => map(cx, m).list(cx, Column::Values)?;
@@ -205,7 +205,7 @@ builtins! {
     F64Acos(x: f64) => number::transcendental(cx, libm::acos(x))?;
     F64Atan(x: f64) => number::transcendental(cx, libm::atan(x))?;
     F64Atan2(y: f64, x: f64) => number::transcendental(cx, libm::atan2(y, x))?;
-    F64Fixed(x: f64, digits: i32) => number::fixed(cx, x, digits)?;
+    F64Fixed(x: f64, places: i32) => digits::fixed(cx, x, places)?;
     I32CountOnes(x: u32) => x.count_ones();
     I64CountOnes(x) => x.count_ones();
 

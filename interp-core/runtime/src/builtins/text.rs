@@ -1,15 +1,15 @@
 //! Strings. Positions count bytes.
 
-use alloc::string::String;
+use alloc::{boxed::Box, string::String};
 
 use super::{list::for_each_index, search::Needle};
 use crate::{
     bytecode::{
         ShapeId,
-        value::{INLINE_STRING_MAX, Storage, is_immediate},
+        value::{INLINE_STRING_MAX, Storage, inline_length, is_immediate},
     },
-    execution::{CHUNK, Context, EMPTY_STRING, Fallible, TextBuilder, Trap, pieces},
-    values::{compare_bytes, compare_strings, cost::cache_misses, parts::new_option},
+    execution::{CHUNK, Context, EMPTY_STRING, Fallible, TextBuilder, TextRef, Trap, mark_within, pieces, splat},
+    values::{cost::cache_misses, equal_bytes, parts::new_option},
 };
 
 pub(super) fn excerpt(cx: &Context, string: u64) -> String {
@@ -17,59 +17,57 @@ pub(super) fn excerpt(cx: &Context, string: u64) -> String {
 }
 
 #[inline(always)]
-pub(super) fn equal(cx: &mut Context, a: u64, b: u64) -> Fallible<bool> {
-    if is_immediate(a | b) {
-        return Ok(a == b);
-    }
-    Ok(cx.memory().length(a) == cx.memory().length(b) && compare_strings(cx, a, b)?.is_eq())
-}
-
 pub(super) fn slice(cx: &mut Context, string: u64, from: i32, to: i32) -> Fallible<u64> {
     let text = cx.memory().str(&string);
     let to = (to.max(0) as usize).min(text.len());
     let from = (from.max(0) as usize).min(to);
-    let Some(part) = text.get(from..to) else {
-        let index = if text.is_char_boundary(from) { to } else { from };
-        return Err(Trap::InsideCharacter { index: index as u32 }.boxed());
-    };
-    cx.substring(string, part)
-}
-
-pub(super) fn find(cx: &mut Context, string: u64, part: u64, from: i32) -> Fallible<Option<u32>> {
-    let memory = cx.memory();
-    let (text, part, from) = (memory.str(&string), memory.text(&part), from.max(0) as usize);
-    if from + part.len() > text.len() {
-        return Ok(None);
+    if text.get(from..to).is_none() {
+        return Err(inside_character(if text.is_char_boundary(from) { to } else { from }));
     }
-    let from = text.ceil_char_boundary(from);
-    Ok(Needle::new(part).find(cx, &text.as_bytes()[from..])?.map(|at| (from + at) as u32))
+    cx.slice_string(string, from..to)
 }
 
-pub(super) fn has_affix(cx: &mut Context, string: u64, affix: u64, at_end: bool) -> Fallible<bool> {
-    let memory = cx.memory();
-    let (text, affix) = (memory.text(&string), memory.text(&affix));
-    let Some(spare) = text.len().checked_sub(affix.len()) else { return Ok(false) };
-    Ok(compare_bytes(cx, if at_end { &text[spare..] } else { &text[..affix.len()] }, affix)?.is_eq())
+#[cold]
+#[inline(never)]
+fn inside_character(index: usize) -> Box<Trap> {
+    Trap::InsideCharacter { index: index as u32 }.boxed()
 }
 
 #[inline(always)]
-fn push_string(cx: &mut Context, list: u64, text: &str) -> Fallible<u64> {
-    cx.charge(6)?;
-    let string = cx.new_string(text)?;
-    cx.push(list, Storage::Counted, string)
+pub(super) fn find(cx: &mut Context, string: u64, part: u64, from: i32) -> Fallible<Option<u32>> {
+    let (text, part, from) = (TextRef::of(cx.memory(), &string), cx.memory().text(&part), from.max(0) as usize);
+    if from + part.len() > text.len() {
+        return Ok(None);
+    }
+    // Any other part starts a character itself.
+    let from = if part.is_empty() { text.ceil_char_boundary(from) } else { from };
+    Ok(Needle::new(part).find(cx, text, from)?.map(|at| at as u32))
 }
 
+#[inline(always)]
+pub(super) fn has_affix(cx: &mut Context, string: u64, affix: u64, at_end: bool) -> Fallible<bool> {
+    let memory = cx.memory();
+    let (text, length) = (TextRef::of(memory, &string), memory.text_length(affix) as usize);
+    let Some(spare) = text.len().checked_sub(length) else { return Ok(false) };
+    let start = if at_end { spare } else { 0 };
+    if is_immediate(affix) {
+        return Ok(text.word(start) & !(u64::MAX << (8 * length)) == affix >> 8);
+    }
+    equal_bytes(cx, &text.as_bytes()[start..start + length], memory.text(&affix))
+}
+
+#[inline(always)]
 pub(super) fn char_count(cx: &mut Context, string: u64) -> Fallible<u32> {
-    pieces(cx.memory().str(&string)).try_fold(0, |count, piece| {
-        cx.charge(2 + piece.len() as u32 / 8)?;
-        Ok(count + piece.chars().count() as u32)
+    // Each character has one byte that does not start with the bits 10.
+    let continuing = |word: u64| (word & !(word << 1) & splat(0x80)).count_ones();
+    if is_immediate(string) {
+        return Ok(inline_length(string) - continuing(string >> 8));
+    }
+    let text = TextRef::of(cx.memory(), &string);
+    (0..text.len()).step_by(8).try_fold(text.len() as u32, |count, at| {
+        cx.charge(1)?;
+        Ok(count - continuing(text.word(at)))
     })
-}
-
-pub(super) fn chars(cx: &mut Context, string: u64) -> Fallible<u64> {
-    let (count, text) = (char_count(cx, string)?, cx.memory().str(&string));
-    let list = cx.new_list(Storage::Counted, count.into())?;
-    text.chars().try_fold(list, |list, character| push_string(cx, list, character.encode_utf8(&mut [0; 4])))
 }
 
 pub(super) fn codes(cx: &mut Context, string: u64) -> Fallible<u64> {
@@ -112,74 +110,23 @@ pub(super) fn from_bytes(cx: &mut Context, option: ShapeId, bytes: u64) -> Falli
     new_option(cx, option, Some(string))
 }
 
-pub(super) fn split(cx: &mut Context, string: u64, separator: u64) -> Fallible<u64> {
-    if separator == EMPTY_STRING {
-        return chars(cx, string);
-    }
-    let memory = cx.memory();
-    let (mut rest, separator) = (memory.str(&string), memory.text(&separator));
-    let mut list = cx.new_list(Storage::Counted, 4)?;
-    let mut needle = Needle::new(separator);
-    while let Some(at) = needle.find(cx, rest.as_bytes())? {
-        list = push_string(cx, list, &rest[..at])?;
-        rest = &rest[at + separator.len()..];
-    }
-    push_string(cx, list, rest)
-}
-
-pub(super) fn lines(cx: &mut Context, string: u64) -> Fallible<u64> {
-    let (mut rest, mut list) = (cx.memory().str(&string), cx.new_list(Storage::Counted, 4)?);
-    let mut line_break = Needle::new(b"\n");
-    while let Some(at) = line_break.find(cx, rest.as_bytes())? {
-        list = push_string(cx, list, rest[..at].strip_suffix('\r').unwrap_or(&rest[..at]))?;
-        rest = &rest[at + 1..];
-    }
-    if rest.is_empty() { Ok(list) } else { push_string(cx, list, rest) }
-}
-
-pub(super) fn words(cx: &mut Context, string: u64) -> Fallible<u64> {
-    let (text, mut list) = (cx.memory().str(&string), cx.new_list(Storage::Counted, 4)?);
-    let (mut start, mut at) = (0, 0);
-    while at < text.len() {
-        let stop = text.len().min(at + CHUNK as usize);
-        cx.charge((stop - at) as u32)?;
-        while at < stop {
-            let byte = text.as_bytes()[at];
-            if (b'!'..0x80).contains(&byte) {
-                at += 1;
-                continue;
-            }
-            let character = if byte < 0x80 { byte.into() } else { text[at..].chars().next().unwrap_or(' ') };
-            if character.is_whitespace() {
-                if start < at {
-                    list = push_string(cx, list, &text[start..at])?;
-                }
-                start = at + character.len_utf8();
-            }
-            at += character.len_utf8();
-        }
-    }
-    if start < at { push_string(cx, list, &text[start..]) } else { Ok(list) }
-}
-
 pub(super) fn join(cx: &mut Context, parts: u64, separator: u64) -> Fallible<u64> {
     let memory = cx.memory();
-    let (count, separator) = (memory.length(parts), memory.str(&separator));
-    let part = |index| memory.item(parts, Storage::Counted, index);
-    cx.charge(1)?;
-    let mut length = separator.len() as u64 * u64::from(count.saturating_sub(1));
-    for_each_index(cx, count, |index| length += memory.text(&part(index)).len() as u64)?;
-    let mut builder = TextBuilder::new(cx, length)?;
+    let (count, part) = (memory.length(parts), |index| memory.item(parts, Storage::Counted, index));
+    let mut length = u64::from(memory.text_length(separator)) * u64::from(count.saturating_sub(1));
+    for_each_index(cx, count, |index| length += u64::from(memory.text_length(part(index))))?;
+    let (mut builder, fuel) = (TextBuilder::new(cx, length)?, 1 + cache_misses(count) / 6);
     for index in 0..count {
-        cx.charge(2 + cache_misses(count) / 6)?;
-        if index > 0 {
-            builder.push(cx, separator)?;
+        cx.charge(fuel)?;
+        if index > 0 && separator != EMPTY_STRING {
+            builder.push_fitting(cx, separator)?;
         }
-        builder.push(cx, memory.str(&part(index)))?;
+        builder.push_fitting(cx, part(index))?;
     }
     Ok(builder.finish(cx))
 }
 
+#[inline(always)]
 pub(super) fn trim(cx: &mut Context, string: u64, start: bool, end: bool) -> Fallible<u64> {
     let mut text = cx.memory().str(&string);
     while start && let Some(rest) = text.strip_prefix(char::is_whitespace) {
@@ -193,59 +140,75 @@ pub(super) fn trim(cx: &mut Context, string: u64, start: bool, end: bool) -> Fal
     cx.substring(string, text)
 }
 
+#[inline(always)]
 pub(super) fn replace(cx: &mut Context, string: u64, old: u64, new: u64) -> Fallible<u64> {
     let memory = cx.memory();
-    let (mut rest, old, new) = (memory.str(&string), memory.text(&old), memory.str(&new));
-    let mut needle = Needle::new(old);
-    cx.charge(2)?;
-    let mut found = needle.find(cx, rest.as_bytes())?;
-    if found.is_none() {
-        return Ok(memory.dup(string));
+    match Needle::new(memory.text(&old)).find(cx, TextRef::of(memory, &string), 0)? {
+        Some(first) => replace_from(cx, [string, old, new], first),
+        None => Ok(memory.dup(string)),
     }
-    let mut builder = TextBuilder::new(cx, (rest.len() - old.len()) as u64 + new.len() as u64)?;
+}
+
+#[inline(never)]
+fn replace_from(cx: &mut Context, [string, old, new]: [u64; 3], first: usize) -> Fallible<u64> {
+    let memory = cx.memory();
+    let (text, old, new) = (TextRef::of(memory, &string), memory.text(&old), memory.str(&new));
+    let mut builder = TextBuilder::new(cx, (text.len() - old.len()) as u64 + new.len() as u64)?;
+    let (mut needle, mut found, mut copied) = (Needle::new(old), Some(first), 0);
     while let Some(at) = found {
-        cx.charge(1)?;
-        builder.push(cx, &rest[..at])?;
+        builder.push(cx, &text[copied..at])?;
         builder.push(cx, new)?;
-        rest = &rest[at + old.len()..];
-        // The empty string is found before each character, and at the end.
-        if old.is_empty() {
-            let Some(character) = rest.chars().next() else { break };
-            builder.push(cx, &rest[..character.len_utf8()])?;
-            rest = &rest[character.len_utf8()..];
-        }
-        found = needle.find(cx, rest.as_bytes())?;
+        copied = at + old.len();
+        found = match old {
+            // The empty string is found before each character, and at the end.
+            [] => text[at..].chars().next().map(|character| at + character.len_utf8()),
+            _ => needle.find(cx, text, copied)?,
+        };
     }
-    builder.push(cx, rest)?;
+    builder.push(cx, &text[copied..])?;
     Ok(builder.finish(cx))
 }
 
+#[inline(always)]
 pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64> {
     let memory = cx.memory();
-    let length = memory.text(&string).len() as u64 * count.max(0) as u64;
+    let step = memory.text_length(string);
+    let length = u64::from(step) * count.max(0) as u64;
     if length <= INLINE_STRING_MAX as u64 {
-        cx.charge(length as u32 / 2)?;
-        return (0..count.min(length as i32)).try_fold(EMPTY_STRING, |start, _| cx.concat_strings(start, string));
+        let doubled = |word: u64, times: u32| word | word.unbounded_shl(8 * times * step.min(8));
+        let word = [1, 2, 4].into_iter().fold(string >> 8, doubled);
+        return Ok((word & !(u64::MAX << (8 * length))) << 8 | length << 1 | 1);
     }
     let mut builder = TextBuilder::new(cx, length)?;
-    builder.push(cx, memory.str(&string))?;
-    builder.repeat_until(cx, length as u32)?;
+    if length <= 64 {
+        cx.charge(count as u32 / 4)?;
+        (0..count).try_for_each(|_| builder.push_fitting(cx, string))?;
+    } else {
+        builder.push(cx, memory.str(&string))?;
+        builder.repeat_until(cx, length as u32)?;
+    }
     Ok(builder.finish(cx))
 }
 
-pub(super) fn change_case(
-    cx: &mut Context,
-    string: u64,
-    ascii: fn(&mut [u8]),
-    change: fn(&str) -> String,
-) -> Fallible<u64> {
-    const CONTEXT: usize = 128;
-    let text = cx.memory().str(&string);
-    if is_immediate(string) && text.is_ascii() {
-        let mut slot = string.to_le_bytes();
-        ascii(&mut slot[1..]);
-        return Ok(u64::from_le_bytes(slot));
+/// `ascii` is the first and the last of the ASCII letters that change.
+#[inline(always)]
+pub(super) fn change_case(cx: &mut Context, string: u64, ascii: [u8; 2], change: fn(&str) -> String) -> Fallible<u64> {
+    let (text, flip) = (cx.memory().str(&string), |word| word ^ mark_within(word, ascii[0], ascii[1]) >> 2);
+    if is_immediate(string) && string & splat(0x80) == 0 {
+        return Ok(flip(string));
     }
+    if is_immediate(string) || text.len() > CHUNK as usize || !text.is_ascii() {
+        return change_any_case(cx, text, change);
+    }
+    let mut builder = TextBuilder::new(cx, text.len() as u64)?;
+    builder.push(cx, text)?;
+    builder.change_words(cx, flip);
+    Ok(builder.finish(cx))
+}
+
+#[inline(never)]
+fn change_any_case(cx: &mut Context, text: &str, change: fn(&str) -> String) -> Fallible<u64> {
+    const CONTEXT: usize = 128;
     let mut builder = TextBuilder::new(cx, text.len() as u64)?;
     let mut start = 0;
     for piece in pieces(text) {

@@ -137,6 +137,9 @@ signatures! {
     pure ArgvArgLen "Argv.argv_arg_len" (read);
 
     pure StringConcat "String.concat" (take, read);
+    // Lowering makes these two from a chain of `++`. The last argument is about how many bytes will follow.
+    pure StringAppend "String.concat/piece" (take, read, read);
+    pure StringAppendInteger "String.concat/integer" (take, read, read);
     effect StringSlice "String.slice" (read, read, read);
     pure StringPosition "String.position" (read, read, read);
     pure StringStartsWith "String.starts_with" (read, read);
@@ -172,14 +175,17 @@ signatures! {
     pure ListSortByKeys "List.sort_by_keys" (read, read) of 1;
 
     pure MapNew "Map.new" () of result;
+    pure MapWithCapacity "Map.with_capacity" (read) of result;
     pure MapLen "Map.len" (read);
     pure MapFind "Map.find" (read, read) of 1;
     // It must stay behind the test of what `Map.find` gave.
-    effect MapValueAt "Map.value_at" (read, read);
     effect MapSetAt "Map.set_at" (take, read, take);
     effect MapVacateAt "Map.vacate_at" (take, read);
     pure MapVacate "Map.vacate" (take, read) of 1;
     pure MapInsert "Map.insert" (take, read, take) of 1;
+    // It must stay behind the test that found no such key.
+    effect MapAppend "Map.append" (take, read, take) of 1;
+    pure MapWithValues "Map.with_values" (read, take);
     pure MapRemove "Map.remove" (take, read) of 1;
     pure MapKeys "Map.keys" (read);
     pure MapValues "Map.values" (read);

@@ -116,10 +116,20 @@ impl<'a> Context<'a> {
 
     /// Prints text.
     pub fn write(&mut self, stream: Stream, text: &str) -> Fallible<()> {
-        for piece in pieces(text) {
-            self.charge(4 + piece.len() as u32 / 2)?;
-            self.meter.write(stream, piece, self.io)?;
-        }
-        Ok(())
+        pieces(text).try_for_each(|piece| self.write_piece(stream, piece))
+    }
+
+    /// Prints text that is short enough to pay for at once.
+    #[inline(always)]
+    pub(crate) fn write_piece(&mut self, stream: Stream, text: &str) -> Fallible<()> {
+        self.charge(2 + text.len() as u32 / 2)?;
+        self.meter.write(stream, text, self.io)
+    }
+
+    /// Prints an immediate string.
+    #[inline(always)]
+    pub(crate) fn write_immediate(&mut self, stream: Stream, string: u64) -> Fallible<()> {
+        self.charge(2)?;
+        self.meter.write_immediate(stream, string, self.io)
     }
 }

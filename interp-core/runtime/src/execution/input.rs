@@ -2,20 +2,28 @@
 //!
 //! Input is read in parts whose bounds depend on the text alone, so fuel and memory do not depend on how the host
 //! cuts it into chunks. The library joins the parts on the heap, where a long line counts against the limit.
+//!
+//! Each chunk is checked for UTF-8 as a whole, which is far quicker than line by line. A flaw is reported only when a
+//! read reaches it.
 
 use alloc::{string::String, vec::Vec};
+use core::{mem, ops::Range};
 
-use super::{Fallible, Stop, Trap};
+use super::{Context, Fallible, Stop, TextRef, Trap};
 
 /// The most bytes in a part.
 const PART: usize = 1 << 16;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Default)]
 pub struct Input {
     /// The program's path and then its arguments, or nothing. `None` while constants are computed for all runs.
     args: Option<Vec<String>>,
-    buffer: Vec<u8>,
+    text: String,
+    /// What came after `text`: the start of a character, or else bytes that are not UTF-8.
+    rest: Vec<u8>,
+    /// Whether no more bytes could make `rest` UTF-8.
+    flawed: bool,
     /// Where the unread bytes start.
     start: usize,
     /// How many of the unread bytes are known to hold no line break.
@@ -47,48 +55,72 @@ impl Input {
 
     /// Answers [`Stop::NeedInput`] with any bytes. An empty chunk ends the input.
     pub fn supply(&mut self, chunk: &[u8]) {
-        self.buffer.drain(..core::mem::take(&mut self.start));
-        self.buffer.extend_from_slice(chunk);
+        self.text.drain(..mem::take(&mut self.start));
         self.ended |= chunk.is_empty();
-    }
-
-    /// Reads a part. With `by_line` it stops at a line break, which it reads and leaves out.
-    pub(crate) fn read_part(&mut self, by_line: bool) -> Result<&str, Stop> {
-        self.skip_byte_order_mark()?;
-        let unread = &self.buffer[self.start..];
-        let window = &unread[..unread.len().min(PART)];
-        let line_break = if by_line { memchr::memchr(b'\n', &window[self.searched..]) } else { None };
-        let (part, length, ending) = match line_break.map(|at| at + self.searched) {
-            Some(at) => (window[..at].strip_suffix(b"\r").unwrap_or(&window[..at]), at + 1, Ending::LineBreak),
-            None if unread.len() > PART => {
-                // Leave the last character for the next part: it may be cut short, or be half of a CRLF.
-                let last = (PART - 4..PART).rfind(|&at| window[at] & 0xc0 != 0x80).unwrap_or(PART);
-                (&window[..last], last, Ending::More)
-            }
-            None if self.ended => (window, window.len(), Ending::End),
-            None => {
-                self.searched = if by_line { window.len() } else { 0 };
-                return Err(Stop::NeedInput);
-            }
+        let mut joined = mem::take(&mut self.rest);
+        let bytes = if joined.is_empty() {
+            chunk
+        } else {
+            joined.extend_from_slice(chunk);
+            &joined
         };
-        let breaks_in = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count() as u64;
-        let text = core::str::from_utf8(part).map_err(|error| {
-            Trap::InvalidInput { line: self.lines_read + breaks_in(&part[..error.valid_up_to()]) + 1 }.boxed()
-        })?;
-        self.lines_read += if by_line { line_break.is_some().into() } else { breaks_in(part) };
-        (self.start, self.searched, self.ending) = (self.start + length, 0, ending);
-        Ok(text)
+        match str::from_utf8(bytes) {
+            Ok(text) => self.text.push_str(text),
+            Err(error) => {
+                let (text, rest) = bytes.split_at(error.valid_up_to());
+                self.text.push_str(str::from_utf8(text).unwrap_or_default());
+                (self.rest, self.flawed) = (rest.into(), self.ended || error.error_len().is_some());
+            }
+        }
+        if !self.text.is_empty() && !mem::replace(&mut self.begun, true) && self.text.starts_with(BYTE_ORDER_MARK) {
+            self.start = BYTE_ORDER_MARK.len_utf8();
+        }
     }
 
-    fn skip_byte_order_mark(&mut self) -> Result<(), Stop> {
-        if !self.begun {
-            if self.buffer.starts_with(BYTE_ORDER_MARK) {
-                self.start = BYTE_ORDER_MARK.len();
-            } else if !self.ended && BYTE_ORDER_MARK.starts_with(&self.buffer) {
-                return Err(Stop::NeedInput);
-            }
-            self.begun = true;
-        }
-        Ok(())
+    /// Reads a part, and says where in `text` it is. With `by_line` it stops at a line break, which it reads and leaves out.
+    #[inline(always)]
+    fn read_part(&mut self, by_line: bool) -> Result<Range<usize>, Stop> {
+        let (text, start) = (TextRef::new(&self.text), self.start);
+        let window = start + self.searched..if by_line { text.len().min(start + PART) } else { start };
+        let Some(at) = TextRef::position(window, |at| text.lanes(at).equal(b'\n'), |_| true) else {
+            return self.read_unbroken_part(by_line);
+        };
+        (self.start, self.searched, self.ending) = (at + 1, 0, Ending::LineBreak);
+        self.lines_read += 1;
+        Ok(start..at - usize::from(text.as_bytes()[start..at].last() == Some(&b'\r')))
+    }
+
+    #[inline(never)]
+    fn read_unbroken_part(&mut self, by_line: bool) -> Result<Range<usize>, Stop> {
+        let (unread, start) = (&self.text[self.start..], self.start);
+        let breaks_in = |text: &str| memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64;
+        let (length, ending) = if unread.len() > PART {
+            // Leave the last character for the next part: it may be cut short, or be half of a CRLF.
+            (unread.floor_char_boundary(PART - 1), Ending::More)
+        } else if self.flawed {
+            return Err(Trap::InvalidInput { line: self.lines_read + breaks_in(unread) + 1 }.boxed().into());
+        } else if self.ended {
+            (unread.len(), Ending::End)
+        } else {
+            self.searched = if by_line { unread.len() } else { 0 };
+            return Err(Stop::NeedInput);
+        };
+        self.lines_read += breaks_in(&unread[..length]);
+        (self.start, self.searched, self.ending) = (start + length, 0, ending);
+        Ok(start..self.start)
+    }
+}
+
+impl Context<'_> {
+    /// Reads a part of the input. With `by_line` it stops at a line break, which it reads and leaves out.
+    #[inline(always)]
+    pub(crate) fn read_part(&mut self, by_line: bool) -> Result<u64, Stop> {
+        let part = self.input.read_part(by_line)?;
+        self.charge(8 + part.len() as u32 / 4)?;
+        // The text is borrowed from the input while the rest of the context makes the string.
+        let text = mem::take(&mut self.input.text);
+        let string = self.copy_part(TextRef::new(&text), part);
+        self.input.text = text;
+        Ok(string?)
     }
 }

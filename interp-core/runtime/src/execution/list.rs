@@ -7,12 +7,9 @@ use core::ops::Range;
 
 use super::{CHUNK, Context, Fallible, Trap};
 use crate::{
-    bytecode::value::{Storage, payload, tagged},
+    bytecode::value::{Storage, VACANT, payload, tagged},
     heap::{Memory, layout::*},
 };
-
-/// An immediate that stands where a counted item was taken out.
-pub(crate) const VACANT: u64 = 1;
 
 /// The fewest bytes of items in a list that has grown.
 const FIRST_GROWTH: u32 = 32;
@@ -152,7 +149,7 @@ impl Context<'_> {
     pub(crate) fn set_item(&mut self, list: u64, index: u32, item: u64) -> Fallible<u64> {
         self.check_index(list, index)?;
         if !self.stays_flat(list) {
-            return self.set_in_rope(list, index, item);
+            return self.change_rope(list, |cx| cx.set_in_rope(list, index, item));
         }
         let list = self.unshare(list)?;
         self.memory().replace_item(list, index, item);
@@ -167,11 +164,19 @@ impl Context<'_> {
 
     #[inline(never)]
     fn push_without_room(&mut self, list: u64, item: u64) -> Fallible<u64> {
-        let storage = self.memory().storage(list);
-        let flat = self.memory().is_writable(list) || self.stays_flat(list);
-        let end = if flat { self.reallocate(list, 1) } else { self.new_list(storage, 1) }?;
-        self.memory().try_push(end, storage, item);
-        if flat { Ok(end) } else { self.concat_ropes(list, end) }
+        if !self.stays_flat(list) {
+            return self.change_rope(list, |cx| cx.push_to_rope(list, item));
+        }
+        let list = self.reallocate(list, 1)?;
+        self.memory().try_push(list, self.memory().storage(list), item);
+        Ok(list)
+    }
+
+    /// Changing a rope with one owner earns the copy that makes it flat. Changing a shared one does not: the copy would
+    /// be shared in its turn, and a program that keeps each version would fill the memory with such copies.
+    #[inline(always)]
+    fn change_rope(&mut self, list: u64, change: impl FnOnce(&mut Self) -> Fallible<u64>) -> Fallible<u64> {
+        if self.memory().is_unique(list) { change(self) } else { self.copying(change) }
     }
 
     #[inline(never)]

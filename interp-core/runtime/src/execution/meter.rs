@@ -4,10 +4,10 @@
 //! The *budget* is the fuel until the nearest of them, so hot code only subtracts and tests a sign. With a limit of
 //! 250,000, the budget starts at 200,000 for the first poll, and is then renewed at 50,000.
 
-use alloc::string::String;
+use alloc::vec::Vec;
 
 use super::{Fallible, Stop, Trap, allowance::Allowance};
-use crate::heap::append_text;
+use crate::{bytecode::value::inline_length, heap::append_bytes};
 
 /// The fuel between two polls: under a millisecond of ordinary work, and about 8 at worst.
 const POLL_INTERVAL: u64 = 200_000;
@@ -43,7 +43,8 @@ pub struct Meter {
     next_poll: u64,
     output_left: u64,
     stream: Stream,
-    buffer: String,
+    /// Text, which ends between characters.
+    buffer: Vec<u8>,
     /// Why a built-in stopped, and the budget that it left.
     stopped: Option<(Stop, i64)>,
     pub(super) allowance: Allowance,
@@ -60,7 +61,7 @@ impl Meter {
             next_poll: POLL_INTERVAL,
             output_left: output.unwrap_or(u64::MAX),
             stream: Stream::Stdout,
-            buffer: String::new(),
+            buffer: Vec::new(),
             stopped: None,
             allowance: Allowance::default(),
         };
@@ -145,9 +146,40 @@ impl Meter {
         reason
     }
 
+    /// Whether so many bytes can just be added to the buffer.
+    #[inline(always)]
+    fn is_ready_for(&self, stream: Stream, length: usize) -> bool {
+        stream == self.stream && self.buffer.len() < OUTPUT_BUFFER && length as u64 <= self.output_left
+    }
+
     /// Buffers text. At the limit, it keeps the characters that still fit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&mut self, stream: Stream, text: &str, io: &mut dyn Io) -> Fallible<()> {
+        if !self.is_ready_for(stream, text.len()) {
+            self.get_ready_for(stream, text.as_bytes(), io)?;
+        }
+        self.output_left -= text.len() as u64;
+        append_bytes(&mut self.buffer, text.as_bytes());
+        Ok(())
+    }
+
+    /// As [`write`](Self::write), for an immediate string. Adding a whole word needs no branch on its length.
+    #[inline(always)]
+    pub(super) fn write_immediate(&mut self, stream: Stream, string: u64, io: &mut dyn Io) -> Fallible<()> {
+        let (word, length) = ((string >> 8).to_le_bytes(), inline_length(string) as usize);
+        if !self.is_ready_for(stream, length) {
+            self.get_ready_for(stream, &(string >> 8).to_le_bytes()[..length], io)?;
+        }
+        self.output_left -= length as u64;
+        let end = self.buffer.len() + length;
+        self.buffer.extend_from_slice(&word);
+        self.buffer.truncate(end);
+        Ok(())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_ready_for(&mut self, stream: Stream, text: &[u8], io: &mut dyn Io) -> Fallible<()> {
         if stream != self.stream || self.buffer.len() >= OUTPUT_BUFFER {
             self.flush(io);
             if core::mem::replace(&mut self.stream, stream) != stream {
@@ -155,19 +187,17 @@ impl Meter {
             }
         }
         if text.len() as u64 > self.output_left {
-            let fits = text.floor_char_boundary(core::mem::take(&mut self.output_left) as usize);
-            self.buffer.push_str(&text[..fits]);
+            let fitting = &text[..core::mem::take(&mut self.output_left) as usize];
+            self.buffer.extend(fitting.utf8_chunks().next().map_or("", |start| start.valid()).as_bytes());
             return Err(Trap::OutputLimit.boxed());
         }
-        self.output_left -= text.len() as u64;
-        append_text(&mut self.buffer, text);
         Ok(())
     }
 
     /// Hands over the buffered output. The machine does this whenever it pauses or ends, after a trap too.
     pub fn flush(&mut self, io: &mut dyn Io) {
         if !self.buffer.is_empty() {
-            io.write(self.stream, self.buffer.as_bytes());
+            io.write(self.stream, &self.buffer);
             self.buffer.clear();
         }
     }

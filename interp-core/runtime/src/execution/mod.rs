@@ -5,6 +5,7 @@ mod context;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod input;
+mod lanes;
 mod list;
 mod meter;
 mod rope;
@@ -14,15 +15,20 @@ mod substring;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_ref;
 mod trap;
 
 pub(crate) use context::CHUNK;
 pub(crate) use context::Context;
 pub(crate) use input::Input;
+pub(crate) use lanes::{Lanes, mark_within, splat};
+pub(crate) use list::change_list;
 pub use list::change_list_address;
-pub(crate) use list::{VACANT, change_list};
 pub(crate) use meter::Meter;
 pub use meter::{Io, Stream};
 pub(crate) use text::{EMPTY_STRING, TextBuilder, pieces};
+pub(crate) use text_ref::{MARKED, TextRef, common_prefix, low_bits, set_bits};
 pub(crate) use trap::Stop;
 pub use trap::{Fallible, Trap};
+
+pub(crate) use crate::bytecode::value::VACANT;

@@ -12,13 +12,16 @@
 //!
 //! Each change takes the tree apart along the path to one leaf, replaces that leaf, and joins the parts again. Branches
 //! on the path that have one owner are freed and at once reused; all that is off the path is shared.
+//!
+//! The root alone may be lopsided, with a *tail* as its right side: a flat list that takes the pushed items, and joins the
+//! tree when it is full. So most pushes copy one branch and a few items, however high the rope is.
 
 use core::ops::Range;
 
 use super::{Context, Fallible};
 use crate::{
     bytecode::value::{CellLayout, is_immediate, payload, tag, tagged},
-    heap::{layout::*, node::*},
+    heap::{Memory, layout::*, node::*},
 };
 
 /// The most items that a change copies.
@@ -101,6 +104,15 @@ impl Siblings {
     }
 }
 
+impl Memory<'_> {
+    fn is_lopsided(self, rope: u64) -> bool {
+        self.height(rope) > 1 && {
+            let (left, right, _) = self.node_parts(rope);
+            self.height(left).abs_diff(self.height(right)) > 1
+        }
+    }
+}
+
 impl Context<'_> {
     /// Takes `left` and `right` into a node.
     #[inline(never)]
@@ -108,7 +120,7 @@ impl Context<'_> {
         self.charge(1)?;
         let (cell, memory) = (self.allocate(NODE_SIZE)?, self.memory());
         let height = if is_immediate(right) { 0 } else { 1 + memory.height(left).max(memory.height(right)) };
-        debug_assert!(height == 0 || memory.height(left).abs_diff(memory.height(right)) <= 1, "a lopsided rope");
+        debug_assert!(height == 0 || !memory.is_lopsided(left) && !memory.is_lopsided(right), "a lopsided rope");
         debug_assert!((1..=MAX_REGION).contains(&length), "a node is empty or too long");
         memory.store(cell, list_header(memory.storage(left), NODE_SIZE));
         memory.store(cell + LENGTH, 0u32);
@@ -185,6 +197,36 @@ impl Context<'_> {
         Ok(rope)
     }
 
+    /// Takes a rope, and gives one whose root is balanced too.
+    fn balance(&mut self, rope: u64) -> Fallible<u64> {
+        if !self.memory().is_lopsided(rope) {
+            return Ok(rope);
+        }
+        let (body, tail) = self.open(rope);
+        self.join_ropes(body, tail)
+    }
+
+    /// Takes a list that is not empty and an item, and appends it to the tail.
+    pub(super) fn push_to_rope(&mut self, rope: u64, item: u64) -> Fallible<u64> {
+        let memory = self.memory();
+        let storage = memory.storage(rope);
+        self.check_length(storage, memory.length(rope) + 1)?;
+        self.charge(CHANGE_FUEL / 2)?;
+        // A tail with one owner grows as any flat list does, so a queue stays one branch high.
+        let has_room = |tail| {
+            memory.is_flat(tail)
+                && (memory.length(tail) < LEAF_ITEMS || memory.is_unique(rope) && memory.is_unique(tail))
+        };
+        let (body, tail) = if memory.height(rope) > 0 && has_room(memory.node_parts(rope).1) {
+            let (body, tail) = self.open(rope);
+            (body, self.reserve(tail, 1)?)
+        } else {
+            (self.balance(rope)?, self.new_list(storage, 1)?)
+        };
+        memory.try_push(tail, storage, item);
+        self.branch(Side::Left, body, tail)
+    }
+
     /// Takes a list and an item for one of its indices.
     pub(super) fn set_in_rope(&mut self, rope: u64, index: u32, item: u64) -> Fallible<u64> {
         let ((siblings, leaf, index), memory) = (Siblings::of_item(self, rope, index)?, self.memory());
@@ -221,8 +263,10 @@ impl Context<'_> {
         let (side, edge) = if left_length < right_length { (Side::Right, 0) } else { (Side::Left, left_length - 1) };
         let (long, short) = side.first((left, right));
         if memory.length(short) > LEAF_ITEMS {
+            let (left, right) = (self.balance(left)?, self.balance(right)?);
             return self.join_ropes(left, right);
         }
+        let short = self.balance(short)?;
         let (siblings, leaf, _) = Siblings::of_item(self, long, edge)?;
         let (first, second) = side.first((leaf, short));
         // A last leaf with one owner grows as any flat list does, so a queue stays one branch high.

@@ -14,7 +14,9 @@
 //!
 //! The claimed bytes end at the buffer's length, and start at the index that its first four bytes hold.
 
-use super::{Context, Fallible, allowance::CHEAP_COPY};
+use core::ops::Range;
+
+use super::{Context, Fallible, TextRef, allowance::CHEAP_COPY};
 use crate::{
     bytecode::value::{Storage, is_immediate, payload},
     heap::layout::{COUNT, FROZEN, ITEMS},
@@ -33,24 +35,31 @@ impl Context<'_> {
     /// Reads a string, and gives `part`, which lies within its text.
     #[inline(always)]
     pub(crate) fn substring(&mut self, string: u64, part: &str) -> Fallible<u64> {
-        let memory = self.memory();
-        if part.len() == memory.text(&string).len() {
+        let start = part.as_ptr().addr().wrapping_sub(self.memory().text(&string).as_ptr().addr());
+        if is_immediate(string) { self.new_string(part) } else { self.slice_string(string, start..start + part.len()) }
+    }
+
+    /// Reads a string, and gives a part that starts and ends between characters.
+    #[inline(always)]
+    pub(crate) fn slice_string(&mut self, string: u64, part: Range<usize>) -> Fallible<u64> {
+        let (memory, length) = (self.memory(), part.end - part.start);
+        let text = TextRef::of(memory, &string);
+        if length == text.len() {
             Ok(memory.dup(string))
-        } else if part.len() <= SHORT_TEXT as usize {
-            self.new_string(part)
+        } else if length <= SHORT_TEXT as usize {
+            self.copy_part(text, part)
         } else {
-            self.long_substring(string, part)
+            self.long_substring(string, part.start as u32, length as u32)
         }
     }
 
     #[inline(never)]
-    fn long_substring(&mut self, string: u64, part: &str) -> Fallible<u64> {
-        let (memory, length) = (self.memory(), part.len() as u32);
+    fn long_substring(&mut self, string: u64, start: u32, length: u32) -> Fallible<u64> {
+        let memory = self.memory();
         let whole = memory.length(memory.base_of(string).0);
         if if length <= whole / FRACTION { self.may_detach(length / 8) } else { self.may_copy(length / 8, whole / 8) } {
-            return self.copying(|cx| cx.new_string(part));
+            return self.copying(|cx| cx.new_string(&memory.str(&string)[start as usize..][..length as usize]));
         }
-        let start = (part.as_ptr().addr() - memory.text(&string).as_ptr().addr()) as u32;
         self.view(string, start..start + length)
     }
 

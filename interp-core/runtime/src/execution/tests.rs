@@ -1,14 +1,15 @@
 use alloc::{format, string::String, vec, vec::Vec};
 
-use super::{Input, Meter, Stop, Stream, Trap, fixture::Fixture, input::Ending};
+use super::{Meter, Stop, Stream, Trap, fixture::Fixture, input::Ending};
 
 /// The parts of `text`, when it arrives `chunk` bytes at a time.
 fn parts(text: &[u8], chunk: usize, by_line: bool) -> Result<Vec<String>, Stop> {
-    let (mut input, mut chunks, mut parts) = (Input::default(), text.chunks(chunk), Vec::new());
-    while !matches!(input.ending, Ending::End) {
-        match input.read_part(by_line) {
-            Err(Stop::NeedInput) => input.supply(chunks.next().unwrap_or(&[])),
-            part => parts.push(part?.into()),
+    let (mut fixture, mut chunks, mut parts) = (Fixture::new(1 << 22), text.chunks(chunk), Vec::new());
+    let cx = &mut fixture.cx();
+    while !matches!(cx.input.ending, Ending::End) {
+        match cx.read_part(by_line) {
+            Err(Stop::NeedInput) => cx.input.supply(chunks.next().unwrap_or(&[])),
+            part => parts.push(cx.memory().str(&part?).into()),
         }
     }
     Ok(parts)
@@ -30,7 +31,11 @@ fn input_is_the_same_however_it_is_cut() {
 #[test]
 fn input_that_is_not_utf8_names_its_line() {
     for by_line in [true, false] {
-        assert_eq!(parts(b"a\nb\ncaf\xe9\n", 3, by_line), Err(Trap::InvalidInput { line: 3 }.boxed().into()));
+        for (text, chunk) in [&b"a\nb\ncaf\xe9\nd\n"[..], b"a\nb\n\xe2\x82"].into_iter().zip([3, 1]) {
+            for chunk in [chunk, 100] {
+                assert_eq!(parts(text, chunk, by_line), Err(Trap::InvalidInput { line: 3 }.boxed().into()));
+            }
+        }
     }
 }
 

@@ -1,9 +1,13 @@
 //! Making strings. A short one is immediate; any other is a list of bytes, or a view of one (see `substring.rs`).
 
 use alloc::string::String;
+use core::ops::Range;
 
-use super::{Context, Fallible, context::CHUNK, substring::SHORT_TEXT};
-use crate::bytecode::value::{INLINE_STRING_MAX, Storage, is_immediate};
+use super::{Context, Fallible, TextRef, context::CHUNK, substring::SHORT_TEXT};
+use crate::{
+    bytecode::value::{INLINE_STRING_MAX, Storage, inline_length, is_immediate},
+    heap::Memory,
+};
 
 pub(crate) const EMPTY_STRING: u64 = 1;
 
@@ -23,29 +27,69 @@ pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// The slot of at most [`INLINE_STRING_MAX`] bytes, made from overlapping reads rather than by a call of `memcpy`.
 #[inline(always)]
-fn immediate(text: &[u8]) -> u64 {
+pub(super) fn immediate(text: &[u8]) -> Option<u64> {
     let length = text.len();
     let bytes = match (text.first_chunk(), text.last_chunk()) {
+        _ if length > INLINE_STRING_MAX => return None,
         (Some(&first), Some(&last)) => {
             u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4))
         }
         _ if length == 0 => 0,
         _ => [0, length / 2, length - 1].iter().fold(0, |bytes, &at| bytes | u64::from(text[at]) << (8 * at)),
     };
-    bytes << 8 | (length as u64) << 1 | 1
+    Some(bytes << 8 | (length as u64) << 1 | 1)
+}
+
+impl Memory<'_> {
+    /// The length of any string.
+    #[inline(always)]
+    pub(crate) fn text_length(self, string: u64) -> u32 {
+        if is_immediate(string) { inline_length(string) } else { self.length(string) }
+    }
+
+    /// Appends a short string, which it only reads, to a cell with one owner and room. An immediate is stored as a whole
+    /// word where there is room for that.
+    #[inline(always)]
+    fn append_string(self, cell: u64, string: u64) {
+        let length = self.flat_length(cell);
+        if is_immediate(string) && length + 8 <= self.capacity(cell) {
+            self.store(self.item_offset(cell, Storage::Byte, length), string >> 8);
+            self.set_length(cell, length + inline_length(string));
+        } else {
+            self.append_short(cell, self.text(&string));
+        }
+    }
+
+    #[inline(always)]
+    fn append_short(self, cell: u64, bytes: &[u8]) {
+        let length = self.flat_length(cell);
+        self.write(self.item_offset(cell, Storage::Byte, length), bytes);
+        self.set_length(cell, length + bytes.len() as u32);
+    }
 }
 
 impl Context<'_> {
     /// A string with this text.
     #[inline]
     pub fn new_string(&mut self, text: &str) -> Fallible<u64> {
-        if text.len() <= INLINE_STRING_MAX { Ok(immediate(text.as_bytes())) } else { self.new_long_string(text) }
+        immediate(text.as_bytes()).map_or_else(|| self.new_long_string(text.as_bytes()), Ok)
+    }
+
+    /// A string with a copy of a part of some text, which must start and end between characters.
+    #[inline(always)]
+    pub(crate) fn copy_part(&mut self, text: TextRef, part: Range<usize>) -> Fallible<u64> {
+        debug_assert!(text.get(part.clone()).is_some(), "a string is cut inside a character");
+        if part.end - part.start <= INLINE_STRING_MAX {
+            Ok(text.short_part(part))
+        } else {
+            self.new_long_string(&text.as_bytes()[part])
+        }
     }
 
     #[inline(never)]
-    fn new_long_string(&mut self, text: &str) -> Fallible<u64> {
+    fn new_long_string(&mut self, text: &[u8]) -> Fallible<u64> {
         let string = self.new_list(Storage::Byte, text.len() as u64)?;
-        self.append_bytes(string, text.as_bytes())?;
+        self.append_bytes(string, text)?;
         Ok(string)
     }
 
@@ -63,62 +107,74 @@ impl Context<'_> {
     /// Appends to a cell with one owner and room.
     #[inline(always)]
     pub(super) fn append_bytes(&mut self, string: u64, bytes: &[u8]) -> Fallible<()> {
-        let memory = self.memory();
-        for chunk in bytes.chunks(CHUNK as usize) {
-            self.charge(2 + chunk.len() as u32 / 8)?;
-            let length = memory.flat_length(string);
-            memory.write(memory.item_offset(string, Storage::Byte, length), chunk);
-            memory.set_length(string, length + chunk.len() as u32);
+        if bytes.len() > SHORT_TEXT as usize {
+            return self.append_long(string, bytes);
         }
-        Ok(())
+        self.memory().append_short(string, bytes);
+        self.charge(2 + bytes.len() as u32 / 8)
+    }
+
+    #[inline(never)]
+    fn append_long(&mut self, string: u64, bytes: &[u8]) -> Fallible<()> {
+        bytes.chunks(CHUNK as usize).try_for_each(|chunk| {
+            self.memory().append_short(string, chunk);
+            self.charge(2 + chunk.len() as u32 / 8)
+        })
     }
 
     /// Takes `left`, reads `right`, and joins them. They may be the same cell.
     #[inline]
     pub(crate) fn concat_strings(&mut self, left: u64, right: u64) -> Fallible<u64> {
+        self.append_to_string(left, right, 0)
+    }
+
+    /// As [`concat_strings`](Self::concat_strings), where about `more` bytes will follow. A new cell has room for them.
+    #[inline(always)]
+    pub(crate) fn append_to_string(&mut self, left: u64, right: u64, more: u32) -> Fallible<u64> {
         let memory = self.memory();
-        let added = memory.text(&right).len() as u32;
-        if is_immediate(left) {
-            return if added > SHORT_TEXT {
-                self.concat_long_strings(left, right)
-            } else {
-                self.extend_immediate(left, right)
-            };
-        }
-        let (mut string, length) = (left, memory.length(left));
-        if !memory.has_room(left, added) {
-            if length + added > SHORT_TEXT && !(memory.is_writable(left) && added <= length) {
-                return self.concat_long_strings(left, right);
+        let (added, mut string) = (memory.text_length(right), left);
+        if added > SHORT_TEXT {
+            return self.append_by_moving(left, right, more);
+        } else if is_immediate(left) {
+            let length = inline_length(left);
+            if length + added <= INLINE_STRING_MAX as u32 {
+                return Ok(left + (u64::from(added) << 1) + ((right & !0xff) << (8 * length)));
+            } else if length + more == 0 {
+                return Ok(memory.dup(right));
             }
-            string = self.reserve(left, added)?;
+            string = self.new_list(Storage::Byte, (length + added + more).into())?;
+            memory.store(memory.item_offset(string, Storage::Byte, 0), left >> 8);
+            memory.set_length(string, length);
+        } else if !memory.has_room(left, added) {
+            return self.append_by_moving(left, right, more);
         }
-        if !is_immediate(right) {
-            self.append_bytes(string, memory.text(if left == right { &string } else { &right }))?;
-            return Ok(string);
+        memory.append_string(string, right);
+        if added >= 8 {
+            self.charge(added / 8)?;
         }
-        let end = memory.item_offset(string, Storage::Byte, length);
-        if memory.capacity(string) - length >= 8 {
-            memory.store(end, right >> 8);
-        } else {
-            memory.write(end, memory.text(&right));
-        }
-        memory.set_length(string, length + added);
         Ok(string)
     }
 
-    fn extend_immediate(&mut self, left: u64, right: u64) -> Fallible<u64> {
+    /// As [`append_to_string`](Self::append_to_string), where `right` is long or `left` is a cell that may have no room.
+    #[inline(never)]
+    fn append_by_moving(&mut self, left: u64, right: u64, more: u32) -> Fallible<u64> {
         let memory = self.memory();
-        let (start, rest) = (memory.text(&left).len(), memory.text(&right));
-        if start == 0 {
-            return Ok(memory.dup(right));
+        let (length, added) = (memory.text_length(left), memory.text_length(right));
+        let is_own = !is_immediate(left) && memory.is_writable(left);
+        if length + added <= SHORT_TEXT {
+            // Doubling keeps a loop of appends linear. A shared string shows no sign of being in one.
+            let capacity = (length + added + more).max(if is_own { 2 * length } else { 0 });
+            let string = self.new_list(Storage::Byte, capacity.into())?;
+            memory.append_short(string, memory.text(&left));
+            memory.append_string(string, right);
+            memory.drop(left);
+            return self.charge(2 + (length + added) / 8).map(|()| string);
         }
-        if start + rest.len() <= INLINE_STRING_MAX {
-            return Ok(left + ((rest.len() as u64) << 1) + ((right & !0xff) << (8 * start)));
+        if !(is_own && (added <= length || memory.has_room(left, added))) {
+            return self.concat_long_strings(left, right);
         }
-        let string = self.new_list(Storage::Byte, (start + rest.len()) as u64)?;
-        memory.store(memory.item_offset(string, Storage::Byte, 0), left >> 8);
-        memory.set_length(string, start as u32);
-        self.append_bytes(string, rest)?;
+        let string = self.reserve(left, added)?;
+        self.append_bytes(string, memory.text(if left == right { &string } else { &right }))?;
         Ok(string)
     }
 }
@@ -127,13 +183,37 @@ impl Context<'_> {
 pub(crate) struct TextBuilder(u64);
 
 impl TextBuilder {
+    #[inline]
     pub(crate) fn new(cx: &mut Context, capacity: u64) -> Fallible<Self> {
         cx.new_list(Storage::Byte, capacity).map(TextBuilder)
     }
 
+    #[inline]
     pub(crate) fn push(&mut self, cx: &mut Context, text: &str) -> Fallible<()> {
         self.0 = cx.reserve(self.0, text.len() as u32)?;
         cx.append_bytes(self.0, text.as_bytes())
+    }
+
+    /// As [`push`](Self::push), for a string that it only reads, and that fits in the capacity.
+    #[inline(always)]
+    pub(crate) fn push_fitting(&mut self, cx: &mut Context, string: u64) -> Fallible<()> {
+        let memory = cx.memory();
+        if is_immediate(string) {
+            memory.append_string(self.0, string);
+            return Ok(());
+        }
+        cx.append_bytes(self.0, memory.text(&string))
+    }
+
+    /// Changes the text eight bytes at a time. `change` must keep it UTF-8, and change nothing if it is done again.
+    #[inline(always)]
+    pub(crate) fn change_words(&mut self, cx: &Context, change: impl Fn(u64) -> u64) {
+        let memory = cx.memory();
+        let (start, length) = (memory.item_offset(self.0, Storage::Byte, 0), memory.flat_length(self.0));
+        debug_assert!(length >= 8, "the text is less than a word");
+        for at in (0..length.div_ceil(8)).map(|word| start + (8 * word).min(length - 8)) {
+            memory.store(at, change(memory.load(at)));
+        }
     }
 
     /// Repeats the text until it is `length` bytes, a multiple of its length and within its capacity.
@@ -144,14 +224,9 @@ impl TextBuilder {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn finish(self, cx: &mut Context) -> u64 {
         let memory = cx.memory();
-        let text = memory.text(&self.0);
-        if text.len() > INLINE_STRING_MAX {
-            return self.0;
-        }
-        let string = immediate(text);
-        memory.drop(self.0);
-        string
+        immediate(memory.text(&self.0)).inspect(|_| memory.destroy_if_last(self.0)).unwrap_or(self.0)
     }
 }

@@ -18,10 +18,22 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
             }
         }
     }
+    /// Copies more than 32 bytes. Up to a few hundred, a loop is quicker than leaving the guest.
+    #[inline(never)]
+    unsafe fn long(from: *const u8, to: *mut u8, length: usize) {
+        if length > 512 || !cfg!(target_family = "wasm") {
+            // SAFETY: the caller vouches for `length` bytes.
+            return unsafe { from.copy_to_nonoverlapping(to, length) };
+        }
+        for at in (0..length.div_ceil(32)).map(|step| (32 * step).min(length - 32)) {
+            // SAFETY: `at + 32` is at most `length`.
+            unsafe { ends::<16>(from.add(at), to.add(at), 32) }
+        }
+    }
     // SAFETY: the caller vouches for `length` bytes, and each arm touches just those.
     unsafe {
         match length {
-            33.. => from.copy_to_nonoverlapping(to, length),
+            33.. => long(from, to, length),
             16.. => ends::<16>(from, to, length),
             8.. => ends::<8>(from, to, length),
             4.. => ends::<4>(from, to, length),
@@ -32,14 +44,20 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
     }
 }
 
+/// As `extend_from_slice`.
+#[inline(always)]
+pub(crate) fn append_bytes(buffer: &mut Vec<u8>, bytes: &[u8]) {
+    buffer.reserve(bytes.len());
+    // SAFETY: there is room for the bytes, which cannot be part of the buffer.
+    unsafe {
+        copy(bytes.as_ptr(), buffer.as_mut_ptr().add(buffer.len()), bytes.len());
+        buffer.set_len(buffer.len() + bytes.len());
+    }
+}
+
 /// As `push_str`.
 #[inline]
 pub(crate) fn append_text(buffer: &mut String, text: &str) {
-    buffer.reserve(text.len());
-    // SAFETY: there is room for the text, which cannot be part of the buffer, and UTF-8 after UTF-8 is UTF-8.
-    unsafe {
-        let bytes: &mut Vec<u8> = buffer.as_mut_vec();
-        copy(text.as_ptr(), bytes.as_mut_ptr().add(bytes.len()), text.len());
-        bytes.set_len(bytes.len() + text.len());
-    }
+    // SAFETY: UTF-8 after UTF-8 is UTF-8.
+    append_bytes(unsafe { buffer.as_mut_vec() }, text.as_bytes());
 }

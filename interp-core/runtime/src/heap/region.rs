@@ -183,4 +183,3 @@ impl Integer for u8 {}
 impl Integer for i32 {}
 impl Integer for u32 {}
 impl Integer for u64 {}
-impl Integer for u128 {}

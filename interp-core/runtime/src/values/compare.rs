@@ -12,6 +12,7 @@ use super::{
     cost::cache_misses,
     map::Map,
     parts::{field_of, variant_of},
+    scan::same_bytes,
     stack::{WorkStack, join, split},
 };
 use crate::{
@@ -19,7 +20,7 @@ use crate::{
         Shape, ShapeId,
         value::{Storage, is_immediate, payload, tag},
     },
-    execution::{CHUNK, Context, Fallible},
+    execution::{CHUNK, Context, Fallible, common_prefix},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,31 +59,37 @@ pub(crate) fn compare(
 #[inline(always)]
 pub(crate) fn compare_strings(cx: &mut Context, a: u64, b: u64) -> Fallible<Ordering> {
     if is_immediate(a & b) {
-        // The text from the highest byte down, and then the length.
-        let key = |string: u64| string.rotate_right(8).swap_bytes();
-        return Ok(key(a).cmp(&key(b)));
+        // The first byte of text that differs, or else the byte of the length.
+        let shift = ((a ^ b) & !0xff).trailing_zeros() & 56;
+        return Ok(((a >> shift) as u8).cmp(&((b >> shift) as u8)));
     }
     let memory = cx.memory();
     if a == b { Ok(Equal) } else { compare_bytes(cx, memory.text(&a), memory.text(&b)) }
 }
 
+#[inline(always)]
+pub(crate) fn equal_strings(cx: &mut Context, a: u64, b: u64) -> Fallible<bool> {
+    if a == b || is_immediate(a | b) {
+        return Ok(a == b);
+    }
+    let memory = cx.memory();
+    equal_bytes(cx, memory.text(&a), memory.text(&b))
+}
+
+#[inline(always)]
+pub(crate) fn equal_bytes(cx: &mut Context, a: &[u8], b: &[u8]) -> Fallible<bool> {
+    Ok(a.len() == b.len() && if a.len() <= 16 { same_bytes(a, b) } else { compare_bytes(cx, a, b)?.is_eq() })
+}
+
 pub(crate) fn compare_bytes(cx: &mut Context, mut a: &[u8], mut b: &[u8]) -> Fallible<Ordering> {
-    if let (Some(&a), Some(&b)) = (a.first_chunk(), b.first_chunk())
-        && a != b
-    {
-        return Ok(u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)));
-    }
-    // The steps start small, so that an early difference is cheap.
-    let mut step = 64;
-    while a.len().min(b.len()) > step {
-        cx.charge(step as u32 / 16)?;
-        match a[..step].cmp(&b[..step]) {
-            Equal => (a, b, step) = (&a[step..], &b[step..], (2 * step).min(CHUNK as usize)),
-            order => return Ok(order),
+    loop {
+        let same = common_prefix(&a[..a.len().min(CHUNK as usize)], b);
+        cx.charge(1 + same as u32 / 16)?;
+        if same < CHUNK as usize {
+            return Ok(a.get(same).cmp(&b.get(same)));
         }
+        (a, b) = (&a[same..], &b[same..]);
     }
-    cx.charge(2 + a.len().min(b.len()) as u32 / 16)?;
-    Ok(a.cmp(b))
 }
 
 #[inline(always)]
@@ -192,6 +199,24 @@ impl Comparison {
 
 #[inline(never)]
 fn compare_parts(cx: &mut Context, mut current: Comparison) -> Fallible<Option<Ordering>> {
+    let Comparison { shape, a, b, relation, .. } = current;
+    let Shape::Data { variants, .. } = cx.shape(shape) else { return walk(cx, current) };
+    // Most tuples and records are decided by fields that have no parts, and so need no walk.
+    let (memory, variant) = (cx.memory(), variant_of(variants, a));
+    for field in &variant.fields {
+        cx.charge(2)?;
+        let [a, b] = [a, b].map(|value| field_of(memory, variant, field, value));
+        match compare_shallow(cx, field.shape, a, b, relation)? {
+            ShallowOrder::Same => current.next += 1,
+            ShallowOrder::Differ(order) => return Ok(order),
+            ShallowOrder::Inconclusive => return walk(cx, current),
+        }
+    }
+    Ok(Some(Equal))
+}
+
+#[inline(never)]
+fn walk(cx: &mut Context, mut current: Comparison) -> Fallible<Option<Ordering>> {
     let (memory, mut stack) = (cx.memory(), WorkStack::new());
     let order = 'walk: loop {
         cx.charge(4)?;

@@ -55,7 +55,7 @@ pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32
         if !is_plain(cx.shape(field.shape), slot) {
             return None;
         }
-        bits = (bits ^ slot).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+        bits = absorb(bits, slot);
     }
     Some((hash_bits(bits), fields.len() as u32))
 }
@@ -72,20 +72,40 @@ fn digest(cx: &mut Context, shape: &Shape, value: u64) -> Fallible<Option<u64>> 
     })
 }
 
-/// The string is a cell, so it has at least 8 bytes.
+/// Takes one more word into a digest, which [`hash_bits`] then mixes well.
+#[inline(always)]
+fn absorb(digest: u64, word: u64) -> u64 {
+    (digest ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+}
+
+/// The string is a cell, so it has at least 8 bytes. Its first and its last word are all of most keys.
+#[inline(always)]
 fn digest_text(cx: &mut Context, string: u64) -> Fallible<u64> {
     let text = cx.memory().text(&string);
-    let mut digest = mix(text.len() as u64);
-    for chunk in text.chunks(CHUNK as usize) {
-        cx.charge(2 + chunk.len() as u32 / 4)?;
-        digest = chunk.as_chunks().0.iter().fold(digest, |digest, &word| mix(digest ^ u64::from_le_bytes(word)));
+    let [first, last] = [text.first_chunk(), text.last_chunk()].map(|it| it.map_or(0, |&it| u64::from_le_bytes(it)));
+    let mut digest = absorb(first, (text.len() as u64) << 56);
+    if text.len() > 16 {
+        for chunk in text[8..text.len() - 1].chunks(CHUNK as usize) {
+            cx.charge(1 + chunk.len() as u32 / 8)?;
+            digest = chunk.as_chunks().0.iter().fold(digest, |digest, &word| absorb(digest, u64::from_le_bytes(word)));
+        }
     }
-    Ok(digest.wrapping_add(text.last_chunk().map_or(0, |&word| u64::from_le_bytes(word))))
+    Ok(absorb(digest, last))
 }
 
 /// The hash of a string.
+#[inline(always)]
 pub(super) fn hash_string(cx: &mut Context, string: u64) -> Fallible<u32> {
     Ok(hash_bits(if is_immediate(string) { string } else { digest_text(cx, string)? }))
+}
+
+/// The hash under which a map files a key.
+#[inline(never)]
+pub(super) fn hash_key(cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<u32> {
+    match hash_flat(cx, shape, key) {
+        Some((hash, slots)) => cx.charge(slots).map(|()| hash),
+        None => hash(cx, shape, key),
+    }
 }
 
 /// The hash of any value. In a path, a map's values are reached by the hashes of their keys.

@@ -26,30 +26,30 @@
 use core::cmp::Ordering;
 
 use super::{
-    Relation, compare, compare_strings,
+    Relation, compare,
     cost::cache_misses,
-    hash::{hash, hash_bits, hash_flat, hash_string, is_plain},
+    equal_strings,
+    hash::{hash, hash_bits, hash_flat, hash_key, hash_string, is_plain},
     stack::{join, split},
 };
 use crate::{
     bytecode::{
         Shape, ShapeId,
-        value::{CellLayout, Storage, is_immediate, payload, tag, tagged},
+        value::{MAP_LAYOUT, MAP_LENGTH, MAP_VALUES, Storage, is_immediate, payload, tag, tagged},
     },
-    execution::{Context, Fallible, VACANT},
+    execution::{Context, Fallible, Trap, VACANT},
     heap::Memory,
 };
 
-const LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
-/// The slot that holds the number of entries, and above it the number of holes before the first.
-const LENGTH: u32 = 0;
 /// Up to this many entries and holes are searched without a table.
 const LINEAR_SEARCH_MAX: u32 = 8;
+/// Tables of these sizes are skipped over, to the next. That saves half of the rebuilding, and costs little memory.
+const SKIPPED_SIZES: [u32; 4] = [1 << 7, 1 << 9, 1 << 11, 1 << 13];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Column {
     Keys = 1,
-    Values = 2,
+    Values = MAP_VALUES as isize,
     Hashes = 3,
     Table = 4,
 }
@@ -85,9 +85,18 @@ impl<'heap> Map<'heap> {
         Map::from_columns(cx, cx.memory(), 0, columns)
     }
 
+    /// An empty map of this shape.
+    pub(crate) fn of_shape(cx: &mut Context<'heap>, shape: ShapeId, capacity: u32) -> Fallible<Self> {
+        match *cx.shape(shape) {
+            Shape::Map { key_storage, value_storage, .. } => Map::new(cx, key_storage, value_storage, capacity),
+            _ => Err(Trap::Unreachable.boxed()),
+        }
+    }
+
+    #[inline(always)]
     fn from_columns(cx: &mut Context, memory: Memory<'heap>, length: u64, columns: [u64; 4]) -> Fallible<Self> {
-        let cell = cx.new_record(LAYOUT)?;
-        memory.set_field(cell, LENGTH, length);
+        let cell = cx.new_record(MAP_LAYOUT)?;
+        memory.set_field(cell, MAP_LENGTH, length);
         (1..).zip(columns).for_each(|(slot, column)| memory.set_field(cell, slot, column));
         Ok(Map::at(memory, tagged(0, cell)))
     }
@@ -96,23 +105,32 @@ impl<'heap> Map<'heap> {
     pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let [keys, hashes, table] =
             [Column::Keys, Column::Hashes, Column::Table].map(|it| self.memory.dup(self.column(it)));
-        Map::from_columns(cx, self.memory, self.memory.field(self.slot, LENGTH), [keys, values, hashes, table])
+        Map::from_columns(cx, self.memory, self.memory.field(self.slot, MAP_LENGTH), [keys, values, hashes, table])
+    }
+
+    /// As [`with_values`](Self::with_values), for a list with one value for each entry.
+    pub(crate) fn with_listed_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
+        let map = self.with_values(cx, values)?;
+        if map.len() < map.used_entries() {
+            map.close_holes(cx, &[Column::Keys, Column::Hashes])?;
+        }
+        Ok(map)
     }
 
     #[inline(always)]
     pub(crate) fn len(self) -> u32 {
-        self.memory.field(self.slot, LENGTH) as u32
+        self.memory.field(self.slot, MAP_LENGTH) as u32
     }
 
-    /// The oldest entry, or the end if there is none.
+    /// The oldest entry, or the end if there is none. It shares a slot with the length.
     #[inline(always)]
     fn first_entry(self) -> u32 {
-        split(self.memory.field(self.slot, LENGTH)).1
+        split(self.memory.field(self.slot, MAP_LENGTH)).1
     }
 
     #[inline(always)]
     fn set_extent(self, length: u32, first_entry: u32) {
-        self.memory.set_field(payload(self.slot), LENGTH, join(length, first_entry));
+        self.memory.set_field(payload(self.slot), MAP_LENGTH, join(length, first_entry));
     }
 
     /// The number of entries and holes.
@@ -145,12 +163,6 @@ impl<'heap> Map<'heap> {
     #[inline(always)]
     pub(crate) fn value(self, entry: u32) -> u64 {
         self.item(Column::Values, entry)
-    }
-
-    /// A new reference to an entry's value.
-    #[inline(always)]
-    pub(crate) fn owned_value(self, entry: u32) -> u64 {
-        self.memory.dup_item(self.memory.storage(self.column(Column::Values)), self.value(entry))
     }
 
     #[inline(always)]
@@ -204,7 +216,7 @@ impl<'heap> Map<'heap> {
     #[inline(always)]
     pub(crate) fn find(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
         let found = match cx.shape(shape) {
-            plain if is_plain(plain, key) => self.search(cx, hash_bits(key), |_, other| Ok(other == key)),
+            plain if is_plain(plain, key) => self.search(cx, hash_bits(key), move |_, other| Ok(other == key)),
             Shape::String => self.find_string(cx, key),
             _ => self.find_compound(cx, shape, key),
         };
@@ -213,8 +225,14 @@ impl<'heap> Map<'heap> {
 
     #[inline(never)]
     fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Lookup> {
+        cx.charge(2)?;
         let hash = hash_string(cx, key)?;
-        self.search(cx, hash, |cx, other| Ok(compare_strings(cx, other, key)?.is_eq()))
+        self.search(
+            cx,
+            hash,
+            #[inline(always)]
+            move |cx, other| equal_strings(cx, other, key),
+        )
     }
 
     #[inline(never)]
@@ -231,6 +249,7 @@ impl<'heap> Map<'heap> {
         self.search(cx, hash, |cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)))
     }
 
+    /// Looks for the usual case, in which the lists are flat, in a loop that has no calls.
     #[inline(always)]
     fn search(
         self,
@@ -238,8 +257,46 @@ impl<'heap> Map<'heap> {
         hash: u32,
         is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
     ) -> Fallible<Lookup> {
+        let (memory, keys, table) = (self.memory, self.column(Column::Keys), self.column(Column::Table));
+        let is_entry = |cx: &mut Context, entry| is_key(cx, memory.flat_item(keys, memory.storage(keys), entry));
+        let found = |entry: u32| Ok(Lookup(join(hash, entry)));
+        if is_immediate(table) {
+            // Lists as short as these are always flat.
+            let hashes = self.column(Column::Hashes);
+            for entry in 0..memory.flat_length(hashes) {
+                if memory.flat_item(hashes, Storage::Half, entry) as u32 == hash && is_entry(cx, entry)? {
+                    return found(entry + 1);
+                }
+            }
+            return found(0);
+        }
+        if memory.flat_length(table) == 0 || memory.flat_length(keys) == 0 {
+            return self.search_ropes(cx, hash, is_key);
+        }
+        let (mask, mut at, mut fuel) = (memory.flat_length(table) - 1, hash, cache_misses(self.len()));
+        let entry = loop {
+            let bucket = memory.flat_item(table, Storage::Half, at & mask) as u32;
+            let entry = bucket & mask;
+            if bucket == 0 || (bucket ^ hash) & !mask == 0 && entry != 0 && is_entry(cx, entry - 1)? {
+                break entry;
+            }
+            (at, fuel) = (at.wrapping_add(1), fuel + 1);
+        };
+        cx.charge(fuel)?;
+        found(entry)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search_ropes(
+        self,
+        cx: &mut Context,
+        hash: u32,
+        is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
+    ) -> Fallible<Lookup> {
         let mut probes = 0;
         self.charge_lookup(cx)?;
+        cx.charge(self.memory.height(self.column(Column::Table)) / 4)?;
         while let Some(entry) = self.next_candidate(cx, hash, &mut probes)? {
             if is_key(cx, self.key(entry))? {
                 return Ok(Lookup(join(hash, entry + 1)));
@@ -271,6 +328,15 @@ impl<'heap> Map<'heap> {
         Ok(())
     }
 
+    /// Takes an item onto the end of one of the lists of an unshared map.
+    #[inline(always)]
+    fn push(self, cx: &mut Context, column: Column, item: u64) -> Fallible<()> {
+        let list = self.column(column);
+        let storage = if matches!(column, Column::Hashes) { Storage::Half } else { self.memory.storage(list) };
+        self.set_column(column, cx.push(list, storage, item)?);
+        Ok(())
+    }
+
     /// Takes the map and a new value for one of its entries.
     #[inline(always)]
     pub(crate) fn set_value(self, cx: &mut Context, entry: u32, value: u64) -> Fallible<Self> {
@@ -279,7 +345,8 @@ impl<'heap> Map<'heap> {
         Ok(map)
     }
 
-    /// Drops an entry's value ahead of its replacement, if no other owner could see that.
+    /// Drops an entry's value ahead of its replacement, if there is such an entry and no other owner could see that.
+    #[inline(always)]
     pub(crate) fn vacate(self, entry: u32) {
         if self.memory.is_unique(self.slot) {
             self.memory.vacate_item(self.column(Column::Values), entry);
@@ -303,17 +370,22 @@ impl<'heap> Map<'heap> {
         }
     }
 
-    /// As [`insert`](Self::insert), for a key that is not there.
+    /// As [`insert`](Self::insert), for a key that is known not to be there.
+    #[inline(always)]
+    pub(crate) fn insert_new(self, cx: &mut Context, shape: ShapeId, key: u64, value: u64) -> Fallible<Self> {
+        let hash = if is_plain(cx.shape(shape), key) { hash_bits(key) } else { hash_key(cx, shape, key)? };
+        self.append(cx, hash, key, value)
+    }
+
     #[inline(never)]
     fn append(self, cx: &mut Context, hash: u32, key: u64, value: u64) -> Fallible<Self> {
         cx.charge(8)?;
         let (map, memory) = (self.unshare(cx)?, self.memory);
         let entry = map.used_entries();
         memory.dup_item(memory.storage(map.column(Column::Keys)), key);
-        for (column, item) in [(Column::Keys, key), (Column::Values, value), (Column::Hashes, hash.into())] {
-            let list = map.column(column);
-            map.set_column(column, cx.push(list, memory.storage(list), item)?);
-        }
+        map.push(cx, Column::Keys, key)?;
+        map.push(cx, Column::Values, value)?;
+        map.push(cx, Column::Hashes, hash.into())?;
         map.set_extent(map.len() + 1, map.first_entry());
         let table = map.column(Column::Table);
         let buckets = if is_immediate(table) { 0 } else { memory.length(table) };
@@ -339,7 +411,7 @@ impl<'heap> Map<'heap> {
         }
         map.set_extent(map.len() - 1, first);
         if map.used_entries() > 2 * map.len() && (map.used_entries() / 4 > map.len() || map.may_rebuild(cx)) {
-            cx.copying(|cx| map.close_holes(cx))?;
+            cx.copying(|cx| map.close_holes(cx, &[Column::Keys, Column::Values, Column::Hashes]))?;
         } else if !is_immediate(map.column(Column::Table)) {
             let table = map.column(Column::Table);
             let mask = memory.length(table) - 1;
@@ -359,9 +431,9 @@ impl<'heap> Map<'heap> {
         cx.may_copy(cost, cost)
     }
 
-    fn close_holes(self, cx: &mut Context) -> Fallible<()> {
-        // The hashes go last, since they say where the holes are.
-        for column in [Column::Keys, Column::Values, Column::Hashes] {
+    /// The hashes must be the last of the columns, since they say where the holes are.
+    fn close_holes(self, cx: &mut Context, columns: &[Column]) -> Fallible<()> {
+        for &column in columns {
             let list = self.copy_entries(cx, column)?;
             self.memory.drop(self.column(column));
             self.set_column(column, list);
@@ -404,14 +476,23 @@ impl<'heap> Map<'heap> {
         Ok(list)
     }
 
+    #[inline(never)]
     fn rebuild_table(self, cx: &mut Context) -> Fallible<()> {
-        self.memory.drop(self.column(Column::Table));
+        let (memory, used) = (self.memory, self.used_entries());
+        memory.drop(self.column(Column::Table));
         self.set_column(Column::Table, VACANT);
-        if self.used_entries() > LINEAR_SEARCH_MAX {
-            let table = cx.repeat_item(Storage::Half, 0, (2 * self.used_entries() + 1).next_power_of_two())?;
-            self.set_column(Column::Table, table);
-            for entry in self.entries() {
-                self.add_to_table(cx, self.hash(entry), entry)?;
+        if used <= LINEAR_SEARCH_MAX {
+            return Ok(());
+        }
+        let least = (2 * used + 1).next_power_of_two();
+        let buckets = if SKIPPED_SIZES.contains(&least) { 2 * least } else { least };
+        let (table, hashes) = (cx.repeat_item(Storage::Half, 0, buckets)?, self.column(Column::Hashes));
+        self.set_column(Column::Table, table);
+        for entry in 0..used {
+            let hash = memory.item(hashes, Storage::Half, entry) as u32;
+            if hash != 0 {
+                let at = free_bucket(cx, hash, buckets, |at| memory.flat_item(table, Storage::Half, at))?;
+                memory.set_item(table, Storage::Half, at, bucket(hash, entry, buckets));
             }
         }
         Ok(())
@@ -421,18 +502,28 @@ impl<'heap> Map<'heap> {
     #[inline(always)]
     fn add_to_table(self, cx: &mut Context, hash: u32, entry: u32) -> Fallible<()> {
         let (memory, table) = (self.memory, self.column(Column::Table));
-        let mask = memory.length(table) - 1;
-        let mut at = hash & mask;
-        cx.charge(4)?;
-        while memory.item(table, Storage::Half, at) as u32 & mask != 0 {
-            cx.charge(1)?;
-            at = (at + 1) & mask;
-        }
-        let bucket = (hash & !mask | (entry + 1)).into();
+        let buckets = memory.length(table);
+        let at = free_bucket(cx, hash, buckets, |at| memory.item(table, Storage::Half, at))?;
         if memory.is_writable(table) {
-            memory.set_item(table, Storage::Half, at, bucket);
+            memory.set_item(table, Storage::Half, at, bucket(hash, entry, buckets));
             return Ok(());
         }
-        self.replace(cx, Column::Table, at, bucket)
+        self.replace(cx, Column::Table, at, bucket(hash, entry, buckets))
     }
+}
+
+/// What a table with this many buckets holds for an entry.
+#[inline(always)]
+fn bucket(hash: u32, entry: u32, buckets: u32) -> u64 {
+    (hash & !(buckets - 1) | (entry + 1)).into()
+}
+
+/// The first bucket for a hash that names no entry.
+#[inline(always)]
+fn free_bucket(cx: &mut Context, hash: u32, buckets: u32, read: impl Fn(u32) -> u64) -> Fallible<u32> {
+    let (mask, mut at) = (buckets - 1, hash);
+    while read(at & mask) as u32 & mask != 0 {
+        at = at.wrapping_add(1);
+    }
+    cx.charge(4 + at.wrapping_sub(hash)).map(|()| at & mask)
 }

@@ -16,8 +16,9 @@ mod stack;
 mod tests;
 mod text_writer;
 
-pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings};
+pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings, equal_bytes, equal_strings};
 pub use handles::collect_handles;
+pub(crate) use scan::leading_digits;
 pub(crate) use show::{Notation, print, to_string};
 pub use show::{show, show_shortened};
 

@@ -30,7 +30,7 @@ pub(super) fn variant_of(variants: &[VariantShape], value: u64) -> &VariantShape
 
 /// Lends a field of a value of this variant.
 #[inline(always)]
-pub(super) fn field_of(memory: Memory, variant: &VariantShape, field: &FieldShape, value: u64) -> u64 {
+pub(crate) fn field_of(memory: Memory, variant: &VariantShape, field: &FieldShape, value: u64) -> u64 {
     match variant.repr {
         Repr::Cell(_) => memory.field(value, field.slot.into()),
         Repr::Retagged => tagged(0, payload(value)),

@@ -11,10 +11,7 @@
 //!
 //! A borrow or a carry may mark later bytes wrongly, so only the lowest mark counts.
 
-/// A word with this byte in each place.
-const fn splat(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
+use crate::execution::splat;
 
 #[inline(always)]
 fn bytes_before_mark(marks: u64) -> usize {
@@ -57,7 +54,7 @@ pub(super) fn unescaped_length(text: &[u8]) -> usize {
 
 /// How many decimal digits a word starts with, and the number that they spell.
 #[inline(always)]
-pub(super) fn leading_digits(word: u64) -> (usize, u64) {
+pub(crate) fn leading_digits(word: u64) -> (usize, u64) {
     let values = word ^ splat(b'0');
     let count = bytes_before_mark(values.wrapping_add(splat(0x80 - 10)) | values);
     // The shift makes it eight digits with leading zeros. Neighbours then join into pairs, fours and the whole.

@@ -6,14 +6,17 @@
 use alloc::boxed::Box;
 
 use ephapax_runtime::{
-    bytecode::{Builtin, Subject},
+    bytecode::{
+        Builtin, Repr, Subject,
+        value::{MAP_LAYOUT, MAP_VALUES},
+    },
     source::Span,
 };
 
 use super::{Builder, call::CallSite, operator::Number};
 use crate::{
     lower::{
-        ir::{Atom, IntOp, Op, Test, UnaryOp, Width},
+        ir::{Atom, Ctor, IntOp, Op, Test, UnaryOp, Width},
         mono::{Mono, MonoId, Substitution},
     },
     typed::Function,
@@ -26,6 +29,7 @@ enum Implementation {
     Pure(Op),
     ListSet,
     ListPush,
+    MapValueAt,
     StringByte,
     SquareRoot,
     Runtime(Builtin),
@@ -37,6 +41,7 @@ impl Implementation {
             "List.len" => Self::Pure(Op::Length),
             "List.set" => Self::ListSet,
             "List.push" => Self::ListPush,
+            "Map.value_at" => Self::MapValueAt,
             "String.len" => Self::Pure(Op::StringLength),
             "String.byte_at" => Self::StringByte,
             "F32.sqrt" | "F64.sqrt" => Self::SquareRoot,
@@ -82,6 +87,12 @@ impl Builder<'_, '_> {
             Some(Implementation::ListPush) => {
                 let storage = self.item_storage(first);
                 self.emit(Op::Push(storage), args.into(), true, span)
+            }
+            Some(Implementation::MapValueAt) => {
+                let map = Ctor { tag: 0, repr: Repr::Cell(MAP_LAYOUT), only: false };
+                let values = self.compute(Op::Field(map, MAP_VALUES as u16), &args[..1], true);
+                let list = self.cx.tables.monos.intern(Mono::List(site.result));
+                self.item(list, [values, args[1]].into(), span)
             }
             Some(Implementation::StringByte) => self.emit(Op::StringByte, args.into(), false, span),
             Some(Implementation::SquareRoot) => {

@@ -21,16 +21,19 @@ pub use self::borrowing::infer_borrowing;
 use super::{
     LowerContext,
     ir::{Body, Convention, Func, FuncId, Op},
+    library,
 };
 
 /// A function's code under one convention, with `Dup`, `Drop` and `Release` in place.
 pub fn with_counts(cx: &mut LowerContext, id: FuncId, convention: Convention) -> Body {
     let mut body = cx.tables.funcs[id].body.clone();
     if body.counted.contains(&true) {
+        library::append_pieces(&mut body, &cx.image.strings);
         oldest::list_only_oldest(&mut body);
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
         read_first::read_first(&mut body, &cx.tables.funcs);
         vacate::vacate(&mut body);
+        library::reuse_lookups(&mut body);
         let borrowed = if convention == Convention::Borrowing { &cx.tables.funcs[id].borrowed[..] } else { &[] };
         insert::insert_counts(&mut body, borrowed, &cx.tables.funcs, &mut cx.budget);
     }

@@ -1,0 +1,7 @@
+//! Rewrites that rest on what the library's built-ins do. They run on optimised code, around the passes that make
+//! references end sooner.
+
+mod lookups;
+mod pieces;
+
+pub use self::{lookups::reuse_lookups, pieces::append_pieces};
