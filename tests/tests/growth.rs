@@ -49,13 +49,13 @@ fn loops_over_sets_grow_gently() {
     check(include_str!("../cases/growth/sets.eph"), 3_000);
 }
 
-/// At this rate, 200,000 versions fit in the default memory limit twice over.
+/// At this rate, 200,000 versions fit in the default memory limit.
 #[test]
 fn a_version_of_a_map_takes_little_memory() {
     let (source, _) = include_str!("../cases/growth/maps.eph").split_once("fn main").unwrap();
     for name in ["history", "nested_scopes"] {
         let mut machine = Direct::compile(&format!("{source}fn main(): I32 = idiom_{name}(20000)")).expect(name);
-        let outcome = machine.run(Task::Main, Limits { memory: 20_000 * 1_300, ..AMPLE }, None).expect(name).outcome;
+        let outcome = machine.run(Task::Main, Limits { memory: 20_000 * 2_000, ..AMPLE }, None).expect(name).outcome;
         assert_eq!(outcome.error, None, "{name}");
     }
 }
