@@ -38,7 +38,17 @@ def date(pick: random.Random) -> str:
     return str(datetime.date(1990, 1, 1) + datetime.timedelta(pick.randrange(20_000)))
 
 
-WORKLOADS: list[Workload] = []
+def log_line(pick: random.Random) -> str:
+    """About 100 bytes."""
+    user = f"{pick.choice(['ada', 'bruno', 'carmen'])}@example.{pick.choice(['com'] + ['org'] * 9)}"
+    path = f"/api/{pick.choice(['orders', 'users', 'invoices'])}/{pick.randrange(100_000)}"
+    status = pick.choice([200] * 7 + [404, 500, 503])
+    note = pick.choice(["served from the cache"] * 18 + ["upstream timeout", "connection reset"])
+    request = f"{pick.choice(['GET', 'GET', 'POST'])} {path} {status} {pick.randrange(900)}ms"
+    return f"{date(pick)} 10.0.{pick.randrange(256)}.{pick.randrange(256)} {user} {request} {note}"
+
+
+WORKLOADS: list[Workload] = [Workload("pattern_search", "four pattern searches", log_line, 1_050_000)]
 
 
 def best_times(plan: Plan, workload: Workload, lines: int) -> tuple[float, float]:

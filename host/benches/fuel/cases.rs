@@ -84,10 +84,22 @@ const SUBNORMAL: &str = "1.0e-310";
 
 pub fn all() -> Vec<Case> {
     let plain = Case { builtin: None, copies: 1, ..updates(Abs, "the plain loop", &[], "0", "I32.xor(s, i)") };
-    [vec![plain], comparing(), showing(), input_and_output(), strings(), lists(), maps(), numbers(), json()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        vec![plain],
+        comparing(),
+        showing(),
+        input_and_output(),
+        strings(),
+        lists(),
+        maps(),
+        numbers(),
+        json(),
+        regexes(),
+        encodings(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn comparing() -> Vec<Case> {
@@ -314,5 +326,47 @@ fn json() -> Vec<Case> {
         calls(JsonToString, "a slow float", &[&format!("Json.Float({SLOW_TO_PRINT})")]),
         calls(JsonToString, "control characters", &[r#"Json.Text(text("\u{1f}", 1000))"#]),
         calls(JsonPretty, "deep", &[&format!("json({deep})")]).long(),
+    ]
+}
+
+fn regexes() -> Vec<Case> {
+    let compiles = |input, pattern: &str| keeps(RegexCompile, input, &[pattern], "Regex.parse(a)").long();
+    let searches = |builtin, input, pattern: &str, text: &str, call: &str| {
+        keeps(builtin, input, &[&format!("Regex.of({pattern:?})"), text], &format!("Regex.{call}")).long()
+    };
+    let (letters, scripts) = (r#"text("a", 10000)"#, r#"text("é日ж😀", 10000)"#);
+    vec![
+        compiles("one letter", r#""a""#),
+        compiles("a long literal", r#"text("abcdefgh", 8000)"#),
+        compiles("large classes", r#"text("[\\w\\p{Lu}\\p{Han}]", 100)"#),
+        compiles("every case", r#""(?i)\\p{Any}""#),
+        compiles("too many states", r#""a[ab]{30}c""#),
+        compiles("long repetitions", r#""(a?){10000}""#),
+        searches(RegexHasMatch, "no text", "a", r#""""#, "is_match(a, b)"),
+        searches(RegexHasMatch, "mixed scripts", r"\b\w+@", scripts, "is_match(a, b)"),
+        searches(RegexCountMatches, "empty matches", r"\B", scripts, "count(a, b)"),
+        searches(RegexTexts, "single letters", ".", letters, "find_all(a, b)"),
+        searches(RegexGroups, "many threads", "(?:(a)|(a)){1,50}b|$", letters, "captures_all(a, b)"),
+        searches(RegexFirstSlots, "going back", r"(.*)\b(é)", scripts, "locate(a, b, 0)"),
+        searches(RegexAllSlots, "many groups", "()()()()()()()()", letters, "locate_all(a, b)"),
+        searches(RegexJoinedNames, "one name", "(?<x>a)", r#""a""#, "named(a, b)"),
+        searches(RegexBetween, "empty parts", "a", letters, "split(a, b)"),
+        searches(RegexReplaceEvery, "empty groups", "()", letters, r#"replace(a, b, "$1$1$1$1")"#),
+        searches(RegexReplaceOne, "a long replacement", "(?<x>)", r#"text("$<x>", 1000)"#, "replace_first(a, b, b)"),
+    ]
+}
+
+fn encodings() -> Vec<Case> {
+    let long = r#"text("abcd", 10000)"#;
+    vec![
+        keeps(Base64Write, "one byte", &[r#""a""#], "Base64.encode(a)"),
+        keeps(Base64Write, "a list", &["List.repeat(255, 10000)"], "Base64.encode_bytes(a)"),
+        calls(Base64Decode, "an error", &[r#""é""#]),
+        calls(Base64Decode, "long", &[long]),
+        keeps(HexWrite, "long", &[long], "Hex.encode(a)"),
+        calls(HexDecode, "long", &[r#"text("c3a9", 10000)"#]),
+        keeps(Sha256Hash, "no bytes", &[r#""""#], "Sha256.digest(a)"),
+        keeps(Sha256Hash, "long", &[long], "Sha256.digest(a)"),
+        calls(StringWidth, "emoji", &[r#"text("👩\u{200d}🔬", 10000)"#]),
     ]
 }

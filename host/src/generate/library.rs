@@ -16,10 +16,12 @@ use super::{
 
 /// Functions that trap on many arguments. Only reckless programs call them with any arguments at all.
 #[rustfmt::skip]
-const MAY_TRAP: [&str; 17] = [
+const MAY_TRAP: &[&str] = &[
     "panic", "assert", "assert_eq", "List.set", "List.update", "List.swap", "List.insert", "List.remove",
     "String.byte_at", "String.slice", "Option.unwrap", "Result.unwrap", "Option.expect", "Result.expect",
     "List.chunks", "I32.pow", "I64.pow",
+    "Random.int", "Random.int64", "Base64.encode_bytes", "Base64.encode_url_bytes", "Hex.encode_bytes",
+    "Sha256.digest_bytes",
 ];
 
 pub struct Library {
@@ -56,7 +58,8 @@ impl Reader {
         let prefixes =
             stdlib::MODULES.iter().map(|&name| if name == "prelude" { String::new() } else { format!("{name}.") });
         let mut names: Vec<_> = prefixes.flat_map(|prefix| self.checker.completions(&prefix)).collect();
-        names.retain(|name| name != "first");
+        // `Regex.of` refuses most literals, so it is called only by the samples in `opaque.rs`.
+        names.retain(|name| name != "first" && name != "Regex.of");
         let functions = names.into_iter().filter_map(|name| self.callable(name)).collect();
         Library { data: self.data, functions }
     }

@@ -17,7 +17,22 @@ pub struct Opaque {
 
 pub const SET: Head = Head::Opaque(&OPAQUE[0]);
 
-pub const OPAQUE: &[Opaque] = &[Opaque { name: "Set", ability: Ability::Compare, samples: &["Set.new()"] }];
+pub const OPAQUE: &[Opaque] = &[
+    Opaque { name: "Set", ability: Ability::Compare, samples: &["Set.new()"] },
+    Opaque { name: "Random", ability: Ability::Order, samples: &["Random.new(0)", "Random.new(-77)"] },
+    Opaque {
+        name: "Regex",
+        ability: Ability::Order,
+        samples: &[
+            r#"Regex.of("")"#,
+            r#"Regex.of("[a-z]+")"#,
+            r#"Regex.of("(?<digit>[0-9])|(.)(,)?")"#,
+            r#"Regex.of("(?i)^(a|É)*?\\b")"#,
+            r#"Regex.of("(?m)\\s*$")"#,
+            r#"Regex.of("(?:l|[^l]{2})+o")"#,
+        ],
+    },
+];
 
 impl Generator<'_> {
     pub fn opaque_type(&mut self) -> Ty {

@@ -24,4 +24,7 @@ pub mod transfer;
 pub mod bytes;
 pub mod collections;
 
-pub use builtins::builtin_table_address;
+pub use builtins::{
+    builtin_table_address,
+    regex::{Invalid, PatternError, check_pattern},
+};

@@ -32,6 +32,8 @@ impl<'p> Evaluator<'p> {
             "Map" => map(function, args),
             "String" => self.string(function, args)?,
             "I32" | "I64" | "F32" | "F64" => number(function, args),
+            "Regex" => self.regex(function, args)?,
+            "Base64" | "Hex" | "Sha256" => self.encoding(module, function, args)?,
             "Json" => match (function, args) {
                 ("parse", [Value::String(text)]) => Some(self.parse_json(text)?),
                 ("to_string", [value]) => Some(Value::text(&json::write(value, None))),

@@ -5,8 +5,10 @@
 //! up on a program that needs much work.
 
 mod builtins;
+mod encodings;
 mod json;
 mod operators;
+mod regex;
 mod strings;
 mod value;
 mod walk;

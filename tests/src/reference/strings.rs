@@ -16,6 +16,7 @@ impl<'p> Evaluator<'p> {
         Ok(Some(match (function, args) {
             ("len", [Text(s)]) => I32(s.len() as i32),
             ("char_count", [Text(s)]) => I32(s.chars().count() as i32),
+            ("width", [Text(s)]) => I32(unicode_width::UnicodeWidthStr::width(&**s) as i32),
             ("byte_at", [Text(s), I32(index)]) => I32(s.as_bytes()[position(*index, s.len())?].into()),
             ("starts_with", [Text(s), Text(prefix)]) => Bool(s.starts_with(&**prefix)),
             ("ends_with", [Text(s), Text(suffix)]) => Bool(s.ends_with(&**suffix)),

@@ -9,12 +9,14 @@
 //!    have their turn. A type error keeps only its own function from those.
 
 mod contents;
+mod dbg;
 mod declare;
 mod environment;
 mod infer;
 mod lookup;
 mod pass;
 mod queries;
+mod regex_literals;
 mod session;
 mod show;
 mod solver;
@@ -241,5 +243,7 @@ impl Checker {
                 diagnostics.push(error);
             }
         }
+        regex_literals::check(program, &self.sources, &well_typed, diagnostics, poller);
+        dbg::add_places(&mut self.program, &self.sources, &well_typed);
     }
 }

@@ -38,6 +38,7 @@ codes! {
     PastLimit = 105: "The source is too large, or nests too deeply.",
     MisleadingLayout = 106: "The layout shows one reading, and the grammar would take another.",
     CommentTouchesOperand = 107: "`--` touches an operand, but starts a comment.",
+    BadRegex = 110: "A literal regular expression is invalid.",
 
     // Names and modules.
     UnknownName = 200: "A name, a type, a constructor or a region is not in scope.",

@@ -28,6 +28,8 @@ pub enum FuncInstance {
     Constructor(MonoId, u32),
     /// Computes a constant and stores it.
     Fill(GlobalId),
+    /// Compiles a literal regular expression with this function, `Regex.of`, and stores it as a constant is stored.
+    FillRegex(FunctionId, Box<str>),
     /// What a closure calls: unpacks `bound` captures and calls `func`, or, if `curried`, binds one more argument.
     ClosureEntry { func: FuncId, bound: u32, curried: bool },
     /// A copy of `func` that takes, in place of a parameter, the first `bound` arguments of `closure`.
@@ -94,6 +96,15 @@ impl LowerContext<'_> {
             self.tables.bindings.insert(slot, shape);
         }
         slot
+    }
+
+    pub fn regex_slot(&mut self, pattern: &str) -> u32 {
+        self.budget.spend(pattern.len() / 16);
+        self.tables.regexes.get(pattern).copied().unwrap_or_else(|| {
+            let slot = self.new_global(true);
+            self.tables.regexes.insert(pattern.into(), slot);
+            slot
+        })
     }
 
     pub fn long_literal(&mut self, text: &str) -> Op {

@@ -64,6 +64,8 @@ pub struct Lowerer {
     globals: HashMap<GlobalId, u32>,
     /// The global and the image's string for each long literal.
     literals: HashMap<String, (u32, u32)>,
+    /// The global for each literal regular expression.
+    regexes: HashMap<String, u32>,
     externs: HashMap<FunctionId, u32>,
     /// The shapes of a session's bindings, by global.
     bindings: HashMap<u32, ShapeId>,
@@ -174,6 +176,7 @@ impl Lowerer {
         self.globals.retain(|_, slot| (*slot as usize) < to.globals);
         self.bindings.retain(|slot, _| (*slot as usize) < to.globals);
         self.literals.retain(|_, (slot, _)| (*slot as usize) < to.globals);
+        self.regexes.retain(|_, slot| (*slot as usize) < to.globals);
         self.externs.retain(|_, index| (*index as usize) < to.externs);
         self.emitted = to.emitted;
         image.code.truncate(to.code);

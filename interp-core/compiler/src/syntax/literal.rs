@@ -1,6 +1,6 @@
 //! The values of numbers and strings.
 
-use alloc::{borrow::Cow, format, string::String};
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
@@ -93,4 +93,16 @@ fn bad_escape(letter: char, start: u32) -> Diagnostic {
     };
     let span = Span::new(start, start + 1 + letter.len_utf8() as u32);
     Diagnostic::new(Code::BadLiteral, span, format!("`\\{letter}` is not a valid escape here")).hint(hint)
+}
+
+/// For each byte of a string's value, and for its end, where that is written in the literal, which has its quotes.
+pub fn offsets_in_string(literal: &str) -> Vec<u32> {
+    let (mut offsets, mut at) = (Vec::new(), 1 + literal.find('"').unwrap_or(0));
+    while let Some(first) = literal.get(at..).and_then(|rest| rest.chars().next()) {
+        let escaped = if first == '\\' { escape(&literal[at + 1..]) } else { None };
+        let (meant, length) = escaped.map_or((first, first.len_utf8()), |(meant, length)| (meant, 1 + length));
+        offsets.extend(core::iter::repeat_n(at as u32, meant.len_utf8()));
+        at += length;
+    }
+    offsets
 }

@@ -15,6 +15,7 @@ mod token;
 use alloc::string::String;
 
 use ephapax_runtime::source::{SourceFile, SourceMap};
+pub use literal::offsets_in_string;
 
 pub(crate) use names::{Names, Symbol};
 pub(crate) use parser::MAX_NESTING;

@@ -32,6 +32,20 @@ pub struct Program {
     pub globals: Vec<Global>,
 }
 
+impl Program {
+    /// If an expression is `Regex.of("…")`: that function, the pattern, and where its literal stands.
+    pub fn regex_literal<'a>(&self, body: &'a Body, expr: &Expr) -> Option<(FunctionId, &'a str, Span)> {
+        let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
+        let (&ExprKind::Function(id, _), &[argument]) = (&body.exprs[*callee].kind, &arguments[..]) else {
+            return None;
+        };
+        let Expr { kind: ExprKind::Literal(Literal::String(pattern)), span, .. } = &body.exprs[argument] else {
+            return None;
+        };
+        (self.functions[id].standard && self.functions[id].name == "Regex.of").then_some((id, pattern, *span))
+    }
+}
+
 /// A top-level function, the initializer of a constant, or the statements of an input.
 #[derive(Clone, Debug)]
 pub struct Function {

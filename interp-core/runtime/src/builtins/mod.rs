@@ -1,14 +1,18 @@
 //! The functions of the standard library that are written in Rust. `table` has a line for each.
 
+mod bytes;
 mod digits;
+mod encoding;
 mod io;
 mod list;
 mod number;
+pub(crate) mod regex;
 mod search;
 mod sort;
 mod split;
 mod table;
 mod text;
+mod width;
 
 pub(crate) use table::RUNS;
 

@@ -8,7 +8,13 @@
 
 use core::cmp::Ordering;
 
-use super::{Run, digits, io, list, number, sort, split, text};
+use super::{
+    Run, digits,
+    encoding::{self, Encoding::*},
+    io, list, number,
+    regex::functions as regex,
+    sort, split, text, width,
+};
 use crate::{
     bytecode::{Builtin, Shape, ShapeId},
     execution::{Context, Stop, Stream::*, Trap},
@@ -212,4 +218,23 @@ builtins! {
     JsonParse(s) => json::parse(cx, shape, s)?;
     JsonToString(j) => json::stringify(cx, shape, j, false)?;
     JsonPretty(j) => json::stringify(cx, shape, j, true)?;
+
+    RegexCompile(pattern) => regex::compile(cx, shape, pattern)?;
+    RegexHasMatch(automaton, s) => regex::is_match(cx, automaton, s)?;
+    RegexCountMatches(automaton, s) => regex::count(cx, automaton, s)?;
+    RegexTexts(automaton, s, most: u32) => regex::matches(cx, automaton, s, most)?;
+    RegexGroups(automaton, s, most: u32) => regex::groups(cx, automaton, s, most)?;
+    RegexFirstSlots(automaton, s, from: i32) => regex::slots(cx, automaton, s, Some(from))?;
+    RegexAllSlots(automaton, s) => regex::slots(cx, automaton, s, None)?;
+    RegexJoinedNames(automaton) => regex::names(cx, automaton)?;
+    RegexBetween(automaton, s) => regex::split(cx, automaton, s)?;
+    RegexReplaceEvery(automaton, s, replacement) => regex::replace(cx, automaton, s, replacement, u32::MAX)?;
+    RegexReplaceOne(automaton, s, replacement) => regex::replace(cx, automaton, s, replacement, 1)?;
+
+    Base64Write(data, url) => encoding::encode(cx, shape, data, if url == 0 { Base64 } else { Base64Url })?;
+    Base64Decode(s) => encoding::decode(cx, shape, s, Base64)?;
+    HexWrite(data) => encoding::encode(cx, shape, data, Hex)?;
+    HexDecode(s) => encoding::decode(cx, shape, s, Hex)?;
+    Sha256Hash(data) => encoding::sha256(cx, shape, data)?;
+    StringWidth(s) => width::width(cx, s)?;
 }

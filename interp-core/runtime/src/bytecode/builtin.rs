@@ -216,4 +216,23 @@ signatures! {
     pure JsonParse "Json.parse" (read) of result;
     pure JsonToString "Json.to_string" (read) of 0;
     pure JsonPretty "Json.pretty" (read) of 0;
+
+    pure RegexCompile "Regex.compile" (read) of result;
+    pure RegexHasMatch "Regex.has_match" (read, read);
+    pure RegexCountMatches "Regex.count_matches" (read, read);
+    pure RegexTexts "Regex.texts" (read, read, read);
+    pure RegexGroups "Regex.groups" (read, read, read);
+    pure RegexFirstSlots "Regex.first_slots" (read, read, read);
+    pure RegexAllSlots "Regex.all_slots" (read, read);
+    pure RegexJoinedNames "Regex.joined_names" (read);
+    pure RegexBetween "Regex.between" (read, read);
+    effect RegexReplaceEvery "Regex.replace_every" (read, read, read);
+    effect RegexReplaceOne "Regex.replace_one" (read, read, read);
+
+    effect Base64Write "Base64.write" (read, read) of 0;
+    pure Base64Decode "Base64.decode" | "Base64.decode_bytes" (read) of result;
+    effect HexWrite "Hex.write" (read) of 0;
+    pure HexDecode "Hex.decode" | "Hex.decode_bytes" (read) of result;
+    effect Sha256Hash "Sha256.hash" (read) of 0;
+    pure StringWidth "String.width" (read);
 }

@@ -63,7 +63,7 @@ pub(crate) fn new_option(cx: &mut Context, option: ShapeId, value: Option<u64>) 
 }
 
 /// Takes a value into `Ok` or `Err`.
-pub(super) fn new_result(cx: &mut Context, result: ShapeId, value: Result<u64, u64>) -> Fallible<u64> {
+pub(crate) fn new_result(cx: &mut Context, result: ShapeId, value: Result<u64, u64>) -> Fallible<u64> {
     let (index, Ok(field) | Err(field)) = (usize::from(value.is_err()), value);
     wrap(cx, variants(cx.shape(result))[index].repr, index as u32, field)
 }

@@ -31,6 +31,11 @@ impl Builder<'_, '_> {
     /// With no arguments, this gives a function or a constructor as a value.
     #[inline(never)]
     pub(super) fn call(&mut self, callee: ExprId, args: &[ExprId], id: ExprId, tail: bool) -> Atom {
+        if let Some((of, pattern, span)) = self.cx.program.regex_literal(self.source, &self.source.exprs[id]) {
+            let (slot, fill) = (self.cx.regex_slot(pattern), FuncInstance::FillRegex(of, pattern.into()));
+            let op = Op::Global { slot, fill: self.cx.instance(fill) };
+            return self.emit(op, Atoms::new(), true, span);
+        }
         let closure = match self.source.exprs[callee].kind {
             ExprKind::Function(..) | ExprKind::Constructor(..) => Atom::UNIT,
             _ => self.value(callee),

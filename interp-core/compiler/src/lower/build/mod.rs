@@ -97,6 +97,7 @@ pub fn build(cx: &mut LowerContext, id: FuncId, instance: FuncInstance) -> Func 
         FuncInstance::Forwarder(function, types) => builder.forwarder(function, types),
         FuncInstance::Constructor(ty, variant) => builder.constructor(ty, variant),
         FuncInstance::Fill(global) => builder.fill(global),
+        FuncInstance::FillRegex(of, pattern) => builder.fill_regex(of, &pattern),
         FuncInstance::ClosureEntry { func, bound, curried } => builder.closure_entry(func, bound as usize, curried),
         // The optimiser copies these from other functions.
         FuncInstance::Specialised { .. } => DebugLoc::NONE,
