@@ -8,7 +8,6 @@ use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
     check::{
         environment::{Alias, AliasId, DataInfo, Namespace, Resolution, Visibility, declared_region},
-        lookup::standard_index,
         pass::Pass,
         solver::Tys,
         written::{self, TypeContext, TypePosition},
@@ -99,11 +98,13 @@ impl Pass<'_> {
                 TypeDefinition::ConstructorOrAlias(variant, ty) => {
                     let name = variant.name.symbol;
                     // The types of standard modules are left out, so that a new module changes no program.
-                    let is_visible = self.env.entry(at.module, Namespace::Type, name).is_some()
-                        || standard_index(&self.names[name]).is_none();
                     let names_a_type = own.contains(&name)
                         || written::built_in(&self.names[name]).is_some()
-                        || is_visible && self.lookup(at.module, &[Namespace::Type], name).is_some();
+                        || self.env.entry(at.module, Namespace::Type, name).is_some()
+                        || {
+                            let prelude = self.prelude();
+                            self.member(at.module, prelude, Namespace::Type, name).is_some()
+                        };
                     let is_alias = names_a_type && name != item.name.symbol;
                     if is_alias { Form::Alias(*ty) } else { Form::Sum(core::slice::from_ref(variant)) }
                 }
