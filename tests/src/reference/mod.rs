@@ -10,6 +10,7 @@ mod json;
 mod operators;
 mod regex;
 mod strings;
+mod types;
 mod value;
 mod walk;
 
@@ -81,7 +82,7 @@ pub fn run(job: &Job) -> Option<Run> {
         depth: 0,
         peak_depth: 0,
     };
-    let value = evaluator.call(Value::function(Code::Named(main)), vec![Value::Unit]);
+    let value = evaluator.call(Value::function(Code::Named(main, Default::default())), vec![Value::Unit]);
     let ending = value.and_then(|value| evaluator.spend_on(std::slice::from_ref(&value)).map(|()| value.show()));
     Some(Run { ending, stdout: evaluator.stdout, stderr: evaluator.stderr, peak_depth: evaluator.peak_depth })
 }

@@ -4,6 +4,8 @@ use std::{cmp::Ordering, rc::Rc};
 
 use ephapax_compiler::typed::{Body, Data, DataKind, ExprId, FunctionId, PatternId};
 
+use super::types::TypeArguments;
+
 #[derive(Clone)]
 pub enum Value<'p> {
     Unit,
@@ -23,7 +25,7 @@ pub enum Value<'p> {
 }
 
 pub enum Code<'p> {
-    Named(FunctionId),
+    Named(FunctionId, TypeArguments<'p>),
     Constructor(&'p Data, u32),
     Lambda { params: &'p [PatternId], root: ExprId, activation: Activation<'p> },
 }
@@ -32,6 +34,7 @@ pub enum Code<'p> {
 pub struct Activation<'p> {
     pub body: &'p Body,
     pub locals: Vec<Value<'p>>,
+    pub types: TypeArguments<'p>,
     /// Whether the function that holds `body` is `@wrapping`.
     pub wrapping: bool,
 }

@@ -34,7 +34,7 @@ impl<'p> Evaluator<'p> {
         let result = loop {
             let Value::Function(code, held) = &callee else { unreachable!("a call of {}", callee.show()) };
             let arity = match **code {
-                Code::Named(id) => self.program.functions[id].params.len(),
+                Code::Named(id, _) => self.program.functions[id].params.len(),
                 Code::Constructor(data, index) => data.variants[index as usize].fields.len(),
                 Code::Lambda { params, .. } => params.len(),
             };
@@ -61,11 +61,11 @@ impl<'p> Evaluator<'p> {
         let (params, root, mut activation) = match code {
             Code::Constructor(data, index) => return Ok(Value::Variant(data, *index, arguments.into())),
             Code::Lambda { params, root, activation } => (*params, *root, activation.clone()),
-            Code::Named(id) => match &self.program.functions[*id].definition {
+            Code::Named(id, types) => match &self.program.functions[*id].definition {
                 Definition::Body(body) => {
                     let (locals, wrapping) =
                         (vec![Value::Unit; body.locals.len()], self.program.functions[*id].wrapping);
-                    (&body.params[..], body.root, Activation { body, locals, wrapping })
+                    (&body.params[..], body.root, Activation { body, locals, types: types.clone(), wrapping })
                 }
                 Definition::Builtin => return Ok(self.builtin(&self.program.functions[*id].name, &arguments)?),
                 Definition::Extern { name, .. } => return Ok(self.host_function(name, &arguments)?),
@@ -88,12 +88,13 @@ impl<'p> Evaluator<'p> {
         self.spend(1)?;
         let (program, expr) = (self.program, &activation.body.exprs[id]);
         Ok(match &expr.kind {
-            ExprKind::Literal(literal) => operators::literal(literal, self.plain_type(expr.ty)),
+            ExprKind::Literal(literal) => operators::literal(literal, self.plain_type(activation, expr.ty)),
             ExprKind::Local(local) => activation.locals[local.index()].clone(),
             ExprKind::Global(global) => match (&self.globals[global.index()], program.globals[*global].initializer) {
                 (Some(value), _) => value.clone(),
                 (None, initializer) => {
-                    let initializer = Code::Named(initializer.expect("a constant has an initializer"));
+                    let initializer =
+                        Code::Named(initializer.expect("a constant has an initializer"), Default::default());
                     // A call waits to store the value, even if the initializer ends in a tail call.
                     self.depth += 1;
                     let value = self.call(Value::function(initializer), vec![Value::Unit])?;
@@ -101,7 +102,9 @@ impl<'p> Evaluator<'p> {
                     self.globals[global.index()].insert(value).clone()
                 }
             },
-            ExprKind::Function(function, _) => Value::function(Code::Named(*function)),
+            ExprKind::Function(function, types) => {
+                Value::function(Code::Named(*function, activation.types.resolve_all(program, types)))
+            }
             ExprKind::Constructor(data, index) if program.data[*data].variants[*index as usize].fields.is_empty() => {
                 Value::Variant(&program.data[*data], *index, [].into())
             }
@@ -116,7 +119,9 @@ impl<'p> Evaluator<'p> {
             ExprKind::Tuple(items) => Value::Tuple(self.values(activation, items)?.into()),
             ExprKind::List(items) => Value::List(self.values(activation, items)?.into()),
             ExprKind::Record { variant, base, fields } => {
-                let Type::Named(data, _) = self.plain_type(expr.ty) else { unreachable!("a record of no named type") };
+                let Type::Named(data, _) = self.plain_type(activation, expr.ty) else {
+                    unreachable!("a record of no named type")
+                };
                 let mut parts = match base {
                     Some(base) => self.value(activation, *base)?.parts().to_vec(),
                     None => vec![Value::Unit; fields.len()],
@@ -136,7 +141,9 @@ impl<'p> Evaluator<'p> {
             }
             ExprKind::Negate(operand) => operators::negate(self.value(activation, *operand)?, activation.wrapping)?,
             ExprKind::Not(operand) => Value::Bool(!self.value(activation, *operand)?.is_true()),
-            ExprKind::Cast(operand) => operators::cast(&self.value(activation, *operand)?, self.plain_type(expr.ty)),
+            ExprKind::Cast(operand) => {
+                operators::cast(&self.value(activation, *operand)?, self.plain_type(activation, expr.ty))
+            }
             ExprKind::Chain { first, links } => self.chain(activation, *first, links, tail)?,
             ExprKind::Borrow { place: inner, .. } | ExprKind::InRegion(_, inner) | ExprKind::Region(_, inner) => {
                 self.value(activation, *inner)?
@@ -210,7 +217,7 @@ impl<'p> Evaluator<'p> {
                 true
             }
             PatternKind::Literal(literal) => {
-                operators::literal(literal, self.plain_type(pattern.ty)).equals(value, Floats::Ieee)
+                operators::literal(literal, self.plain_type(activation, pattern.ty)).equals(value, Floats::Ieee)
             }
             PatternKind::Tuple(items) => self.all_match(activation, items, value.parts()),
             PatternKind::Variant(_, wanted, fields) => {
@@ -230,11 +237,8 @@ impl<'p> Evaluator<'p> {
         patterns.iter().zip(values).all(|(pattern, value)| self.matches(activation, *pattern, value))
     }
 
-    /// Without the borrows around it.
-    fn plain_type(&self, ty: TypeId) -> &'p Type {
-        match &self.program.types[ty] {
-            Type::Borrow { target, .. } => self.plain_type(*target),
-            plain => plain,
-        }
+    /// Without the borrows around it, and for a type parameter, its argument.
+    fn plain_type(&self, activation: &Activation<'p>, ty: TypeId) -> &'p Type {
+        activation.types.resolve(self.program, ty).outer
     }
 }
