@@ -121,8 +121,9 @@ impl Generator<'_> {
     /// One function, or a group that recurses.
     fn functions(&mut self, recursive: bool) -> Vec<String> {
         let generics = self.pick(&[0, 0, 0, 0, 1, 1, 2]);
-        self.bounds =
-            self.repeat(generics, |g| g.pick(&[Ability::Show, Ability::Show, Ability::Compare, Ability::Order]));
+        self.bounds = self.repeat(generics, |g| {
+            g.pick(&[Ability::Show, Ability::Show, Ability::Compare, Ability::Order, Ability::Calculate])
+        });
         let outer_palette = self.palette.len();
         self.palette.extend((0..generics).map(Ty::Param));
         let result = match self.below(10) {

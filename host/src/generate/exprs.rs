@@ -92,6 +92,8 @@ impl Generator<'_> {
             Ty::Unit => Some(self.effect(goal)),
             Ty::Bool => Some(self.condition(goal)),
             Ty::I32 | Ty::I64 | Ty::F32 | Ty::F64 => Some(self.arithmetic(goal)),
+            Ty::Param(_) if self.ability(goal.ty) == Ability::Calculate => Some(self.generic_arithmetic(goal)),
+            Ty::Of(Head::Opaque(opaque), _) => self.scalar_operation(goal, opaque),
             Ty::String if self.chance(30) => {
                 let ty = self.some_type();
                 Some(format!("{}({})", self.pick(&["show", "to_string"]), self.expr(goal.part(&ty, 1).unknown())))

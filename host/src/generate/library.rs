@@ -11,6 +11,7 @@ use ephapax_compiler::{
 use super::{
     calls::{Callable, CallableKind},
     opaque::{OPAQUE, SET},
+    scalars,
     types::{Ability, Data, Head, Ty, Variant},
 };
 
@@ -22,7 +23,12 @@ const MAY_TRAP: &[&str] = &[
     "List.chunks", "I32.pow", "I64.pow",
     "Random.int", "Random.int64", "Base64.encode_bytes", "Base64.encode_url_bytes", "Hex.encode_bytes",
     "Sha256.digest_bytes",
+    "Decimal.pow", "Decimal.parse_with", "Decimal.MIN", "Decimal.MAX", "Date.format", "Date.parse_as", "Time.format",
+    "Time.format_at", "Time.parse_as", "Time.add", "Time.from_unix", "Time.from_unix_millis",
 ];
+
+/// Only `opaque` and `scalars` call these: the first refuses most literals, and the others name `Time.Local`.
+const LEFT_OUT: &[&str] = &["Regex.of", "Time.at_offset", "Time.from_local"];
 
 pub struct Library {
     pub data: Vec<Data>,
@@ -58,8 +64,7 @@ impl Reader {
         let prefixes =
             stdlib::MODULES.iter().map(|&name| if name == "prelude" { String::new() } else { format!("{name}.") });
         let mut names: Vec<_> = prefixes.flat_map(|prefix| self.checker.completions(&prefix)).collect();
-        // `Regex.of` refuses most literals, so it is called only by the samples in `opaque.rs`.
-        names.retain(|name| name != "first" && name != "Regex.of");
+        names.retain(|name| name != "first" && !LEFT_OUT.contains(&&**name));
         let functions = names.into_iter().filter_map(|name| self.callable(name)).collect();
         Library { data: self.data, functions }
     }
@@ -115,6 +120,9 @@ impl Reader {
             Type::I64 => return Ty::I64,
             Type::F32 => return Ty::F32,
             Type::F64 => return Ty::F64,
+            Type::Decimal => return scalars::type_of(&scalars::DECIMAL),
+            Type::Date => return scalars::type_of(&scalars::DATE),
+            Type::Time => return scalars::type_of(&scalars::TIME),
             Type::String | Type::RegionString(_) => return Ty::String,
             Type::Param(index) => return Ty::Param(index as usize),
             Type::Borrow { target, .. } => return self.convert(target),

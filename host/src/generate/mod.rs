@@ -17,6 +17,7 @@ mod linear;
 mod marked;
 mod opaque;
 mod patterns;
+mod scalars;
 mod shrink;
 mod types;
 mod updates;

@@ -3,6 +3,7 @@
 use super::{
     Generator,
     generator::Goal,
+    scalars::{DATE, DECIMAL, TIME},
     types::{Ability, Head, Ty},
 };
 
@@ -32,6 +33,11 @@ pub const OPAQUE: &[Opaque] = &[
             r#"Regex.of("(?:l|[^l]{2})+o")"#,
         ],
     },
+    // Twice, since it has the most operations.
+    DECIMAL,
+    DECIMAL,
+    DATE,
+    TIME,
 ];
 
 impl Generator<'_> {
@@ -43,6 +49,7 @@ impl Generator<'_> {
     pub fn opaque_value(&mut self, goal: Goal, opaque: &Opaque) -> String {
         match goal.ty.parts(SET) {
             Some(item) => format!("Set.from_list({})", self.expr(goal.part(&Ty::of(Head::List, item), 1))),
+            None if *opaque == DECIMAL => format!("(({}) as Decimal)", self.decimal_literal()),
             None => self.pick(opaque.samples).to_owned(),
         }
     }

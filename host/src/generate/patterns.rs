@@ -2,6 +2,7 @@
 
 use super::{
     Generator,
+    scalars::DECIMAL,
     types::{Head, Ty, Variant},
 };
 
@@ -100,6 +101,7 @@ impl Generator<'_> {
                 let fields: Vec<_> = variant.fields.iter().map(|field| part(self, field)).collect();
                 self.leaving_out_wildcards(variant, &fields)
             }
+            Ty::Of(Head::Opaque(opaque), _) if **opaque == DECIMAL => self.decimal_literal().to_owned(),
             _ => self.literal(ty).unwrap_or_else(|| "_".to_owned()),
         }
     }

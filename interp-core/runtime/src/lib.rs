@@ -22,7 +22,9 @@ pub mod outcome;
 pub mod transfer;
 
 pub mod bytes;
+pub mod calendar;
 pub mod collections;
+pub mod decimal;
 
 pub use builtins::{
     builtin_table_address,

@@ -34,6 +34,9 @@ impl<'p> Evaluator<'p> {
             "I32" | "I64" | "F32" | "F64" => number(function, args),
             "Regex" => self.regex(function, args)?,
             "Base64" | "Hex" | "Sha256" => self.encoding(module, function, args)?,
+            "Decimal" => self.decimal(function, args)?,
+            "Date" => self.date(function, args)?,
+            "Time" => self.time(function, args)?,
             "Json" => match (function, args) {
                 ("parse", [Value::String(text)]) => Some(self.parse_json(text)?),
                 ("to_string", [value]) => Some(Value::text(&json::write(value, None))),
@@ -70,7 +73,7 @@ impl<'p> Evaluator<'p> {
             ("abs", [I64(x)]) => I64(fitted(x.overflowing_abs(), false)?),
             ("abs", [F32(x)]) => F32(x.abs()),
             ("abs", [F64(x)]) => F64(x.abs()),
-            ("abs", _) => return Err(trap("panic: abs needs a number")),
+            ("abs", [Value::Decimal(x)]) => Value::Decimal(x.abs()),
 
             ("line_part", _) => {
                 let line =

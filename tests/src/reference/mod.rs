@@ -5,6 +5,8 @@
 //! up on a program that needs much work.
 
 mod builtins;
+mod calendar;
+mod decimal;
 mod encodings;
 mod json;
 mod operators;

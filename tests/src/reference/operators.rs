@@ -5,7 +5,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use ephapax_compiler::typed::{Literal, Operator, Type};
 
 use super::{
-    Step, trap,
+    Step, decimal, trap,
     value::{Floats, Value},
 };
 
@@ -13,13 +13,27 @@ pub fn literal<'p>(literal: &Literal, ty: &Type) -> Value<'p> {
     match literal {
         Literal::Unit => Value::Unit,
         Literal::Bool(truth) => Value::Bool(*truth),
-        Literal::Int(number) => cast(&Value::I64(*number), ty),
-        Literal::Float(number) => cast(&Value::F64(*number), ty),
+        Literal::Int(number) if *ty == Type::Decimal => Value::Decimal((*number).into()),
+        Literal::Int(number) => convert(&Value::I64(*number), ty),
+        Literal::Decimal(number) => {
+            let mut digits = String::new();
+            number.write(&mut digits);
+            Value::Decimal(digits.parse().expect("a literal fits"))
+        }
+        Literal::Float(number) => convert(&Value::F64(*number), ty),
         Literal::String(text) => Value::String(text.as_str().into()),
     }
 }
 
-pub fn cast<'p>(value: &Value, to: &Type) -> Value<'p> {
+pub fn cast<'p>(value: &Value, to: &Type) -> Step<Value<'p>> {
+    match (value, to) {
+        (&Value::Decimal(number), _) => decimal::to(number, to),
+        (_, Type::Decimal) => decimal::from(value),
+        _ => Ok(convert(value, to)),
+    }
+}
+
+fn convert<'p>(value: &Value, to: &Type) -> Value<'p> {
     macro_rules! convert {
         ($number:expr) => {
             match to {
@@ -51,6 +65,7 @@ pub fn negate(value: Value, wrapping: bool) -> Step<Value> {
         Value::I64(number) => Value::I64(fitted(number.overflowing_neg(), wrapping)?),
         Value::F32(number) => Value::F32(-number),
         Value::F64(number) => Value::F64(-number),
+        Value::Decimal(number) => decimal::padded(-number, 0),
         _ => unreachable!("the negative of {}", value.show()),
     })
 }
@@ -94,6 +109,7 @@ pub fn binary<'p>(operator: Operator, left: &Value<'p>, right: &Value<'p>, wrapp
         (_, &Value::I64(a), &Value::I64(b)) => Value::I64(integers!(a, b)),
         (_, &Value::F32(a), &Value::F32(b)) => Value::F32(floats!(a, b)),
         (_, &Value::F64(a), &Value::F64(b)) => Value::F64(floats!(a, b)),
+        (_, &Value::Decimal(a), &Value::Decimal(b)) => decimal::arithmetic(operator, a, b)?,
         _ => unreachable!("{operator:?} on {} and {}", left.show(), right.show()),
     })
 }

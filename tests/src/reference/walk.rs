@@ -142,7 +142,7 @@ impl<'p> Evaluator<'p> {
             ExprKind::Negate(operand) => operators::negate(self.value(activation, *operand)?, activation.wrapping)?,
             ExprKind::Not(operand) => Value::Bool(!self.value(activation, *operand)?.is_true()),
             ExprKind::Cast(operand) => {
-                operators::cast(&self.value(activation, *operand)?, self.plain_type(activation, expr.ty))
+                operators::cast(&self.value(activation, *operand)?, self.plain_type(activation, expr.ty))?
             }
             ExprKind::Chain { first, links } => self.chain(activation, *first, links, tail)?,
             ExprKind::Borrow { place: inner, .. } | ExprKind::InRegion(_, inner) | ExprKind::Region(_, inner) => {

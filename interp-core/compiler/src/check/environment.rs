@@ -118,8 +118,6 @@ pub struct Signature {
 pub enum SpecialTyping {
     /// Of two `String@r` it gives a `String@r`.
     Concat,
-    /// Its type parameter is a number.
-    Numeric,
 }
 
 /// Goes with a `typed::Data`.

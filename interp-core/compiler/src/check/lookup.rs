@@ -269,9 +269,9 @@ impl Pass<'_> {
         candidates.extend(nearby.iter().map(|&symbol| &self.names[symbol]));
         match spaces {
             [Namespace::Module] => candidates.extend(stdlib::MODULES),
-            [Namespace::Type] => {
-                candidates.extend(["Bool", "I32", "I64", "F32", "F64", "String", "List", "Map", "Json"])
-            }
+            [Namespace::Type] => candidates.extend([
+                "Bool", "I32", "I64", "F32", "F64", "Decimal", "Date", "Time", "String", "List", "Map", "Json",
+            ]),
             _ => {}
         }
         if let Some(hint) = suggest::did_you_mean(word, &mut candidates.into_iter()) {

@@ -137,6 +137,9 @@ impl TypePrinter<'_> {
             Head::F32 => "F32",
             Head::F64 => "F64",
             Head::String => "String",
+            Head::Decimal => "Decimal",
+            Head::Date => "Date",
+            Head::Time => "Time",
             Head::Map => "Map",
             Head::Named(id) if id != SUM => shorten(&self.data[id.index()].name),
             Head::Param(index) => shorten(self.type_params.get(index as usize)?),
@@ -224,6 +227,7 @@ impl TypePrinter<'_> {
             }
             Head::Param(index) if name.is_none() => out.push_str(&format!("T{index}")),
             Head::Bool | Head::I32 | Head::I64 | Head::F32 | Head::F64 | Head::String | Head::Param(_) => {}
+            Head::Decimal | Head::Date | Head::Time => {}
         }
         out.push_str(note);
     }
@@ -233,8 +237,8 @@ impl TypePrinter<'_> {
 pub fn shown_head(shape: TypeHead) -> Option<Head> {
     match shape {
         TypeHead::Known(head) => Some(head),
-        TypeHead::Open(Class::INTEGER) => Some(Head::I32),
-        TypeHead::Open(Class::FLOAT) => Some(Head::F64),
+        TypeHead::Open(Class::INTEGER_LITERAL) => Some(Head::I32),
+        TypeHead::Open(Class::FRACTION_LITERAL) => Some(Head::F64),
         TypeHead::Open(_) => None,
     }
 }

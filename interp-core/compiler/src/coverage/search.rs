@@ -171,6 +171,7 @@ impl<'a> MatrixSearch<'a> {
             PatternKind::Literal(Literal::Bool(value)) => (Case::Bool(*value), &[]),
             PatternKind::Literal(Literal::Int(value)) => (Case::Int(*value), &[]),
             PatternKind::Literal(Literal::Float(value)) => (Case::float(*value), &[]),
+            PatternKind::Literal(Literal::Decimal(value)) => (Case::Decimal(value), &[]),
             PatternKind::Literal(Literal::String(text)) => (Case::String(text), &[]),
             PatternKind::Tuple(items) => (Case::Tuple(items.len() as u32), items),
             PatternKind::Variant(data, index, fields) => (Case::Variant(*data, *index), fields),

@@ -2,6 +2,8 @@
 
 use alloc::{format, string::String};
 
+use ephapax_runtime::decimal::Decimal;
+
 use crate::typed::{DataId, DataKind, Program};
 
 /// What a pattern can test the outermost layer of a value for.
@@ -15,6 +17,7 @@ pub enum Case<'a> {
     EndOfList,
     Int(i64),
     Float(u64),
+    Decimal(&'a Decimal),
     String(&'a str),
 }
 
@@ -48,6 +51,7 @@ impl Case<'_> {
             Self::Item | Self::EndOfList => first(&mut [Case::EndOfList, Case::Item].into_iter()),
             Self::Int(_) => first(&mut (0..).map(Case::Int)),
             Self::Float(_) => first(&mut (0_u32..).map(|number| Case::float(number.into()))),
+            Self::Decimal(_) => Some(Choice::Anything),
             Self::String(_) => first(&mut ["", "other"].into_iter().map(Case::String)).or(Some(Choice::Anything)),
         }
     }
@@ -93,6 +97,7 @@ impl<'a> WitnessPrinter<'a> {
             Case::Bool(value) => self.text += if value { "true" } else { "false" },
             Case::Int(value) => self.text += &format!("{value}"),
             Case::Float(bits) => self.text += &format!("{}.0", f64::from_bits(bits) as i64),
+            Case::Decimal(value) => value.write(&mut self.text),
             Case::String(text) => self.text += &format!("\"{text}\""),
             Case::Tuple(count) => self.parts(["(", ")"], count as usize, &[], chosen),
             Case::Item | Case::EndOfList => self.list(case, chosen),

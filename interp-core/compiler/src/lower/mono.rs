@@ -29,6 +29,9 @@ pub enum Mono {
     I64,
     F32,
     F64,
+    Decimal,
+    Date,
+    Time,
     String,
     Function,
     Tuple(Box<[MonoId]>),
@@ -151,6 +154,9 @@ impl LowerContext<'_> {
             Type::I64 => Mono::I64,
             Type::F32 => Mono::F32,
             Type::F64 => Mono::F64,
+            Type::Decimal => Mono::Decimal,
+            Type::Date => Mono::Date,
+            Type::Time => Mono::Time,
             Type::String | Type::RegionString(_) => Mono::String,
             Type::Function(..) => Mono::Function,
             Type::Tuple(items) => Mono::Tuple(self.resolve_all(items, under)),
@@ -185,7 +191,7 @@ impl LowerContext<'_> {
     }
 
     fn is_narrow(&self, id: MonoId) -> bool {
-        matches!(self.tables.monos[id], Mono::Unit | Mono::Bool | Mono::I32)
+        matches!(self.tables.monos[id], Mono::Unit | Mono::Bool | Mono::I32 | Mono::Date)
     }
 
     fn is_pair(&self, fields: &[MonoId]) -> bool {
@@ -217,8 +223,8 @@ impl LowerContext<'_> {
             return counted;
         }
         let counted = match self.tables.monos[id] {
-            Mono::Unit | Mono::Bool | Mono::I32 | Mono::I64 | Mono::F32 | Mono::F64 => false,
-            Mono::String | Mono::Function | Mono::List(_) | Mono::Map(..) => true,
+            Mono::Unit | Mono::Bool | Mono::I32 | Mono::I64 | Mono::F32 | Mono::F64 | Mono::Date => false,
+            Mono::Decimal | Mono::Time | Mono::String | Mono::Function | Mono::List(_) | Mono::Map(..) => true,
             Mono::Tuple(_) | Mono::Named(..) => {
                 let variants = self.variants(id);
                 variants.iter().any(|fields| self.unboxed(fields, variants.len() == 1).is_none_or(Repr::is_cell))
@@ -232,6 +238,7 @@ impl LowerContext<'_> {
     pub fn is_updatable(&mut self, id: MonoId) -> bool {
         match self.tables.monos[id] {
             Mono::Tuple(_) | Mono::Named(..) => self.variants(id).iter().flatten().any(|&field| self.is_counted(field)),
+            Mono::Decimal | Mono::Time => false,
             _ => self.is_counted(id),
         }
     }
@@ -240,7 +247,7 @@ impl LowerContext<'_> {
         let counted = self.is_counted(item);
         match self.tables.monos[item] {
             Mono::Unit | Mono::Bool => Storage::Byte,
-            Mono::I32 => Storage::Half,
+            Mono::I32 | Mono::Date => Storage::Half,
             _ if counted => Storage::Counted,
             _ => Storage::Whole,
         }
@@ -294,6 +301,9 @@ impl LowerContext<'_> {
             Mono::I64 => return Shape::I64,
             Mono::F32 => return Shape::F32,
             Mono::F64 => return Shape::F64,
+            Mono::Decimal => return Shape::Decimal,
+            Mono::Date => return Shape::Date,
+            Mono::Time => return Shape::Time,
             Mono::String => return Shape::String,
             Mono::Function => return Shape::Function,
             Mono::List(item) => {

@@ -30,6 +30,8 @@ pub enum Usage {
     Equality,
     /// `<`, or sorting.
     Order,
+    /// Arithmetic, `as` or a literal. Inference lets only numbers and type parameters be used so.
+    Number,
     /// A value and a borrow of it stand for each other.
     BorrowCoercion,
     Ownership(Violation),
@@ -41,6 +43,7 @@ impl Usage {
         match self {
             Self::Equality => Contents::UNEQUAL,
             Self::Order => Contents::UNORDERED,
+            Self::Number => Contents::empty(),
             Self::BorrowCoercion | Self::Ownership(_) => Contents::RESTRICTED,
         }
     }
@@ -70,9 +73,10 @@ struct OpenCall {
 pub struct Requirements {
     list: Vec<Requirement>,
     open_calls: Vec<OpenCall>,
-    /// The type parameters for which nothing more need be noted: of equality, of order, and of being unrestricted.
+    /// The type parameters for which nothing more need be noted: of equality, order, being numbers and being unrestricted.
     equality: Contents,
     order: Contents,
+    number: Contents,
     unrestricted: Contents,
 }
 
@@ -82,6 +86,7 @@ impl Requirements {
         let known = match usage {
             Usage::Equality => &mut self.equality,
             Usage::Order => &mut self.order,
+            Usage::Number => &mut self.number,
             Usage::BorrowCoercion | Usage::Ownership(_) => &mut self.unrestricted,
         };
         let params = (contents & Contents::PARAMS) - *known;
@@ -108,6 +113,7 @@ impl Requirements {
         let mut requirements = Self { unrestricted: contract.trusted.unwrap_or_default(), ..Self::default() };
         requirements.add(contract.compared, Usage::Equality, span);
         requirements.add(contract.ordered, Usage::Order, span);
+        requirements.add(contract.numeric, Usage::Number, span);
         let has_body = matches!(function.definition, Definition::Pending | Definition::Body(_));
         if contract.borrows || (has_body && contract.trusted.is_none()) {
             return requirements;

@@ -14,7 +14,7 @@ use super::{Requirement, Requirements, Usage, Violation, incomparable, some_valu
 use crate::{
     diagnostic::{Code, Diagnostic},
     interrupt::InterruptPoller,
-    typed::{Contents, ContentsTable, Definition, ExprId, Function, FunctionId, Program, Type, TypeId, Types},
+    typed::{Contents, ContentsTable, Definition, ExprId, Function, FunctionId, Head, Program, Type, TypeId, Types},
 };
 
 /// A mention of a generic function, with its type arguments.
@@ -123,10 +123,11 @@ impl RequirementSolver {
                     _ => table[argument].all(),
                 };
                 let found = contents & requirement.usage.forbidden();
-                if !found.is_empty()
-                    && requirement.params.contains(Contents::param(index))
-                    && at.is_held_to(requirement)
-                {
+                let fails = match (requirement.usage, program.types.facts(argument).head) {
+                    (Usage::Number, head) => !head.is_number() && !matches!(head, Head::Param(_) | Head::Error),
+                    _ => !found.is_empty(),
+                };
+                if fails && requirement.params.contains(Contents::param(index)) && at.is_held_to(requirement) {
                     return Some(requirement.error(callee, index, &show(argument), found, at.span));
                 }
             }
@@ -158,6 +159,13 @@ impl Requirement {
         let error = match self.usage {
             Usage::Equality | Usage::Order => incomparable(shown, found, span)
                 .label(format!("`{name}` compares its `{param}`, which is `{shown}` here")),
+            Usage::Number => {
+                let error =
+                    Diagnostic::new(Code::BadOperand, span, format!("`{name}` works on numbers, not on `{shown}`"))
+                        .label(format!("its `{param}` is `{shown}` here"));
+                let error = if shown == "()" { error.hint("if nothing decides the type, state it") } else { error };
+                return point_into(callee, error, self.span, &format!("this uses a `{param}` as a number"));
+            }
             Usage::BorrowCoercion => {
                 let title = format!("`{name}` cannot be used at `{shown}`, which is linear or affine");
                 Diagnostic::new(Code::Ownership, span, title).label(format!("its `{param}` must be unrestricted")).hint(

@@ -13,6 +13,7 @@ pub fn number(text: &str, negative: bool, span: Span) -> Result<Literal, Diagnos
         Diagnostic::new(Code::BadLiteral, span, "this number is malformed")
             .hint("numbers look like `42`, `0xff`, `0b101`, `1_000i64`, `1.5`, `2e10` or `1.5f32`")
     };
+    let signed = |digits: &str| [if negative { "-" } else { "" }, digits].concat().into_boxed_str();
     let (radix, text) = match text.split_at_checked(2) {
         Some(("0x", digits)) => (16, digits),
         Some(("0o", digits)) => (8, digits),
@@ -25,15 +26,15 @@ pub fn number(text: &str, negative: bool, span: Span) -> Result<Literal, Diagnos
         let magnitude = u64::from_str_radix(&digits, radix).ok().map(i128::from);
         return match magnitude.and_then(|value| i64::try_from(if negative { -value } else { value }).ok()) {
             Some(value) => Ok(Literal::Int(value, suffix)),
+            None if radix == 10 && suffix.is_none() => Ok(Literal::LongInt(signed(&digits))),
             None => Err(Diagnostic::new(Code::BadLiteral, span, "this number does not fit any integer type")
                 .hint("an I64 is from -9223372036854775808 to 9223372036854775807")),
         };
     }
     let (digits, suffix) = split_suffix(text, 'f');
     let digits = without_underscores(digits);
-    match (radix, digits.parse::<f64>(), digits.parse::<f32>()) {
-        (10, Ok(double), Ok(single)) if negative => Ok(Literal::Float { double: -double, single: -single, suffix }),
-        (10, Ok(double), Ok(single)) => Ok(Literal::Float { double, single, suffix }),
+    match (radix, digits.parse::<f64>()) {
+        (10, Ok(_)) => Ok(Literal::Float(signed(&digits), suffix)),
         _ => Err(malformed()),
     }
 }

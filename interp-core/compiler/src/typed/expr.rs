@@ -4,7 +4,7 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use ephapax_runtime::{collections::index_type, source::Span};
+use ephapax_runtime::{collections::index_type, decimal::Decimal, source::Span};
 
 use super::{DataId, FunctionId, GlobalId, Operator, RegionId, TypeId};
 
@@ -54,10 +54,11 @@ pub struct Expr {
 pub enum Literal {
     Unit,
     Bool(bool),
-    /// In the range of its type.
+    /// In the range of its type. At a type parameter it fits an I32, and each instance converts it.
     Int(i64),
     /// Already rounded, if its type is F32.
     Float(f64),
+    Decimal(Box<Decimal>),
     String(String),
 }
 

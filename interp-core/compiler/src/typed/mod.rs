@@ -79,6 +79,8 @@ pub struct Contract {
     pub compared: Contents,
     /// `@orders`: the type parameters that need `<`.
     pub ordered: Contents,
+    /// `@numeric`: the type parameters that are numbers. One that nothing decides is an `I32`.
+    pub numeric: Contents,
 }
 
 #[derive(Clone, Debug)]

@@ -31,6 +31,9 @@ pub enum Type {
     I64,
     F32,
     F64,
+    Decimal,
+    Date,
+    Time,
     String,
     /// `String@r`. The operand is a [`Type::Region`].
     RegionString(TypeId),
@@ -63,6 +66,9 @@ pub enum Head {
     I64,
     F32,
     F64,
+    Decimal,
+    Date,
+    Time,
     String,
     RegionString,
     Region(RegionId),
@@ -76,7 +82,13 @@ pub enum Head {
     Error,
 }
 
-/// The types that every table starts with.
+impl Head {
+    pub fn is_number(self) -> bool {
+        matches!(self, Head::I32 | Head::I64 | Head::F32 | Head::F64 | Head::Decimal)
+    }
+}
+
+/// Of the types that every table starts with.
 impl TypeId {
     pub const UNIT: Self = Self(0);
     pub const BOOL: Self = Self(1);
@@ -84,8 +96,9 @@ impl TypeId {
     pub const I64: Self = Self(3);
     pub const F32: Self = Self(4);
     pub const F64: Self = Self(5);
-    pub const STRING: Self = Self(6);
-    pub const ERROR: Self = Self(7);
+    pub const DECIMAL: Self = Self(6);
+    pub const STRING: Self = Self(7);
+    pub const ERROR: Self = Self(10);
 }
 
 /// What is known of a type without walking it.
@@ -113,7 +126,8 @@ pub struct Types {
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self { list: Vec::new(), facts: Vec::new(), parts: Vec::new(), ids: HashTable::new() };
-        for head in [Head::Unit, Head::Bool, Head::I32, Head::I64, Head::F32, Head::F64, Head::String, Head::Error] {
+        use Head::*;
+        for head in [Unit, Bool, I32, I64, F32, F64, Decimal, String, Date, Time, Error] {
             types.compose(head, &[]);
         }
         types
@@ -211,6 +225,9 @@ fn assemble(head: Head, parts: &[TypeId]) -> Type {
         Head::F32 => Type::F32,
         Head::F64 => Type::F64,
         Head::String => Type::String,
+        Head::Decimal => Type::Decimal,
+        Head::Date => Type::Date,
+        Head::Time => Type::Time,
         Head::RegionString => Type::RegionString(parts[0]),
         Head::Region(region) => Type::Region(region),
         Head::Tuple => Type::Tuple(parts.into()),

@@ -1,6 +1,8 @@
 //! The functions of the standard library that are written in Rust. `table` has a line for each.
 
 mod bytes;
+mod calendar;
+mod decimal;
 mod digits;
 mod encoding;
 mod io;

@@ -10,8 +10,7 @@ pub(super) fn abs(cx: &Context, shape: ShapeId, x: u64) -> Fallible<u64> {
     match cx.shape(shape) {
         Shape::I32 => Ok((x as i32).checked_abs().ok_or_else(overflow)? as u64),
         Shape::I64 => Ok((x as i64).checked_abs().ok_or_else(overflow)? as u64),
-        Shape::F32 | Shape::F64 => Ok(x & u64::MAX >> 1),
-        _ => Err(Trap::Panic("abs needs a number".into()).boxed()),
+        _ => Ok(x & u64::MAX >> 1),
     }
 }
 

@@ -9,7 +9,7 @@
 use core::cmp::Ordering;
 
 use super::{
-    Run, digits,
+    Run, calendar, decimal, digits,
     encoding::{self, Encoding::*},
     io, list, number,
     regex::functions as regex,
@@ -17,6 +17,8 @@ use super::{
 };
 use crate::{
     bytecode::{Builtin, Shape, ShapeId},
+    calendar::{Date, Time},
+    decimal::Decimal,
     execution::{Context, Stop, Stream::*, Trap},
     values::{
         self, Notation,
@@ -24,6 +26,7 @@ use crate::{
         compare, compare_strings, equal_strings, json,
         map::{Column, Map},
         parts::new_option,
+        scalar,
     },
 };
 
@@ -237,4 +240,38 @@ builtins! {
     HexDecode(s) => encoding::decode(cx, shape, s, Hex)?;
     Sha256Hash(data) => encoding::sha256(cx, shape, data)?;
     StringWidth(s) => width::width(cx, s)?;
+
+    DecimalLiteral(low, high) => scalar::new_decimal(cx, Decimal::from_slots([low, high]))?;
+    DecimalAdd(a, b) => decimal::add(cx, a, b)?;
+    DecimalSubtract(a, b) => decimal::subtract(cx, a, b)?;
+    DecimalMultiply(a, b) => decimal::multiply(cx, a, b)?;
+    DecimalDivide(a, b) => decimal::divide(cx, a, b, Decimal::checked_div)?;
+    DecimalRemainder(a, b) => decimal::divide(cx, a, b, Decimal::checked_rem)?;
+    DecimalNegate(x) => decimal::map(cx, x, 0, |x| -x)?;
+    DecimalAbs(x) => decimal::map(cx, x, 0, Decimal::abs)?;
+    DecimalEqual(a, b) => scalar::compare_decimals(cx, a, b)?.is_eq();
+    DecimalCompare(a, b) => Some(scalar::compare_decimals(cx, a, b)?);
+    DecimalFromInteger(n: i64) => scalar::new_decimal(cx, n.into())?;
+    DecimalFromFloat(x: f64) => decimal::from_float(cx, shape, x)?;
+    DecimalToInteger(x) => decimal::to_integer(cx, shape, x)?;
+    DecimalToFloat(x) => decimal::to_float(cx, shape, x)?;
+    DecimalParse(s) => scalar::parse(cx, shape, &Shape::Decimal, s)?;
+    DecimalRound(x, places: i32, rounding: u32) => decimal::round(cx, x, places, rounding)?;
+    DecimalPlaces(x) => scalar::decimal(cx.memory(), x).places();
+    DecimalNormalize(x) => decimal::map(cx, x, 6, Decimal::normalized)?;
+
+    DateOf(year: i32, month: i32, day: i32) => calendar::optional_date(cx, shape, Date::new(year, month, day))?;
+    DateParse(s) => scalar::parse(cx, shape, &Shape::Date, s)?;
+    DateParseAs(s, format) => calendar::parse_date(cx, shape, s, format)?;
+    DateFormat(date: u32, format) => calendar::format_date(cx, date, format)?;
+    DateToUnixDays(date: u32) => Date(date).to_unix_days();
+    DateOnDay(days: i64) => calendar::date_in_range(Date::from_unix_days(days))?;
+    DateMonthsLater(date: u32, months: i64) => calendar::date_in_range(Date(date).add_months(months))?;
+    TimeAt(seconds: i64, nanosecond: u32) => calendar::time_in_range(cx, Time::new(seconds, nanosecond))?;
+    TimeParse(s) => scalar::parse(cx, shape, &Shape::Time, s)?;
+    TimeParseAs(s, format) => calendar::parse_time(cx, shape, s, format)?;
+    TimeWrite(time, offset: i32, format) => calendar::format_time(cx, time, offset, format)?;
+    TimeToUnix(time) => scalar::time(cx.memory(), time).seconds as u64;
+    TimeNanosecond(time) => scalar::time(cx.memory(), time).nanosecond;
+    TimeCompare(a, b) => Some(scalar::compare_times(cx, a, b)?);
 }

@@ -100,6 +100,10 @@ impl Builtin {
         match (self, subject) {
             (Self::Equal, Shape::String) => Self::EqualText,
             (Self::Compare, Shape::String) => Self::CompareText,
+            (Self::Equal, Shape::Decimal) => Self::DecimalEqual,
+            (Self::Compare, Shape::Decimal) => Self::DecimalCompare,
+            (Self::Abs, Shape::Decimal) => Self::DecimalAbs,
+            (Self::Compare, Shape::Time) => Self::TimeCompare,
             (Self::Print, Shape::String) => Self::PrintText,
             (Self::Println, Shape::String) => Self::PrintlnText,
             (Self::Print, Shape::I32 | Shape::I64) => Self::PrintInteger,
@@ -235,4 +239,38 @@ signatures! {
     pure HexDecode "Hex.decode" | "Hex.decode_bytes" (read) of result;
     effect Sha256Hash "Sha256.hash" (read) of 0;
     pure StringWidth "String.width" (read);
+
+    pure DecimalLiteral "Decimal.literal" (read, read);
+    effect DecimalAdd "Decimal.add" (read, read);
+    effect DecimalSubtract "Decimal.subtract" (read, read);
+    effect DecimalMultiply "Decimal.multiply" (read, read);
+    effect DecimalDivide "Decimal.divide" (read, read);
+    effect DecimalRemainder "Decimal.remainder" (read, read);
+    pure DecimalNegate "Decimal.negate" (read);
+    pure DecimalAbs "abs/decimal" (read);
+    pure DecimalEqual "equal/decimal" (read, read);
+    pure DecimalCompare "compare/decimal" (read, read);
+    pure DecimalFromInteger "Decimal.from_integer" (read);
+    effect DecimalFromFloat "Decimal.from_float" (read) of 0;
+    effect DecimalToInteger "Decimal.to_integer" (read) of result;
+    pure DecimalToFloat "Decimal.to_float" (read) of result;
+    pure DecimalParse "Decimal.parse" (read) of result;
+    effect DecimalRound "Decimal.round_by" (read, read, read);
+    pure DecimalPlaces "Decimal.places" (read);
+    pure DecimalNormalize "Decimal.normalize" (read);
+
+    pure DateOf "Date.of" (read, read, read) of result;
+    pure DateParse "Date.parse" (read) of result;
+    effect DateParseAs "Date.parse_as" (read, read) of result;
+    effect DateFormat "Date.format" (read, read);
+    pure DateToUnixDays "Date.to_unix_days" (read);
+    effect DateOnDay "Date.on_day" (read);
+    effect DateMonthsLater "Date.months_later" (read, read);
+    effect TimeAt "Time.at" (read, read);
+    pure TimeParse "Time.parse" (read) of result;
+    effect TimeParseAs "Time.parse_as" (read, read) of result;
+    effect TimeWrite "Time.write" (read, read, read);
+    pure TimeToUnix "Time.to_unix" (read);
+    pure TimeNanosecond "Time.nanosecond" (read);
+    pure TimeCompare "compare/time" (read, read);
 }

@@ -41,13 +41,16 @@ pub enum Shape {
         style: Style,
         variants: Vec<VariantShape>,
     },
+    Decimal,
+    Date,
+    Time,
 }
 
 impl Shape {
     /// Whether a value of this shape may be a cell.
     pub fn is_counted(&self) -> bool {
         use Shape::*;
-        matches!(self, String | Function | List { .. } | Map { .. } | Data { .. }) && !self.is_pair()
+        matches!(self, String | Decimal | Time | Function | List { .. } | Map { .. } | Data { .. }) && !self.is_pair()
     }
 
     /// Whether it is data without a tag: see [`Repr::Pair`].

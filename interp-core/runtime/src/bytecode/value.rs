@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `()`, `Bool`, `I32`, `I64`, handle | the number, sign-extended |
 //! | `F64`, `F32` | the bits of an `f64`; an `F32` is widened exactly |
+//! | `Date` | `year << 9 \| month << 5 \| day`, which is kept wherever an `I32` is |
+//! | `Decimal`, `Time` | an immediate if it has up to 16 digits, or whole microseconds; else a cell of two slots |
 //! | a tuple or record of two `()`, `Bool` or `I32` | the first in the low half, and the second in the high half |
 //! | any other | a *tag* in the low half and a *payload* in the high half |
 //!
@@ -108,7 +110,7 @@ impl CellLayout {
 pub enum Storage {
     /// `()` and `Bool`.
     Byte,
-    /// `I32`.
+    /// `I32` and `Date`.
     Half,
     /// Any other type that never holds a cell.
     Whole,

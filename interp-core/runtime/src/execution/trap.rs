@@ -35,6 +35,8 @@ pub enum Trap {
     Host(String),
     /// The bytecode took a path that a well-typed program cannot.
     Unreachable,
+    /// A function or an operator of the library has no result, for this reason.
+    Library(String),
 }
 
 /// The trap is boxed so that results come back in registers.
@@ -64,7 +66,7 @@ impl fmt::Display for Trap {
             Trap::OutputLimit => "output limit exceeded",
             Trap::TimeLimit => "time limit exceeded",
             Trap::InvalidInput { line } => return write!(f, "line {line} of the input is not UTF-8"),
-            Trap::Conversion(text) | Trap::Host(text) => text,
+            Trap::Conversion(text) | Trap::Host(text) | Trap::Library(text) => text,
             Trap::Unreachable => "internal error: unreachable code was reached",
         })
     }

@@ -57,6 +57,7 @@ impl Passing {
             Shape::F32 => Passing::F32,
             Shape::F64 => Passing::F64,
             Shape::String => Passing::Text,
+            Shape::Decimal | Shape::Date | Shape::Time => Passing::Json,
             Shape::Function | Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => Passing::Json,
         }
     }

@@ -12,6 +12,7 @@ use super::{
     cost::cache_misses,
     map::Map,
     parts::{field_of, variant_of},
+    scalar,
     scan::same_bytes,
     stack::{WorkStack, join, split},
 };
@@ -96,7 +97,7 @@ pub(crate) fn compare_bytes(cx: &mut Context, mut a: &[u8], mut b: &[u8]) -> Fal
 fn compare_shallow(cx: &mut Context, shape: ShapeId, a: u64, b: u64, relation: Relation) -> Fallible<ShallowOrder> {
     let memory = cx.memory();
     let order = match cx.shape(shape) {
-        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => {
+        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Date | Shape::Function | Shape::Handle { .. } => {
             Some((a as i64).cmp(&(b as i64)))
         }
         Shape::F32 | Shape::F64 => {
@@ -104,6 +105,7 @@ fn compare_shallow(cx: &mut Context, shape: ShapeId, a: u64, b: u64, relation: R
             a.partial_cmp(&b).or((relation == Relation::Total).then(|| a.is_nan().cmp(&b.is_nan())))
         }
         Shape::String => Some(compare_strings(cx, a, b)?),
+        leaf @ (Shape::Decimal | Shape::Time) => Some(scalar::compare(cx, leaf, a, b)?),
         _ if a == b && relation == Relation::Total => Some(Equal),
         pair if pair.is_pair() => Some((a as i32, payload(a) as i32).cmp(&(b as i32, payload(b) as i32))),
         Shape::Data { .. } if tag(a) != tag(b) => Some(tag(a).cmp(&tag(b))),

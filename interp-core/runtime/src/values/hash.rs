@@ -10,6 +10,7 @@
 use super::{
     map::Map,
     parts::{field_of, variant_of},
+    scalar,
     stack::{WorkStack, join, split},
 };
 use crate::{
@@ -36,10 +37,12 @@ pub(super) fn hash_bits(bits: u64) -> u32 {
 #[inline(always)]
 pub(super) fn is_plain(shape: &Shape, value: u64) -> bool {
     match shape {
-        Shape::F32 | Shape::F64 => false,
+        Shape::F32 | Shape::F64 | Shape::Decimal => false,
         Shape::Data { .. } => shape.is_pair() || is_immediate(value),
-        Shape::String | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
-        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Function | Shape::Handle { .. } => true,
+        Shape::String | Shape::Time | Shape::List { .. } | Shape::Map { .. } => is_immediate(value),
+        Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Date | Shape::Function | Shape::Handle { .. } => {
+            true
+        }
     }
 }
 
@@ -67,6 +70,7 @@ fn digest(cx: &mut Context, shape: &Shape, value: u64) -> Fallible<Option<u64>> 
         _ if is_plain(shape, value) => Some(value),
         Shape::F32 | Shape::F64 if f64::from_bits(value).is_nan() => Some(u64::MAX),
         Shape::F32 | Shape::F64 => Some((f64::from_bits(value) + 0.0).to_bits()),
+        Shape::Decimal | Shape::Time => Some(scalar::digest(cx, shape, value)?),
         Shape::String => Some(digest_text(cx, value)?),
         _ => None,
     })

@@ -9,6 +9,7 @@ mod hash;
 pub mod json;
 pub(crate) mod map;
 pub(crate) mod parts;
+pub(crate) mod scalar;
 mod scan;
 mod show;
 mod stack;

@@ -10,6 +10,7 @@ use core::fmt::Write;
 use super::{
     map::Map,
     parts::{field_of, set_map, variant_of},
+    scalar,
     stack::{WorkStack, join, split},
     text_writer::{Destination, TextWriter},
 };
@@ -108,6 +109,7 @@ fn write_leaf(
         Shape::String => out.push_quoted(cx, cx.memory().str(&value), |text, control| {
             let _ = if control == 0 { text.write_str("\\0") } else { write!(text, "\\u{{{control:x}}}") };
         })?,
+        Shape::Decimal | Shape::Date | Shape::Time => scalar::write(cx, shape, value, &mut out.text)?,
         Shape::Function => out.push("<fn>"),
         Shape::Handle { name, .. } => {
             cx.charge(name.len() as u32 / 8)?;

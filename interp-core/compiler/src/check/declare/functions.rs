@@ -219,7 +219,7 @@ impl Pass<'_> {
                 "linear" if at.standard => contract.trusted = Some(named.collect()),
                 "compares" if at.standard => contract.compared.extend(named),
                 "orders" if at.standard => contract.ordered.extend(named),
-                "numeric" if at.standard => signature.special = Some(SpecialTyping::Numeric),
+                "numeric" if at.standard => contract.numeric.extend(named),
                 "keeps_region" if at.standard => signature.special = Some(SpecialTyping::Concat),
                 "builtin" => {
                     let title = format!("`{}` cannot be `@builtin`", self.word(item.name.symbol));

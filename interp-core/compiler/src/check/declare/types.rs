@@ -97,9 +97,13 @@ impl Pass<'_> {
                 TypeDefinition::Opaque => Form::Handle,
                 TypeDefinition::ConstructorOrAlias(variant, ty) => {
                     let name = variant.name.symbol;
+                    // `Date(I32, I32, I32)` can only be a constructor.
+                    let is_meant = |(head, _)| {
+                        variant.field_types().is_empty() || !matches!(head, Head::Decimal | Head::Date | Head::Time)
+                    };
                     // The types of standard modules are left out, so that a new module changes no program.
                     let names_a_type = own.contains(&name)
-                        || written::built_in(&self.names[name]).is_some()
+                        || written::built_in(&self.names[name]).is_some_and(is_meant)
                         || self.env.entry(at.module, Namespace::Type, name).is_some()
                         || {
                             let prelude = self.prelude();

@@ -4,14 +4,19 @@ use alloc::{format, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Expected, Inference, Reason, TypedNode, deferred::Selector, mismatch::EMPTY_MAP};
+use super::{
+    Expected, Inference, Reason, TypedNode,
+    deferred::Selector,
+    mismatch::EMPTY_MAP,
+    numbers::WrittenNumber::{Fraction, Integer, Long},
+};
 use crate::{
     check::{
         environment::SUM,
         solver::{Class, Ty, TypeHead, Tys},
     },
     diagnostic::{Code, Diagnostic},
-    syntax::ast::{self, ExprKind as Written, Width},
+    syntax::ast::{self, ExprKind as Written},
     typed::{ExprId, ExprKind, Head, Literal},
 };
 
@@ -84,26 +89,11 @@ impl Inference<'_, '_> {
             ast::Literal::Unit => (Literal::Unit, Ty::UNIT),
             ast::Literal::Bool(value) => (Literal::Bool(value), Ty::BOOL),
             ast::Literal::String(ref text) => (Literal::String(text.clone()), Ty::STRING),
-            ast::Literal::Int(value, suffix) => {
-                let ty = self.number_type(suffix, context, Class::INTEGER, [Ty::I32, Ty::I64]);
-                if i32::try_from(value).is_err() {
-                    self.body.wide_integers.push((ty, span));
-                }
-                (Literal::Int(value), ty)
+            ast::Literal::Int(value, suffix) => self.number(Integer(value), suffix, context, node, span),
+            ast::Literal::LongInt(ref digits) => self.number(Long(digits.clone()), None, context, node, span),
+            ast::Literal::Float(ref digits, suffix) => {
+                self.number(Fraction(digits.clone()), suffix, context, node, span)
             }
-            ast::Literal::Float { double, single, suffix } => {
-                self.body.floats.push((node, single));
-                (Literal::Float(double), self.number_type(suffix, context, Class::FLOAT, [Ty::F32, Ty::F64]))
-            }
-        }
-    }
-
-    fn number_type(&mut self, suffix: Option<Width>, context: Option<Ty>, class: Class, widths: [Ty; 2]) -> Ty {
-        let solver = &mut self.pass.solver;
-        match (suffix, context.map(|ty| solver.find(ty))) {
-            (Some(width), _) => widths[usize::from(width == Width::Bits64)],
-            (None, Some(ty)) if solver.restrict(ty, class) => ty,
-            _ => solver.fresh(class),
         }
     }
 

@@ -1,19 +1,15 @@
 //! The end of a body: deferred work, defaults, the checks that need final types, and the typed tree.
 
-use alloc::{boxed::Box, format, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
-use super::{Inference, Scratch, TypedNode};
+use super::{Inference, Scratch};
 use crate::{
-    check::{
-        environment::Change,
-        solver::{Class, Ty, TypeHead},
-        whole,
-    },
+    check::{environment::Change, solver::Ty, whole},
     diagnostic::{Code, Diagnostic},
     requirements::Instantiation,
-    typed::{Body, Definition, ExprId, ExprKind, FunctionId, Literal, PatternId, PatternKind, TypeId},
+    typed::{Body, Definition, ExprId, ExprKind, FunctionId, PatternId, TypeId},
 };
 
 impl Inference<'_, '_> {
@@ -42,7 +38,7 @@ impl Inference<'_, '_> {
         if !self.body.deferred.is_empty() {
             self.solve_deferred();
         }
-        self.default_integers();
+        self.widen_integers();
         // Names go first: a type that contains itself is best reported at one.
         for index in 0..self.body.locals.len() {
             self.body.locals[index].ty = self.resolve(self.body.local_types[index], self.body.locals[index].span);
@@ -53,7 +49,7 @@ impl Inference<'_, '_> {
         for index in 0..self.body.patterns.len() {
             self.body.patterns[index].ty = self.resolve(self.body.pattern_types[index], self.body.patterns[index].span);
         }
-        self.round_floats();
+        self.read_numbers();
         for index in 0..self.body.statements.len() {
             let (expr, semicolon) = self.body.statements[index];
             let ty = self.body.exprs[expr].ty;
@@ -76,44 +72,6 @@ impl Inference<'_, '_> {
         });
         self.pass.step(span);
         resolved
-    }
-
-    fn default_integers(&mut self) {
-        for index in 0..self.body.wide_integers.len() {
-            let (ty, span) = self.body.wide_integers[index];
-            if self.pass.solver.shape(ty) == TypeHead::Open(Class::INTEGER) {
-                self.pass.solver.unify(ty, Ty::I64);
-            } else if self.pass.solver.find(ty) == Ty::I32 {
-                let report = Diagnostic::new(Code::BadLiteral, span, "this number does not fit an `I32`");
-                self.report(report.hint("an `I32` is from -2147483648 to 2147483647; this would fit an `I64`"));
-            }
-        }
-    }
-
-    fn round_floats(&mut self) {
-        for index in 0..self.body.floats.len() {
-            let (node, single) = self.body.floats[index];
-            let (literal, ty, span) = match node {
-                TypedNode::Expr(id) => {
-                    let expr = &mut self.body.exprs[id];
-                    let ExprKind::Literal(literal) = &mut expr.kind else { continue };
-                    (literal, expr.ty, expr.span)
-                }
-                TypedNode::Pattern(id) => {
-                    let pattern = &mut self.body.patterns[id];
-                    let PatternKind::Literal(literal) = &mut pattern.kind else { continue };
-                    (literal, pattern.ty, pattern.span)
-                }
-            };
-            let ty = self.pass.solver.peel(ty.into()).1;
-            if ty == Ty::F32 {
-                *literal = Literal::Float(single.into());
-            }
-            if matches!(literal, Literal::Float(value) if value.is_infinite()) {
-                let title = format!("this number does not fit an `{}`", self.show(ty));
-                self.report(Diagnostic::new(Code::BadLiteral, span, title).hint("for infinity, write `1.0 / 0.0`"));
-            }
-        }
     }
 
     pub(super) fn store(&mut self, params: Vec<PatternId>, root: ExprId) {
@@ -150,7 +108,10 @@ impl Inference<'_, '_> {
             let span = self.span(expr);
             let resolved: Box<[TypeId]> = arguments.iter().map(|&argument| self.resolve(argument, span)).collect();
             if let ExprKind::Function(callee, arguments) = &mut self.body.exprs[expr].kind {
-                if resolved.iter().any(|&argument| !Ty::from(argument).is_base()) {
+                // Only being a number can be asked of a base type in vain, and the library asks that by `@numeric`.
+                let (types, standard) = (&self.pass.solver.types, self.pass.functions[*callee].standard);
+                let is_safe = |ty: TypeId| Ty::from(ty).is_base() && (standard || types.facts(ty).head.is_number());
+                if !resolved.iter().copied().all(is_safe) {
                     let arguments = resolved.iter().copied().collect();
                     self.pass.notes.instantiations.push(Instantiation {
                         expr,
@@ -198,8 +159,7 @@ impl Scratch {
         self.deferred.clear();
         self.instances.clear();
         self.demands.clear();
-        self.wide_integers.clear();
-        self.floats.clear();
+        self.numbers.clear();
         self.statements.clear();
         self.returned.clear();
     }

@@ -1,7 +1,7 @@
 //! The wording of type mismatches.
 //!
 //! A message has the two types, a label on the source of the expectation, which is its [`Reason`], and at most one hint.
-//! Hints are tried from the most specific to the least: `List.sum([1i64])` is told of `List.sum_i64`, and not of `as`.
+//! Hints are tried from the most specific to the least: `F64.sqrt(2f32)` is told of `F32.sqrt`, and not of `as`.
 
 use alloc::{format, string::String};
 
@@ -92,8 +92,13 @@ impl Inference<'_, '_> {
     fn mismatch_hint(&mut self, expr: ExprId, found: Ty, Expected { ty, reason }: Expected) -> Option<String> {
         let (got, wanted) = (self.pass.solver.shape(found), self.pass.solver.shape(ty));
         let is_integer =
-            |shape| matches!(shape, TypeHead::Known(Head::I32 | Head::I64) | TypeHead::Open(Class::INTEGER));
-        let is_float = |shape| matches!(shape, TypeHead::Known(Head::F32 | Head::F64) | TypeHead::Open(Class::FLOAT));
+            |shape| matches!(shape, TypeHead::Known(Head::I32 | Head::I64) | TypeHead::Open(Class::INTEGER_LITERAL));
+        let is_float = |shape| {
+            matches!(
+                shape,
+                TypeHead::Known(Head::F32 | Head::F64 | Head::Decimal) | TypeHead::Open(Class::FRACTION_LITERAL)
+            )
+        };
         let is_number = |shape| is_integer(shape) || is_float(shape);
         if let Some(hint) = self.arguments_hint(expr).filter(|_| got != wanted) {
             return Some(hint);
@@ -104,7 +109,6 @@ impl Inference<'_, '_> {
         Some(match (reason, &self.body.exprs[expr].kind) {
             (Reason::NoResult(_), _) => format!("state the result after the parameters: `-> {}`", self.show(found)),
             (Reason::NoElse, _) => "without `else`, an `if` gives `()`: add an `else` branch, or `return` this".into(),
-            (_, ExprKind::Literal(Literal::Int(value))) if is_float(wanted) => format!("write `{value}.0`"),
             _ if self.is_empty_braces(expr) && self.empty_braces_hint(ty).is_some() => {
                 self.empty_braces_hint(ty)?.into()
             }
@@ -144,6 +148,12 @@ impl Inference<'_, '_> {
                 }
                 (.., TypeHead::Known(Head::Function | Head::Unit), _) => return None,
                 (.., TypeHead::Known(Head::String)) => "`to_string(x)` gives any value as text".into(),
+                (.., TypeHead::Known(Head::String), TypeHead::Known(Head::Decimal | Head::Date | Head::Time)) => {
+                    format!("`{}.parse(s)` reads one from text, and gives an `Option`", self.show(ty))
+                }
+                (.., TypeHead::Open(Class::FRACTION_LITERAL), TypeHead::Known(Head::Param(_))) => {
+                    "the caller may choose an integer type; to convert all the same, write `as`".into()
+                }
                 (.., TypeHead::Known(Head::String), _) if is_number(wanted) => {
                     "`String.parse_i32(s)` and its siblings read a number from text".into()
                 }
@@ -155,7 +165,7 @@ impl Inference<'_, '_> {
         })
     }
 
-    /// For `List.sum([1i64])`: the function of the library that does the same for the argument's type of number.
+    /// For `F64.sqrt(2f32)`: the function of the library that does the same for the argument's type of number.
     fn sibling_hint(&mut self, found: Ty, reason: Reason) -> Option<String> {
         let Reason::LibraryParameter(function, index) = reason else { return None };
         let number = self.number_in(found)?;
@@ -178,7 +188,7 @@ impl Inference<'_, '_> {
     fn number_in(&self, ty: Ty) -> Option<String> {
         let solver = &self.pass.solver;
         let item = if solver.view(ty) == TypeHead::Known(Head::List) { solver.part(ty, 0) } else { ty };
-        matches!(shown_head(solver.view(item))?, Head::I32 | Head::I64 | Head::F32 | Head::F64).then(|| self.show(item))
+        shown_head(solver.view(item))?.is_number().then(|| self.show(item))
     }
 
     /// For a constant or a function that has the name of a constructor, and so cannot be reached.

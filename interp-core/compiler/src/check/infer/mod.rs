@@ -13,6 +13,7 @@ mod finish;
 mod input;
 mod mismatch;
 mod names;
+mod numbers;
 mod operators;
 mod pattern;
 mod record;
@@ -103,10 +104,7 @@ pub struct Scratch {
     /// The mentions of generic functions.
     instances: Vec<(ExprId, Tys)>,
     demands: Vec<(Ty, Demand, Span)>,
-    /// The integers that do not fit an I32.
-    wide_integers: Vec<(Ty, Span)>,
-    /// Every float, with its value as an F32.
-    floats: Vec<(TypedNode, f32)>,
+    numbers: Vec<numbers::PendingNumber>,
     /// The statements that may have a value, and whether a `;` follows.
     statements: Vec<(ExprId, bool)>,
     /// What `return` gives outside lambdas.

@@ -7,14 +7,14 @@ use ephapax_runtime::source::Span;
 use super::{Expected, Inference, deferred::Selector};
 use crate::{
     check::{
-        environment::{Namespace, Resolution, SpecialTyping},
+        environment::{Namespace, Resolution},
         lookup::Qualifier,
         solver::{Class, Ty, TypeHead, Tys},
         suggest,
     },
     diagnostic::{Code, Diagnostic},
     syntax::{Symbol, ast},
-    typed::{Binder, DataId, ExprId, ExprKind, FunctionId, GlobalId, Head, Local, LocalId, TypeId},
+    typed::{Binder, Contents, DataId, ExprId, ExprKind, FunctionId, GlobalId, Head, Local, LocalId, TypeId},
 };
 
 /// A constructor wins over a value.
@@ -132,10 +132,11 @@ impl Inference<'_, '_> {
 
     fn instance(&mut self, function: FunctionId, span: Span) -> ExprId {
         let (solver, signature) = (&mut self.pass.solver, &self.pass.env.signatures[function.index()]);
-        let class = if signature.special == Some(SpecialTyping::Numeric) { Class::NUMBER } else { Class::OWNED };
+        let numeric = self.pass.functions[function].contract.numeric;
+        let class = |index| if numeric.intersects(Contents::param(index)) { Class::NUMBER } else { Class::OWNED };
         let count = self.pass.functions[function].type_params.len();
         let regions = &signature.regions[..signature.tied_regions];
-        let mut arguments: Tys = (0..count).map(|_| solver.fresh(class)).collect();
+        let mut arguments: Tys = (0..count).map(|index| solver.fresh(class(index))).collect();
         arguments.extend(regions.iter().map(|_| solver.fresh(Class::REGION)));
         let ty = solver.substitute(signature.ty, &arguments, regions);
         let expr = self.add(ExprKind::Function(function, Box::default()), ty, span);

@@ -73,11 +73,21 @@ impl Inference<'_, '_> {
     fn operand(&mut self, symbol: &str, ty: Ty, span: Span, class: Class) -> Ty {
         let target = self.pass.solver.peel(ty).1;
         if self.pass.solver.restrict(target, class) {
+            if class == Class::NUMBER {
+                self.demand_number(target, span);
+            }
             self.fits(ty, target, span);
             return target;
         }
         self.bad_operand(symbol, target, span, if class == Class::NUMBER { "numbers" } else { "strings and lists" });
         Ty::ERROR
+    }
+
+    /// If `ty` turns out to be a type parameter, the function's callers must choose a number for it.
+    fn demand_number(&mut self, ty: Ty, span: Span) {
+        if !self.type_params.is_empty() && !ty.is_base() {
+            self.body.demands.push((ty, Demand::Number, span));
+        }
     }
 
     #[cold]
@@ -91,14 +101,13 @@ impl Inference<'_, '_> {
             }
             ("*", TypeHead::Known(Head::String)) => "repeat a string with `String.repeat(s, n)`",
             ("as", TypeHead::Known(Head::String)) => {
-                "read a number with `String.parse_i32(s)` or `String.parse_f64(s)`"
+                "read a number with `String.parse_i32(s)`, `String.parse_f64(s)` or `Decimal.parse(s)`"
             }
             ("as", TypeHead::Known(Head::Bool)) => "write `if b then 1 else 0`",
             ("&&" | "||", _) => "compare it with something, as in `n != 0`",
             ("++", _) => "`to_string(x)` gives any value as text",
-            (_, TypeHead::Known(Head::Param(_))) => {
-                "a type parameter is not a number: take the operation as a function"
-            }
+            (_, TypeHead::Known(Head::Date)) => "use `Date.add_days(d, n)` or `Date.days_between(from, to)`",
+            (_, TypeHead::Known(Head::Time)) => "use `Time.add(t, seconds)` or `Time.between(from, to)`",
             _ => self.unwrapping_hint(ty).unwrap_or_default(),
         };
         report.hint = (!hint.is_empty()).then(|| hint.into());
@@ -149,6 +158,12 @@ impl Inference<'_, '_> {
             self.report(report);
         } else if !self.pass.solver.restrict(from, Class::NUMBER) {
             self.bad_operand("as", from, self.span(operand), "numbers");
+        } else {
+            // `0.10 as Decimal` keeps its digits.
+            if to == Ty::DECIMAL && matches!(self.body.exprs[operand].kind, ExprKind::Literal(_)) {
+                self.pass.solver.unify(from, to);
+            }
+            [from, to].into_iter().for_each(|ty| self.demand_number(ty, self.span(operand)));
         }
         to
     }

@@ -38,6 +38,7 @@ impl Ty {
     pub const I64: Self = Self(TypeId::I64.0);
     pub const F32: Self = Self(TypeId::F32.0);
     pub const F64: Self = Self(TypeId::F64.0);
+    pub const DECIMAL: Self = Self(TypeId::DECIMAL.0);
     pub const STRING: Self = Self(TypeId::STRING.0);
     pub const ERROR: Self = Self(TypeId::ERROR.0);
 
@@ -46,7 +47,7 @@ impl Ty {
         (self.0 & Self::NODE == 0).then_some(TypeId(self.0))
     }
 
-    /// Whether it is one of the constants above.
+    /// Whether it is one of the types without parts that every table starts with.
     pub fn is_base(self) -> bool {
         self.0 <= Self::ERROR.0
     }
@@ -75,11 +76,16 @@ impl Class {
     const LIST: Self = Self(32);
     const OTHER: Self = Self(64);
     const BORROW: Self = Self(128);
+    const DECIMAL: Self = Self(512);
+    /// A type parameter, which may be used as a number if its function then demands one.
+    const PARAM: Self = Self(1024);
+    /// No type has this. It tells a number of which nothing is known from a literal, for messages.
+    const NOT_LITERAL: Self = Self(2048);
 
     pub const REGION: Self = Self(256);
-    pub const INTEGER: Self = Self::I32.or(Self::I64);
-    pub const FLOAT: Self = Self::F32.or(Self::F64);
-    pub const NUMBER: Self = Self::INTEGER.or(Self::FLOAT);
+    pub const FRACTION_LITERAL: Self = Self::F32.or(Self::F64).or(Self::DECIMAL);
+    pub const INTEGER_LITERAL: Self = Self::FRACTION_LITERAL.or(Self::I32).or(Self::I64).or(Self::PARAM);
+    pub const NUMBER: Self = Self::INTEGER_LITERAL.or(Self::NOT_LITERAL);
     /// What `++` joins.
     pub const SEQUENCE: Self = Self::STRING.or(Self::LIST);
     /// What can be stored, returned or be a type argument: anything but a borrow.
@@ -105,6 +111,8 @@ impl Class {
             Head::I64 => Self::I64,
             Head::F32 => Self::F32,
             Head::F64 => Self::F64,
+            Head::Decimal => Self::DECIMAL,
+            Head::Param(_) => Self::PARAM,
             Head::String | Head::RegionString => Self::STRING,
             Head::List => Self::LIST,
             Head::Borrow { .. } => Self::BORROW,

@@ -1,4 +1,4 @@
-//! What an expression asks of a type: that it can be compared, ordered or copied.
+//! What an expression asks of a type: that it can be compared, ordered, copied or calculated with.
 //!
 //! In `fn f<T>(x: T, g: I32 -> I32): Bool = (x, g) == (x, g)`, the function in the pair is an error at once, and `==` on
 //! `T` is added to the [`requirements`](crate::requirements) of `f`.
@@ -18,6 +18,7 @@ use crate::{
 pub enum Demand {
     Equality,
     Order,
+    Number,
     /// A value stands for a borrow of it, or the other way round.
     BorrowCoercion(BorrowMismatch),
 }
@@ -28,6 +29,7 @@ impl Pass<'_> {
         let usage = match demand {
             Demand::Equality => Usage::Equality,
             Demand::Order => Usage::Order,
+            Demand::Number => Usage::Number,
             Demand::BorrowCoercion(_) => Usage::BorrowCoercion,
         };
         let contents = self.contents(ty);

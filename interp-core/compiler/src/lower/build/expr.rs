@@ -18,7 +18,7 @@ use crate::{
         ir::{Atom, Atoms, Op},
         mono::{Mono, MonoId, VariantLayout},
     },
-    typed::{ExprId, ExprKind, GlobalId, Literal},
+    typed::{ExprId, ExprKind, GlobalId, Literal, TypeId},
 };
 
 impl Builder<'_, '_> {
@@ -29,7 +29,7 @@ impl Builder<'_, '_> {
         }
         let expr = &self.source.exprs[id];
         match &expr.kind {
-            ExprKind::Literal(literal) => self.literal(literal, expr.span),
+            ExprKind::Literal(literal) => self.literal(literal, expr.ty, expr.span),
             ExprKind::Local(local) => self.local(*local),
             ExprKind::Global(global) => self.global(*global, id),
             ExprKind::SetGlobal(global, value) => self.set_global(*global, *value),
@@ -74,11 +74,20 @@ impl Builder<'_, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn literal(&mut self, literal: &Literal, span: Span) -> Atom {
+    pub(super) fn literal(&mut self, literal: &Literal, ty: TypeId, span: Span) -> Atom {
         match literal {
             Literal::Unit => Atom::UNIT,
             Literal::Bool(truth) => Atom::Const(u64::from(*truth)),
-            Literal::Int(number) => Atom::int(*number),
+            &Literal::Int(number) => {
+                let ty = self.mono(ty);
+                match self.cx.tables.monos[ty] {
+                    Mono::F32 => Atom::float((number as f32).into()),
+                    Mono::F64 => Atom::float(number as f64),
+                    Mono::Decimal => self.decimal_literal(number.into(), span),
+                    _ => Atom::int(number),
+                }
+            }
+            Literal::Decimal(number) => self.decimal_literal(**number, span),
             Literal::Float(number) => Atom::float(*number),
             Literal::String(text) => value::inline_string(text.as_bytes()).map(Atom::Const).unwrap_or_else(|| {
                 let op = self.cx.long_literal(text);

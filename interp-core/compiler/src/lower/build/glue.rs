@@ -20,7 +20,7 @@ use crate::{
         mono::{self, Mono, MonoId, Substitution},
         sites::DebugLoc,
     },
-    typed::{FunctionId, GlobalId, Literal},
+    typed::{FunctionId, GlobalId, Literal, TypeId},
 };
 
 /// The cell of a closure over the first parameters of a function.
@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
     pub(super) fn fill_regex(&mut self, of: FunctionId, pattern: &str) -> DebugLoc {
         let function = &self.cx.program.functions[of];
         let site = CallSite { result: self.mono(function.result), tail: false, span: function.span };
-        let text = self.literal(&Literal::String(pattern.into()), site.span);
+        let text = self.literal(&Literal::String(pattern.into()), TypeId::STRING, site.span);
         let value = self.call_exactly(of, [].into(), &[text], site);
         let slot = self.cx.regex_slot(pattern);
         let stored = self.compute(Op::SetGlobal(slot), &[value], false);

@@ -44,6 +44,7 @@ impl Implementation {
             "Map.value_at" => Self::MapValueAt,
             "String.len" => Self::Pure(Op::StringLength),
             "String.byte_at" => Self::StringByte,
+            "Date.bits" => Self::Pure(Op::Copy),
             "F32.sqrt" | "F64.sqrt" => Self::SquareRoot,
             _ => return Builtin::named(name).map(Self::Runtime).or_else(|| bit_operation(name).map(Self::Pure)),
         })

@@ -9,6 +9,7 @@
 
 mod call;
 mod control;
+mod decimal;
 mod expr;
 mod glue;
 mod intrinsic;

@@ -6,7 +6,7 @@
 
 use ephapax_runtime::{bytecode::Builtin, source::Span};
 
-use super::{Builder, Dest};
+use super::{Builder, Dest, decimal};
 use crate::{
     lower::{
         ir::{Atom, FloatOp, IntOp, Op, Test, UnaryOp, Width},
@@ -27,10 +27,10 @@ fn is_logical(link: &ChainStep) -> bool {
 }
 
 impl Builder<'_, '_> {
-    /// `()` and `Bool` count as integers, since they compare as such.
+    /// `()`, `Bool` and `Date` count as integers, since they compare as such.
     pub(super) fn number(&self, ty: MonoId) -> Option<Number> {
         match self.cx.tables.monos[ty] {
-            Mono::Unit | Mono::Bool | Mono::I32 => Some(Number::Int(Width::W32)),
+            Mono::Unit | Mono::Bool | Mono::I32 | Mono::Date => Some(Number::Int(Width::W32)),
             Mono::I64 => Some(Number::Int(Width::W64)),
             Mono::F32 => Some(Number::F32),
             Mono::F64 => Some(Number::F64),
@@ -88,6 +88,11 @@ impl Builder<'_, '_> {
     #[inline(never)]
     fn binary(&mut self, left: Atom, right: Atom, link: &ChainStep) -> Atom {
         let (ty, span, overflow) = (self.mono_of(link.operand), link.span, self.overflow);
+        if self.is_decimal(ty)
+            && let Some(builtin) = decimal::arithmetic(link.operator)
+        {
+            return self.builtin(builtin, &[left, right], ty, true, span);
+        }
         let mut arithmetic = |int, float| self.arithmetic(int, float, [left, right], ty, span);
         match link.operator {
             Operator::Add => arithmetic(IntOp::Add(overflow), Some(FloatOp::Add)),
@@ -142,11 +147,11 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn equal(&mut self, args: [Atom; 2], ty: MonoId, span: Span) -> Atom {
-        // Equal immediates have equal bits, and no immediate equals a cell.
+        // Except for decimals, equal immediates have equal bits, and no immediate equals a cell.
         let by_bits = !self.cx.is_counted(ty) || args.iter().any(|arg| arg.constant().is_some());
         match self.number(ty) {
             Some(Number::F32 | Number::F64) => self.compute(Op::Test(Test::FEq), &args, false),
-            _ if by_bits => self.compute(Op::Test(Test::Eq), &args, false),
+            _ if by_bits && !self.is_decimal(ty) => self.compute(Op::Test(Test::Eq), &args, false),
             _ => self.builtin(Builtin::Equal, &args, ty, false, span),
         }
     }
@@ -179,6 +184,7 @@ impl Builder<'_, '_> {
         let ty = self.mono_of(operand);
         match self.number(ty) {
             Some(Number::Int(_)) => self.arithmetic(IntOp::Mul(self.overflow), None, [value, Atom::int(-1)], ty, span),
+            _ if self.is_decimal(ty) => self.builtin(Builtin::DecimalNegate, &[value], ty, true, span),
             _ => self.compute(Op::Unary(UnaryOp::FNeg), &[value], false),
         }
     }
@@ -187,6 +193,9 @@ impl Builder<'_, '_> {
     pub(super) fn cast(&mut self, operand: ExprId, id: ExprId) -> Atom {
         let value = self.value(operand);
         let (from, to) = (self.mono_of(operand), self.mono_of(id));
+        if self.is_decimal(from) || self.is_decimal(to) {
+            return self.decimal_cast(value, from, to, self.source.exprs[id].span);
+        }
         let op = match (self.number(from), self.number(to)) {
             (Some(Number::Int(Width::W64)), Some(Number::Int(Width::W32))) => UnaryOp::WrapTo32,
             (Some(Number::Int(Width::W32)), Some(Number::Int(Width::W64))) => UnaryOp::Widen,

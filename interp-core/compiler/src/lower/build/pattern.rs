@@ -268,7 +268,7 @@ impl<'a> Builder<'_, 'a> {
         let ty = self.mono(pattern.ty);
         match &pattern.kind {
             PatternKind::Literal(literal) if fail.is_some() => {
-                let literal = self.literal(literal, pattern.span);
+                let literal = self.literal(literal, pattern.ty, pattern.span);
                 let equal = self.equal([value, literal], ty, pattern.span);
                 self.require(Test::Eq, [equal, Atom::TRUE], fail);
             }

@@ -25,14 +25,11 @@ pub enum Width {
 pub enum Literal {
     Unit,
     Bool(bool),
-    /// The parser has refused what does not fit an I64.
     Int(i64, Option<Width>),
-    /// The digits, rounded once to each width. Either may be infinite.
-    Float {
-        double: f64,
-        single: f32,
-        suffix: Option<Width>,
-    },
+    /// The sign and the decimal digits of an integer that does not fit an I64.
+    LongInt(Box<str>),
+    /// Its sign, digits and exponent, which are read once its type is known.
+    Float(Box<str>, Option<Width>),
     String(String),
 }
 

@@ -34,7 +34,7 @@ fn item_shape(cx: &Context, list: ShapeId) -> ShapeId {
 /// Takes a list of this shape.
 pub(super) fn sort(cx: &mut Context, shape: ShapeId, list: u64) -> Fallible<u64> {
     match cx.shape(item_shape(cx, shape)) {
-        Shape::I32 => sort_integers(cx, list, |item: i32| item.into()),
+        Shape::I32 | Shape::Date => sort_integers(cx, list, |item: i32| item.into()),
         Shape::I64 => sort_integers(cx, list, u64::cast_signed),
         _ => sort_by_keys(cx, shape, list, list).inspect(|_| cx.memory().drop(list)),
     }

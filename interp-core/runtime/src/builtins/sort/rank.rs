@@ -6,7 +6,7 @@ use crate::{
     bytecode::{FieldShape, Shape, ShapeId, VariantShape, value::Storage},
     execution::{Context, Fallible, TextRef, common_prefix},
     heap::Memory,
-    values::{cost::cache_misses, parts::field_of},
+    values::{cost::cache_misses, parts::field_of, scalar},
 };
 
 const SIGN: u64 = 1 << 63;
@@ -17,6 +17,8 @@ const LONGEST_PREFIX: usize = 64;
 enum RankedBy {
     Integer,
     Float,
+    Decimal,
+    Time,
     Pair,
     Text { shared: usize },
     Nothing,
@@ -41,7 +43,9 @@ impl<'a> Ranks<'a> {
             _ => None,
         };
         let by = match cx.shape(first_field.map_or(shape, |(_, field)| field.shape)) {
-            Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 => RankedBy::Integer,
+            Shape::Unit | Shape::Bool | Shape::I32 | Shape::I64 | Shape::Date => RankedBy::Integer,
+            Shape::Decimal => RankedBy::Decimal,
+            Shape::Time => RankedBy::Time,
             Shape::F32 | Shape::F64 => RankedBy::Float,
             Shape::String => RankedBy::Text { shared: 0 },
             pair if pair.is_pair() => RankedBy::Pair,
@@ -98,6 +102,8 @@ impl<'a> Ranks<'a> {
             // The bits are a sign and a magnitude, so both zeros get one rank.
             RankedBy::Float if part >= SIGN => SIGN - (part - SIGN),
             RankedBy::Float => part | SIGN,
+            RankedBy::Decimal => scalar::decimal(self.memory, part).rank() as u64 ^ SIGN,
+            RankedBy::Time => scalar::time(self.memory, part).seconds as u64 ^ SIGN,
             RankedBy::Pair => part.rotate_left(32) ^ (SIGN | SIGN >> 32),
             RankedBy::Text { shared } => TextRef::of(self.memory, &part).word(shared).swap_bytes(),
             RankedBy::Nothing => 0,

@@ -30,6 +30,7 @@ use crate::{
         cost::{float_digits, parse_float},
         map::Map,
         parts::{new_option, wrap},
+        scalar,
         scan::same_bytes,
         stack::WorkStack,
     },
@@ -194,6 +195,10 @@ impl TypedReader<'_> {
             {
                 nearest_float(cx, shape, memory.str(&name))?.map(f64::to_bits)
             }
+            (Shape::Decimal, Token::Number(text, _)) => scalar::read(cx, shape, text)?,
+            (Shape::Decimal | Shape::Date | Shape::Time, Token::Text(string)) => {
+                scalar::read(cx, shape, memory.str(&string))?.inspect(|_| memory.drop(string))
+            }
             (Shape::String, Token::Text(string)) => Some(string),
             (&Shape::Map { key_storage, value_storage, .. }, Token::Object) => {
                 return Ok(Progress::Open(PartialValue::new(id, Map::new(cx, key_storage, value_storage, 0)?.slot)));
@@ -246,6 +251,7 @@ impl TypedReader<'_> {
             Shape::F32 => "an F32",
             Shape::F64 => "an F64",
             Shape::String => "a string",
+            Shape::Decimal | Shape::Date | Shape::Time => scalar::expected(shape),
             Shape::List { .. } | Shape::Data { style: Style::Tuple, .. } => "an array",
             Shape::Map { .. } | Shape::Data { style: Style::Record, .. } => "an object",
             Shape::Data { name, .. } => &format!("a constructor of {name}"),

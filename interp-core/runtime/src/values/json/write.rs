@@ -14,6 +14,7 @@ use crate::{
     values::{
         map::Map,
         parts::{field_of, variant_of},
+        scalar,
         scan::unescaped_length,
         stack::{WorkStack, join, split},
         text_writer::{Destination, TextWriter},
@@ -135,6 +136,12 @@ impl<'a> JsonWriter<'a> {
             // This notation keeps a point or an exponent, so the number reads back as a float.
             Shape::F32 => self.out.push_float(cx, float, format_args!("{:?}", float as f32))?,
             Shape::F64 => self.out.push_float(cx, float, format_args!("{float:?}"))?,
+            Shape::Decimal => scalar::write(cx, &Shape::Decimal, value, &mut self.out.text)?,
+            leaf @ (Shape::Date | Shape::Time) => {
+                self.out.push("\"");
+                scalar::write(cx, leaf, value, &mut self.out.text)?;
+                self.out.push("\"");
+            }
             Shape::String => self.quote(cx, memory.str(&value))?,
             Shape::Handle { .. } if self.boundary.is_some_and(Boundary::is_extern) => self.out.push_integer(value),
             Shape::Handle { .. } => return Ok(Start::Refused("a handle cannot pass as JSON")),
