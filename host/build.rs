@@ -36,13 +36,14 @@ fn build() -> Result<()> {
         list_page(&package.join("page"), &out)?;
     }
     let release = env::var("PROFILE")? == "release";
-    let [wasm, wasi] = if is_skipped() {
+    let [wasm, wasi, translator] = if is_skipped() {
         Default::default()
     } else {
-        let [wasm, wasi] = guest::modules(&package, &out, release)?;
-        [fs::read(wasm)?, fs::read(wasi)?]
+        let [wasm, wasi, translator] = guest::modules(&package, &out, release)?;
+        [fs::read(wasm)?, fs::read(wasi)?, fs::read(translator)?]
     };
-    precompile::write_images(&wasm, &env::var("TARGET")?, release, &out)?;
+    precompile::write_images(&wasm, &translator, &env::var("TARGET")?, release, &out)?;
+    fs::write(out.join("translator.wasm"), translator)?;
     fs::write(out.join("wasi.wasm"), wasi)?;
     Ok(fs::write(out.join("guest.wasm"), wasm)?)
 }

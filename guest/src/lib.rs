@@ -8,25 +8,25 @@
 //! | `replay() -> address` | as `handle`, for the messages of a [`Replayer`] |
 //! | `load(memory) -> address` | as `handle`, where the message is an exported program and this is its memory limit |
 //! | `layout() -> address` | gets ready for a snapshot; at the address are the bounds of one frozen and three blank ranges |
-//! | `region(memory) -> address` | reserves the region for runs with this memory limit; 0 means no room |
-//! | `attach() -> row` | runs now enter compiled code, which the host puts in this row of the exported table |
-//! | `step`, `check_fuel`, `check_call`, `interpret`, `fail`, `destroy` | for that code to import, with the table |
+//! | `tier(schedule, fuel) -> row` | runs now ask for compiled code, which the host puts in this row of the exported table |
+//! | `compiled_fuel() -> fuel` | how much its runs have used in that code |
+//! | the methods of the machine's `Bridge` | for that code to import, with the table |
 //!
 //! | import from `ephapax` | |
 //! |---|---|
 //! | `write(stream, address, length)` | the program's output: 1 is stdout and 2 stderr; 3 explains a crash |
 //! | `interrupted() -> reason` | 0 to go on, 1 for the time limit, 2 to cancel |
+//! | `compile(address, length)`, `attach(wait) -> status`, `stack() -> bytes` | the methods of `Jit`, called only after `tier` |
 //!
 //! Requests and responses are those of `ephapax_session`, in postcard. After a wasm trap, discard the instance.
 
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code)]
 
-mod bridge;
+mod jit;
 
 use std::cell::RefCell;
 
-use ephapax_runtime::machine::{Bridge, DECLINED, Enter};
 use ephapax_session::{
     Interrupt, Io, Response, Session, Stream,
     record::{ReplayResponse, Replayer},
@@ -139,24 +139,4 @@ pub extern "C" fn layout() -> *const u8 {
         message.copy_from_slice(bounds.as_flattened().as_flattened());
         message.as_ptr()
     })
-}
-
-// SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
-pub extern "C" fn region(memory: u64) -> usize {
-    SESSION.with_borrow_mut(|session| session.reserve(memory).map_or(0, |()| session.machine().region().start))
-}
-
-// SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
-pub extern "C" fn attach() -> Enter {
-    /// Only holds a row of the table.
-    extern "C" fn nothing_compiled(_: &mut Bridge, _: u32, _: u64, _: i64) -> i64 {
-        DECLINED
-    }
-    // The optimiser must not learn which function this is, since the host replaces it.
-    let enter = std::hint::black_box::<Enter>(nothing_compiled);
-    // SAFETY: it declines every call, until the host replaces it by the translation of this session's program.
-    SESSION.with_borrow_mut(|session| unsafe { session.attach(enter) });
-    enter
 }

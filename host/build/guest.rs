@@ -1,4 +1,4 @@
-//! Gets the two wasm modules: the guest, and the run-time library of standalone modules.
+//! Gets the three wasm modules: the guest, the run-time library of standalone modules, and the translator.
 //!
 //! Stable cargo cannot build a dependency for another target, so a nested cargo does. It is told nothing of the outer
 //! one: not `--offline`, its lock file or its vendor folder. So it must make do with the sources that the outer one got.
@@ -13,12 +13,15 @@ use crate::{Result, variable, watch};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// With their folders in a checkout.
+const PACKAGES: [(&str, &str); 3] =
+    [("ephapax-guest", "guest"), ("ephapax-wasi", "guest/wasi"), ("ephapax-translator-guest", "guest/translator")];
 
-/// The paths of the two modules, which are built unless `package` carries them.
-pub fn modules(package: &Path, out: &Path, release: bool) -> Result<[PathBuf; 2]> {
+/// The paths of the modules, which are built unless `package` carries them.
+pub fn modules(package: &Path, out: &Path, release: bool) -> Result<[PathBuf; 3]> {
     let around = package.parent().ok_or("the package is in no folder")?;
     let is_checkout = around.join("guest/rustflags").exists();
-    let carried = ["guest.wasm", "wasi.wasm"].map(|name| package.join(name));
+    let carried = ["guest.wasm", "wasi.wasm", "translator.wasm"].map(|name| package.join(name));
     if !is_checkout && carried[0].exists() {
         carried.iter().for_each(|path| watch(path));
         return Ok(carried);
@@ -92,7 +95,7 @@ impl NestedCargo {
         }))
     }
 
-    fn build(&self, workspace: &Workspace, release: bool) -> Result<[PathBuf; 2]> {
+    fn build(&self, workspace: &Workspace, release: bool) -> Result<[PathBuf; 3]> {
         let (profile, settings) = match release {
             true => ("guest", ["opt-level=3", "lto='fat'", "codegen-units=1", "incremental=false"]),
             false => {
@@ -115,7 +118,7 @@ impl NestedCargo {
         if !cargo.status()?.success() {
             return Err("the guest did not build".into());
         }
-        Ok(["ephapax_guest.wasm", "ephapax_wasi.wasm"]
+        Ok(["ephapax_guest.wasm", "ephapax_wasi.wasm", "ephapax_translator_guest.wasm"]
             .map(|name| self.target_dir.join(TARGET).join(profile).join(name)))
     }
 
@@ -123,7 +126,7 @@ impl NestedCargo {
         let mut cargo = Command::new(&self.program);
         cargo.current_dir(&workspace.current_dir).args([subcommand, workspace.mode, "--target", TARGET]);
         cargo.arg("--manifest-path").arg(workspace.root.join("Cargo.toml"));
-        cargo.args(["--package", "ephapax-guest", "--package", "ephapax-wasi"]);
+        cargo.args(PACKAGES.iter().flat_map(|(name, _)| ["--package", name]));
         // Flags meant for the outer build, such as coverage or a target CPU, must not reach the guest.
         for (name, _) in env::vars_os() {
             if name.to_str().is_some_and(|name| name.starts_with("CARGO_PROFILE_") || name.starts_with("CARGO_BUILD_"))
@@ -141,7 +144,7 @@ impl NestedCargo {
     }
 }
 
-/// Writes a workspace that depends on the two modules alone. It has no lock file, so any version at hand will do.
+/// Writes a workspace that depends on the modules alone. It has no lock file, so any version at hand will do.
 fn write_unlocked_workspace(checkout: Option<&Path>, out: &Path) -> Result<PathBuf> {
     let root = out.join("workspace");
     if root.exists() {
@@ -150,7 +153,7 @@ fn write_unlocked_workspace(checkout: Option<&Path>, out: &Path) -> Result<PathB
     fs::create_dir_all(root.join("src"))?;
     fs::write(root.join("src/lib.rs"), "")?;
     let mut manifest = "[workspace]\n[package]\nname = 'modules'\nedition = '2024'\n[dependencies]\n".to_owned();
-    for (name, folder) in [("ephapax-guest", "guest"), ("ephapax-wasi", "guest/wasi")] {
+    for (name, folder) in PACKAGES {
         manifest += &match checkout {
             Some(checkout) => format!("{name}.path = {:?}\n", checkout.join(folder)),
             None => format!("{name} = '={VERSION}'\n"),

@@ -14,7 +14,7 @@ use std::{
     cell::Cell,
     ops::{Deref, DerefMut},
     sync::{
-        OnceLock,
+        Mutex, OnceLock, PoisonError,
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
@@ -49,6 +49,11 @@ pub fn critical_section<T>(work: impl FnOnce() -> T) -> T {
     let _guard = Guard::new();
     let _restore = Restore(IN_SECTION.replace(true));
     work()
+}
+
+/// Runs work under a lock that a child must not inherit held.
+pub fn locked<T, R>(mutex: &Mutex<T>, work: impl FnOnce(&mut T) -> R) -> R {
+    critical_section(|| work(&mut mutex.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
 /// Wraps the body of a thread that is about to be spawned. The standard library takes a process-wide lock as a thread

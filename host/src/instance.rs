@@ -198,6 +198,12 @@ impl Instance {
         }
     }
 
+    /// The fuel that its runs have used in compiled code. No report shows that, so tests ask here.
+    #[doc(hidden)]
+    pub fn compiled_fuel(&mut self) -> Result<u64> {
+        self.driver.compiled_fuel()
+    }
+
     /// Takes the instance's memory now, and not at its first run.
     #[doc(hidden)]
     pub fn connect(&mut self) -> Result<()> {

@@ -92,6 +92,12 @@ impl Session {
         self.driver.is_connected()
     }
 
+    /// The fuel that its runs have used in compiled code. No report shows that, so tests ask here.
+    #[doc(hidden)]
+    pub fn compiled_fuel(&mut self) -> Result<u64> {
+        self.driver.compiled_fuel()
+    }
+
     /// Forgets everything, and drops the resources that the bindings held.
     pub fn reset(&mut self) -> Result<()> {
         self.driver.disconnect();

@@ -164,10 +164,14 @@ impl Case {
 
     /// Runs it on every backend, gives each report to `verify`, and checks that they are the same.
     pub fn check_with(&self, verify: impl Fn(&Report) -> Result<()>) -> Result<()> {
-        let mut first = None;
+        let mut first: Option<Report> = None;
         for &backend in backends() {
+            let backend = match (backend, &first) {
+                (Backend::Auto, Some(first)) => ephapax::parity::forced_switch(first.outcome.usage.fuel),
+                _ => backend,
+            };
             let report = self.run(backend).and_then(|report| verify(&report).map(|()| report));
-            let report = report.with_context(|| format!("on {backend}"))?;
+            let report = report.with_context(|| format!("on {backend:?}"))?;
             let first = first.get_or_insert_with(|| report.clone());
             ensure!(
                 report == *first || self.limits.time.is_some(),

@@ -5,7 +5,7 @@ use ephapax_tests::direct::Direct;
 use ephapax_translator::{Budget, translate};
 use wasmparser::{Parser, Payload};
 
-const AMPLE: Budget = Budget { code: 400_000, function: 80_000, stack: 1 << 18 };
+const AMPLE: Budget = Budget { code: 400_000, function: 80_000 };
 
 const SOURCE: &str = r#"
 data Shape = Dot | Line(F64) | Box(F64, F64) | Many([Shape])

@@ -35,6 +35,8 @@ use ephapax_runtime::{
 use system::{INTERNAL_FAULT, PROGRAM_FAULT, System};
 
 const INPUT_CHUNK: usize = 1 << 16;
+/// Stock runtimes allow 512 KiB of wasm stack or more.
+const COMPILED_STACK: u32 = 256 << 10;
 
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
@@ -76,9 +78,10 @@ unsafe extern "C" fn run(data: *const u8, length: usize, region: *mut MaybeUnini
     let Ok(Standalone { program, sources, limits, time }) = postcard::from_bytes(data) else { damaged() };
     let mut system = System::new(time);
     let heap = Heap::lent(limits.memory, region).unwrap_or_else(|| damaged());
-    // SAFETY: the caller promises the program and its translation, and translating the image verified it.
-    let mut machine = unsafe { Machine::standalone(program, enter, heap, limits, system::arguments()) };
-    let failure = run_main(&mut machine, &sources, &mut system);
+    // SAFETY: the caller promises the program, and translating the image verified it.
+    let mut machine = unsafe { Machine::standalone(program, heap, limits, system::arguments()) };
+    // SAFETY: the caller promises the translation.
+    let failure = unsafe { run_main(&mut machine, enter, &sources, &mut system) };
     machine.flush(&mut system);
     if let Some(failure) = failure {
         system.fail(&failure.text, PROGRAM_FAULT);
@@ -90,13 +93,16 @@ fn damaged() -> ! {
     System::new(None).fail("error: the module is damaged\n", INTERNAL_FAULT)
 }
 
-fn run_main(machine: &mut Machine, sources: &SourceMap, system: &mut System) -> Option<Failure> {
+/// # Safety
+/// `enter` must be the translation of the machine's program.
+unsafe fn run_main(machine: &mut Machine, enter: Enter, sources: &SourceMap, system: &mut System) -> Option<Failure> {
     let program = machine.program();
     let gives_unit = matches!(program.image.shapes[program.entries[0].result.index()], Shape::Unit);
     let mut chunk = Vec::new();
     let explained = |trap: Box<Trap>| explain::trap(&trap, Interrupt::TimeLimit);
     let trap = loop {
-        let served = match machine.run(system) {
+        // SAFETY: the caller promises it.
+        let served = match unsafe { machine.run_translation(enter, COMPILED_STACK, system) } {
             Status::Done if gives_unit => return None,
             Status::Done => return deliver_result(machine, system).unwrap_or_else(|trap| Some(explained(trap))),
             Status::Trapped(trap) => Err(trap),

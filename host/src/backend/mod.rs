@@ -9,6 +9,8 @@ pub mod wasm;
 
 use std::{fmt, str::FromStr, sync::Arc};
 
+use compiling::{CompilingGuest, ProgramModules};
+pub use ephapax_runtime::machine::Schedule;
 use ephapax_session::{Exported, Request, Response};
 pub use io::HostIo;
 pub(crate) use pool::Pool;
@@ -20,42 +22,61 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// The evaluator inside wasmtime, with the parser and the checker.
+    /// Like `Wasm`, but code that turns out hot is compiled on another thread, and entered in the middle of the run.
     #[default]
+    Auto,
+    /// The evaluator alone inside wasmtime, with the parser and the checker.
     Wasm,
-    /// The same evaluator in this process: faster, with the same limits, but with no wall around it.
+    /// The same evaluator in this process, with the same limits, but with no wall around it.
     Native,
-    /// Like `Wasm`, but the program is also compiled to wasm, once for all its instances: the fastest for long runs.
-    /// Sessions and asynchronous calls use the evaluator.
+    /// Like `Auto`, but a program's first run waits until all of it is compiled.
     Compiled,
+    /// `Auto`, with its switch to compiled code forced at a chosen step, for testing.
+    #[doc(hidden)]
+    Forced(Schedule),
 }
 
 impl Backend {
-    pub const ALL: &[Backend] = &[Backend::Wasm, Backend::Native, Backend::Compiled];
+    pub const ALL: &[Backend] = &[Backend::Wasm, Backend::Native, Backend::Compiled, Backend::Auto];
 
     pub fn name(self) -> &'static str {
         match self {
+            Backend::Auto | Backend::Forced(_) => "auto",
             Backend::Wasm => "wasm",
             Backend::Native => "native",
             Backend::Compiled => "compiled",
         }
     }
 
-    /// Opens a new, empty session.
-    pub(crate) fn connect(self) -> Result<Box<dyn Connection>> {
-        Ok(match self {
-            Backend::Wasm => Box::new(wasm::Guest::new()?),
-            Backend::Native => Box::<native::Native>::default(),
-            Backend::Compiled => Box::new(compiling::CompilingGuest::new(wasm::Guest::new()?, None)),
-        })
+    /// When its guests have code compiled, if ever.
+    pub(crate) fn schedule(self) -> Option<Schedule> {
+        match self {
+            Backend::Auto => Some(Schedule::WhenHot),
+            Backend::Compiled => Some(Schedule::WholeAt(0)),
+            Backend::Forced(schedule) => Some(schedule),
+            Backend::Wasm | Backend::Native => None,
+        }
     }
 
-    /// Makes a session of a guest that already holds this program.
-    fn adopt(self, guest: wasm::Guest, program: &Arc<Exported>) -> Box<dyn Connection> {
+    /// Opens a new, empty session.
+    pub(crate) fn connect(self) -> Result<Box<dyn Connection>> {
+        self.connect_for(None)
+    }
+
+    /// As [`connect`](Self::connect), for a session that will load the program of these modules.
+    fn connect_for(self, modules: Option<&ProgramModules>) -> Result<Box<dyn Connection>> {
         match self {
-            Backend::Compiled => Box::new(compiling::CompilingGuest::new(guest, Some(program))),
-            Backend::Wasm | Backend::Native => Box::new(guest),
+            Backend::Native => Ok(Box::<native::Native>::default()),
+            _ => self.adopt(wasm::Guest::new()?, modules),
         }
+    }
+
+    /// Makes a session of a guest.
+    fn adopt(self, guest: wasm::Guest, modules: Option<&ProgramModules>) -> Result<Box<dyn Connection>> {
+        Ok(match self.schedule() {
+            Some(schedule) => Box::new(CompilingGuest::new(guest, schedule, modules)?),
+            None => Box::new(guest),
+        })
     }
 }
 
@@ -86,6 +107,11 @@ pub trait Connection: Send {
 
     /// Wipes all that runs have left since the program was loaded, and says whether the session may be used again.
     fn reset(&mut self) -> bool;
+
+    /// The fuel that its runs have used in compiled code.
+    fn compiled_fuel(&mut self) -> Result<u64> {
+        Ok(0)
+    }
 }
 
 fn expect_ready(response: Response) -> Result<()> {

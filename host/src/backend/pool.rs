@@ -10,7 +10,7 @@
 use std::{
     mem,
     sync::{
-        Arc, Mutex, PoisonError, Weak,
+        Arc, Mutex, Weak,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -20,9 +20,10 @@ use ephapax_session::Exported;
 
 use super::{
     Backend, Connection,
+    compiling::ProgramModules,
     wasm::{Guest, Snapshot},
 };
-use crate::{Result, fork};
+use crate::{Result, fork::locked};
 
 /// What a snapshot costs, and what a load costs besides its size, both in bytes of program.
 const SNAPSHOT_COST: usize = 512 << 10;
@@ -42,6 +43,7 @@ pub struct Pool {
     /// The sessions have room for this memory limit.
     memory: u64,
     state: Mutex<PoolState>,
+    modules: ProgramModules,
 }
 
 enum PoolState {
@@ -70,13 +72,10 @@ enum Supply {
     Load,
 }
 
-fn locked<T, R>(mutex: &Mutex<T>, work: impl FnOnce(&mut T) -> R) -> R {
-    fork::critical_section(|| work(&mut mutex.lock().unwrap_or_else(PoisonError::into_inner)))
-}
-
 impl Pool {
     pub fn new(backend: Backend, exported: Exported, memory: u64) -> Arc<Self> {
-        Arc::new(Pool { backend, exported: exported.into(), memory, state: Mutex::new(PoolState::Cold { spent: 0 }) })
+        let (exported, state) = (Arc::new(exported), Mutex::new(PoolState::Cold { spent: 0 }));
+        Arc::new(Pool { backend, modules: ProgramModules::new(Arc::clone(&exported)), exported, memory, state })
     }
 
     /// A session for runs with this memory limit. Nothing is left in it of any earlier run.
@@ -89,9 +88,9 @@ impl Pool {
         };
         // A small address space may have no room for a guest of this kind.
         if let Some(guest) = snapshot.and_then(|snapshot| Guest::from_snapshot(&snapshot).ok()) {
-            return Ok(self.backend.adopt(guest, &self.exported));
+            return self.backend.adopt(guest, Some(&self.modules));
         }
-        let mut connection = self.backend.connect()?;
+        let mut connection = self.backend.connect_for(Some(&self.modules))?;
         connection.load(&self.exported, memory)?;
         Ok(connection)
     }

@@ -51,6 +51,10 @@ impl Driver {
         self.connection.is_some()
     }
 
+    pub fn compiled_fuel(&mut self) -> Result<u64> {
+        self.connection.as_mut().map_or(Ok(0), |connection| connection.compiled_fuel())
+    }
+
     /// Forgets the session, and drops the resources of all its handles.
     pub fn disconnect(&mut self) {
         self.connection = None;

@@ -18,6 +18,7 @@ pub use verdict::{Difference, Parting, Verdict};
 
 use crate::{
     Backend, Delivery, Error, Result, Sandbox, Source, Task,
+    backend::Schedule,
     record::{Recorder, Recording, RunScript},
 };
 
@@ -99,6 +100,7 @@ impl Parity {
         }
         let (time, mut undecided) = (self.sandbox.limits.time, None);
         for &backend in &self.others {
+            let backend = if backend == Backend::Auto { forced_switch(first.outcome.usage.fuel) } else { backend };
             let other = first.script.replay(backend, time).map_err(|error| blame(backend, error))?;
             let mismatches = first.mismatches(&other);
             if other.was_interrupted() {
@@ -123,6 +125,17 @@ impl Parity {
             .finish()
             .ok_or_else(|| ended.err().unwrap_or_else(|| Error::Backend("the run was not recorded".into())))
     }
+}
+
+/// `Auto`, made to switch at some step of a run that uses this much fuel. The same run gets the same step.
+///
+/// Mostly it switches to the whole program's code, which `Compiled` has just had compiled. One run in eight gets
+/// modules of its hot parts alone, as a real one does, which costs more.
+#[doc(hidden)]
+pub fn forced_switch(fuel: u64) -> Backend {
+    let random = u64::from(crc32fast::hash(&fuel.to_le_bytes()));
+    let step = (random / 8) % fuel.max(1);
+    Backend::Forced(if random % 8 == 0 { Schedule::HotAt(step / 4) } else { Schedule::WholeAt(step) })
 }
 
 fn blame(backend: Backend, error: Error) -> Error {

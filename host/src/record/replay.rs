@@ -28,6 +28,10 @@ impl RunScript for Script {
     }
 
     fn digest_at(&self, fuel: u64, backend: Backend, time: Option<Duration>) -> Result<Option<u64>> {
+        // Compiled code leaves dead registers unwritten, so its frames differ from the evaluator's.
+        if backend.schedule().is_some() {
+            return Ok(None);
+        }
         let mut player = Player::new(self, backend.connect()?, time);
         let Response::Paused(_) = player.play(Some(fuel))? else { return Ok(None) };
         Ok(match player.converse(Request::Digest)? {

@@ -1,5 +1,6 @@
 //! What only the compiled back end can get wrong. The cases and the generated programs run on it too.
 
+mod auto;
 mod standalone;
 mod wasi;
 

@@ -5,7 +5,7 @@
 #[macro_export]
 macro_rules! export_bridge {
     () => {
-        $crate::export_bridge!(step check_fuel check_call interpret fail);
+        $crate::export_bridge!(step leave check_call call_missing call_too_deep fail fallback);
 
         // SAFETY: no other symbol of the module has this name.
         #[unsafe(no_mangle)]

@@ -47,10 +47,13 @@ impl Session {
         let mut checker = Checker::default();
         checker.limit_nesting(environment.max_nesting.unwrap_or(u16::MAX));
         let compiler = Compiler { checker, environment, lowerer, ..Compiler::default() };
-        *self = Session { origin: ProgramOrigin::Compiled(compiler.into()), ..Session::default() };
+        self.start_over(Default::default(), ProgramOrigin::Compiled(compiler.into()));
         self.edit_program(|compiler, program| program.style = compiler.style())?;
         let kind = match goal {
-            Goal::Interactive => return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] })),
+            Goal::Interactive => {
+                self.machine.expect_growth();
+                return Ok(Response::Compiled(Compiled { functions: vec![], warnings: vec![] }));
+            }
             Goal::Inspect(at) => {
                 return self.begin(&file, UnitKind::Program, Purpose::Inspection(file.name.clone(), at), io);
             }

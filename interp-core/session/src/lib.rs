@@ -96,6 +96,11 @@ impl Session {
         }
     }
 
+    fn start_over(&mut self, mut machine: Machine, origin: ProgramOrigin) {
+        machine.succeed(&mut self.machine);
+        *self = Session { machine, origin, state: State::Idle };
+    }
+
     pub fn machine(&self) -> &Machine {
         &self.machine
     }
@@ -111,7 +116,7 @@ impl Session {
         self.origin.sources()
     }
 
-    /// Makes room for runs with this memory limit. A run does so itself; compiled code needs the address before.
+    /// Makes room for runs with this memory limit. A run does so itself.
     pub fn reserve(&mut self, memory: u64) -> Result<(), String> {
         self.machine.reserve(memory).ok_or_else(|| Limits::no_room(memory))
     }

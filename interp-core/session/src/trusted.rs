@@ -5,9 +5,9 @@
 use alloc::{format, vec::Vec};
 
 use ephapax_compiler::typed::GlobalId;
-use ephapax_runtime::machine::{Enter, Machine};
+use ephapax_runtime::machine::{Jit, Machine, Schedule};
 
-use super::{Compiler, Program, ProgramOrigin, Response, Served, Session, State};
+use super::{Compiler, Program, ProgramOrigin, Response, Served, Session};
 
 impl Session {
     /// Replaces whatever the session held by an exported program, with room for runs of this memory limit. It gives
@@ -20,20 +20,20 @@ impl Session {
         // SAFETY: the caller promises it, and a session exports only what it compiled or loaded.
         match unsafe { Machine::load(exported, memory) } {
             Ok((machine, sources)) => {
-                *self = Session { machine, origin: ProgramOrigin::Loaded(sources), state: State::Idle };
+                self.start_over(machine, ProgramOrigin::Loaded(sources));
                 Response::Ready
             }
             Err(reason) => Response::Invalid(reason),
         }
     }
 
-    /// Has runs enter compiled code, until the session gets another program.
+    /// Has runs ask the host for compiled code, and enter it. That lasts when the session gets another program.
     ///
     /// # Safety
-    /// `enter` must be the translation of the session's program, or decline every call.
-    pub unsafe fn attach(&mut self, enter: Enter) {
+    /// As for [`Machine::tier`].
+    pub unsafe fn tier(&mut self, jit: &'static dyn Jit, schedule: Schedule) {
         // SAFETY: the caller promises it.
-        unsafe { self.machine.attach(enter) }
+        unsafe { self.machine.tier(jit, schedule) }
     }
 
     /// Lets the compiler add to the program, or roll it back. `edit` must leave the image and the entries to it.

@@ -5,13 +5,13 @@
 //!
 //! ```text
 //! (result, budget) = sum(frame + link, budget, n - 1)
-//! if budget < 0 { store the callee's link slot; return STOPPED }
+//! if budget < 0 { store the callee's link slot and the live registers; return STOPPED }
 //! ```
 //!
-//! So the machine's stack is written only once a run has trapped or paused, as each call returns.
+//! So the machine's stack is written only once compiled code has stopped, as each call returns.
 
 use ephapax_runtime::{
-    bytecode::{Callee, Dst, Instr, Reg, ShapeId, value::cell_tag},
+    bytecode::{Builtin, Callee, Dst, Instr, Reg, ShapeId, value::cell_tag},
     heap::layout::SLOTS,
     machine::FrameLink,
 };
@@ -20,11 +20,8 @@ use wasm_encoder::Instruction::*;
 use super::{
     emitter::{FunctionTranslator, StackType, WasmLabel},
     flow::{RegisterSet, members, set_of, window},
-    glue::{
-        BUDGET, FIRST_REGISTER, FRAME, call_helper, pass_parameters, pc, publish_frame, reload_floor, slot_address,
-        table_row,
-    },
-    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, ModuleBuilder, OWN_TABLE, at},
+    glue::{BUDGET, FIRST_REGISTER, FRAME, pass_parameters, pc, publish_frame, reload_floor, slot_address},
+    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, ModuleBuilder, at},
 };
 
 /// The registers that an instruction passes, if it is a call.
@@ -51,10 +48,6 @@ impl FunctionTranslator<'_, '_> {
     pub fn prologue(&mut self) {
         let arity = self.function.header.arity;
         self.open(Block, WasmLabel::Done);
-        if !self.levels.resumes.is_empty() {
-            self.emit(&[Global::Resume.get()]);
-            self.jump_if(WasmLabel::Done);
-        }
         self.open(Block, WasmLabel::Slow);
         self.check_entry();
         self.jump(WasmLabel::Done);
@@ -101,10 +94,8 @@ impl FunctionTranslator<'_, '_> {
         let bits = FrameLink { returns_to: instruction.end() as i32 * 4, register: link.0 }.to_bits();
         self.emit(&slot_address(self.frame, link));
         self.emit(&[I64Const(bits as i64), I64Store(at(0))]);
-        if self.graph.may_pause_in(instruction.instr()) {
-            // From `link` on, the slots are the callee's.
-            self.spill(self.flow.live[self.index + 1] & !set_of([dst.0]) & (set_of([link]) - 1));
-        }
+        // From `link` on, the slots are the callee's.
+        self.spill(self.flow.live[self.index + 1] & !set_of([dst.0]) & (set_of([link]) - 1));
         self.jump(WasmLabel::Stop);
         self.close();
         self.emit(&[LocalGet(self.whole)]);
@@ -134,7 +125,7 @@ impl FunctionTranslator<'_, '_> {
         self.jump_if(WasmLabel::Returned);
     }
 
-    fn is_inlined(&self) -> bool {
+    pub fn is_inlined(&self) -> bool {
         self.frame != FRAME
     }
 
@@ -164,21 +155,17 @@ impl FunctionTranslator<'_, '_> {
             arguments(self.module, self.current().instr()).filter(|passed| passed.count_ones() <= MAX_ARITY)?;
         self.emit(&[LocalGet(BUDGET)]);
         members(passed).for_each(|reg| self.get(reg, StackType::I64));
-        match called {
-            Called::Function(callee) => {
-                let index = self.module.want(self.module.function(callee)?);
-                self.emit(&[if tail { ReturnCall(index) } else { Call(index) }]);
-            }
+        let index = match called {
+            Called::Function(callee) => self.module.index_of(self.module.function(callee)?).unwrap_or_else(|| {
+                self.emit(&[pc(callee.0), Global::Callee.set()]);
+                self.module.arity(passed.count_ones()).leave
+            }),
             Called::Closure(count) => {
                 self.closure_callee(first.after(count), count);
-                self.emit(&table_row());
-                let (type_index, table_index) = (self.module.arity(count + 1).ty, OWN_TABLE);
-                self.emit(&[match tail {
-                    true => ReturnCallIndirect { type_index, table_index },
-                    false => CallIndirect { type_index, table_index },
-                }]);
+                self.module.arity(count + 1).dispatch
             }
-        }
+        };
+        self.emit(&[if tail { ReturnCall(index) } else { Call(index) }]);
         Some(())
     }
 
@@ -192,31 +179,23 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&[I32Load(self.heap(SLOTS)), I32Const(2), I32Shl, Global::Callee.set()]);
     }
 
-    /// Calls a built-in. One that pauses for input has no arguments, and runs again when the call is resumed.
+    /// Calls a built-in. One that pauses for input has no arguments, and runs again when the run goes on.
     pub fn call_builtin(&mut self, dst: Dst, id: u32, shape: ShapeId, args: [Reg; 3]) {
         self.emit(&publish_frame(self.module.region, self.frame));
         self.emit(&[Global::Budget.get(), LocalGet(BUDGET), I64Store(at(0)), Global::Context.get()]);
         args.into_iter().for_each(|reg| self.get(reg, StackType::I64));
         self.emit(&[I64Const(shape.0.into()), Global::Builtins.get(), I32Load(at(4 * id))]);
         self.emit(&[CallIndirect { type_index: BUILTIN_TYPE, table_index: GUEST_TABLE }]);
-        self.set(dst, StackType::I64);
+        self.emit(&[LocalSet(self.whole)]);
         self.emit(&reload_floor(self.module.region));
         self.emit(&[Global::Budget.get(), I64Load(at(0)), LocalTee(BUDGET), I64Const(0), I64LtS]);
         self.rarely(|this| {
-            if this.graph.may_pause_in(this.current().instr()) {
+            if Builtin::from_id(id).signature().reads_input {
                 this.spill(this.flow.live[this.index]);
             }
-            let place = pc(this.current().offset);
-            call_helper(&mut this.body, Helper::Fail, place, this.frame);
-            this.emit(&[Drop]);
-            this.jump(WasmLabel::Stop);
+            this.stop_with(Helper::Fail, this.current().offset);
         });
-    }
-
-    /// Makes sure that a function which a closure holds gets translated.
-    pub fn want_closure_target(&mut self, callee: Callee) {
-        if let Some(function) = self.module.function(callee).filter(|function| function.header.arity <= MAX_ARITY) {
-            self.module.want(function);
-        }
+        self.emit(&[LocalGet(self.whole)]);
+        self.set(dst, StackType::I64);
     }
 }

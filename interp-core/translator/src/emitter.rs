@@ -7,14 +7,13 @@
 use alloc::vec::Vec;
 
 use ephapax_runtime::bytecode::{Decoded, Dst, Function, Reg};
-use wasm_encoder::{BlockType, Instruction, Instruction::*, ValType};
+use wasm_encoder::{BlockType, Instruction, Instruction::*, MemArg, ValType};
 
 use super::{
     flow::{Dataflow, RegisterSet, members, operands, written},
-    glue::{FIRST_REGISTER, FRAME, call_helper, pc, reload_floor, slot_address},
-    graph::CallGraph,
+    glue::{BUDGET, FIRST_REGISTER, FRAME, call_helper, pc, reload_floor, slot_address},
     levels::LoopNest,
-    module::{Helper, ModuleBuilder, WasmBody, at},
+    module::{Global, Helper, ModuleBuilder, WasmBody, at},
 };
 
 /// How a slot is seen on the wasm stack. An `I32` is its low half, and is sign-extended when it is written.
@@ -45,7 +44,6 @@ pub enum WasmLabel {
 /// A function's calls of itself may be inlined. Each depth of inlining has a bank of locals, laid out like the first.
 pub struct FunctionTranslator<'e, 'a> {
     pub module: &'e mut ModuleBuilder<'a>,
-    pub graph: &'e CallGraph<'a>,
     pub flow: &'e Dataflow<'a>,
     pub levels: &'e LoopNest,
     pub function: Function<'a>,
@@ -58,6 +56,8 @@ pub struct FunctionTranslator<'e, 'a> {
     pub address: u32,
     pub half: u32,
     pub whole: u32,
+    /// The address of the lowest slot of the registers that are being stored or loaded.
+    bottom: u32,
     /// Innermost last.
     labels: Vec<WasmLabel>,
 }
@@ -65,7 +65,6 @@ pub struct FunctionTranslator<'e, 'a> {
 impl<'e, 'a> FunctionTranslator<'e, 'a> {
     pub fn new(
         module: &'e mut ModuleBuilder<'a>,
-        graph: &'e CallGraph<'a>,
         flow: &'e Dataflow<'a>,
         levels: &'e LoopNest,
         function: Function<'a>,
@@ -75,12 +74,11 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         let bank = [(FIRST_REGISTER + registers, ValType::I64), (registers, ValType::F64)];
         let mut locals = bank.repeat(banks as usize);
         locals[0].0 -= FIRST_REGISTER + function.header.arity;
-        locals.extend([(2, ValType::I32), (1, ValType::I64)]);
-        let [address, half, whole] = [0, 1, 2].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
+        locals.extend([(3, ValType::I32), (1, ValType::I64)]);
+        let [address, half, bottom, whole] = [0, 1, 2, 3].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
         let (body, labels) = (WasmBody::new(&locals), Vec::new());
         FunctionTranslator {
             module,
-            graph,
             flow,
             levels,
             function,
@@ -90,6 +88,7 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
             address,
             half,
             whole,
+            bottom,
             labels,
         }
     }
@@ -146,18 +145,28 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
 
     /// Stores registers in the frame, where the machine expects them.
     pub fn spill(&mut self, registers: RegisterSet) {
-        for reg in members(registers) {
-            self.emit(&slot_address(self.frame, reg));
-            self.get(reg, StackType::I64);
-            self.emit(&[I64Store(at(0))]);
-        }
+        self.for_slots(registers, |this, reg, slot| {
+            this.get(reg, StackType::I64);
+            this.emit(&[I64Store(slot)]);
+        });
     }
 
     /// The inverse of [`spill`](Self::spill).
     pub fn reload(&mut self, registers: RegisterSet) {
+        self.for_slots(registers, |this, reg, slot| {
+            this.emit(&[I64Load(slot)]);
+            this.restore(reg);
+        });
+    }
+
+    /// Calls `access` for each register, with an address on the stack. All share one address, which is less to compile.
+    fn for_slots(&mut self, registers: RegisterSet, access: impl Fn(&mut Self, Reg, MemArg)) {
+        let Some(last) = members(registers).last() else { return };
+        self.emit(&slot_address(self.frame, last));
+        self.emit(&[LocalSet(self.bottom)]);
         for reg in members(registers) {
-            self.load_slot(reg);
-            self.restore(reg);
+            self.emit(&[LocalGet(self.bottom)]);
+            access(self, reg, at(reg.0.wrapping_sub(last.0)));
         }
     }
 
@@ -213,7 +222,7 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
     /// Has the machine run the instruction.
     pub fn step(&mut self) {
         let at = self.current();
-        self.spill(if self.graph.may_pause_in(at.instr()) { self.flow.live[self.index] } else { operands(at) });
+        self.spill(operands(at));
         call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         self.emit(&reload_floor(self.module.region));
         if let Some(dst) = written(at) {
@@ -223,13 +232,26 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         self.rarely_jump_if(WasmLabel::Stop);
     }
 
+    /// Has the evaluator go on before the instruction with this index. It comes back at a loop head or a call.
+    pub fn leave(&mut self, index: usize) {
+        let current = core::mem::replace(&mut self.index, index);
+        self.spill(self.flow.live[index]);
+        self.index = current;
+        self.stop_with(Helper::Leave, self.flow.body[index].offset);
+    }
+
+    /// Calls a helper that stops the run at this offset.
+    pub fn stop_with(&mut self, helper: Helper, offset: u32) {
+        self.emit(&[Global::Bridge.get(), pc(offset), LocalGet(self.frame), LocalGet(BUDGET)]);
+        self.emit(&[Call(helper as u32), Drop]);
+        self.jump(WasmLabel::Stop);
+    }
+
     /// Has the machine run an instruction that is known to trap.
     pub fn trap(&mut self) {
         let at = self.current();
         self.spill(operands(at));
-        call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
-        self.emit(&[Drop]);
-        self.jump(WasmLabel::Stop);
+        self.stop_with(Helper::Step, at.offset);
     }
 
     /// Emits a fast path that may, before it has any effect, jump to [`WasmLabel::Slow`] to leave it all to the machine.

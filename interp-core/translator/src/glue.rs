@@ -1,17 +1,20 @@
 //! The functions through which control passes between compiled code and the machine.
 //!
-//! The machine comes in through `enter`, which finds the function for a `pc` and loads its arguments from the frame.
-//! The other way, a function that was not translated is a stub that stores its arguments and has the evaluator run it.
-//! So compiled `main` can call an interpreted `f`, and does not know the difference.
+//! The machine comes in through `enter`, which finds the unit for a `pc` and loads its arguments from the frame. The
+//! other way, a call of a function that the module lacks stores its arguments and leaves. The module has no table:
+//! `enter` and the calls of closures search for a `pc` by halving.
 
 use ephapax_runtime::{
-    bytecode::{Function, FunctionHeader, Reg},
+    bytecode::{Function, Reg},
     heap::layout::{INNERMOST_FRAME, STACK_FLOOR},
-    machine::{DECLINED, STOPPED, View},
+    machine::{STOPPED, View},
 };
 use wasm_encoder::{BlockType::Empty, Instruction, Instruction::*, ValType};
 
-use super::module::{Global, Helper, ModuleBuilder, OWN_TABLE, WasmBody, at};
+use super::{
+    module::{Arity, Global, Helper, WasmBody, at},
+    select::Unit,
+};
 
 /// The parameters of every translated function.
 pub const FRAME: u32 = 0;
@@ -34,11 +37,6 @@ pub fn slot_address(frame: u32, reg: Reg) -> [Instruction<'static>; 4] {
 pub fn call_helper(body: &mut WasmBody, helper: Helper, pc: Instruction, frame: u32) {
     body.emit(&[Global::Bridge.get(), pc, LocalGet(frame), LocalGet(BUDGET), Call(helper as u32)]);
     body.emit(&[LocalTee(BUDGET), I64Const(0), I64LtS]);
-}
-
-/// Leaves the row of the table that holds [`Global::Callee`].
-pub fn table_row() -> [Instruction<'static>; 4] {
-    [Global::Callee.get(), Global::Code.get(), I32Add, I32Load(at(4 * FunctionHeader::INDEX_WORD))]
 }
 
 /// Leaves the function's own parameters, to pass them on.
@@ -64,50 +62,116 @@ fn refresh(body: &mut WasmBody, region: u32) {
     body.emit(&[Global::Mark.get(), Global::Ceiling.get(), I64LtU, Select, Global::Mark.set()]);
 }
 
-/// The body of a function that is not translated.
-pub fn forward_to_evaluator(module: &mut ModuleBuilder, function: Function) -> WasmBody {
+/// The body of a function that could not be translated after all.
+pub fn forward_to_evaluator(function: Function, shared: Arity) -> WasmBody {
     let mut body = WasmBody::new(&[]);
     body.emit(&[pc(function.callee.0), Global::Callee.set()]);
     pass_parameters(&mut body, function.header.arity);
-    body.emit(&[ReturnCall(module.arity(function.header.arity).interpret), End]);
+    body.emit(&[ReturnCall(shared.leave), End]);
     body
 }
 
-pub fn interpret(arity: u32, region: u32) -> WasmBody {
-    let mut body = WasmBody::new(&[]);
+fn store_arguments(body: &mut WasmBody, arity: u32) {
     for index in 0..arity {
         body.emit(&slot_address(FRAME, Reg::new(index)));
         body.emit(&[LocalGet(FIRST_REGISTER + index), I64Store(at(0))]);
     }
-    call_helper(&mut body, Helper::Interpret, Global::Callee.get(), FRAME);
-    body.emit(&[Drop]);
-    refresh(&mut body, region);
-    body.emit(&[LocalGet(FRAME), I32WrapI64, I64Load(at(0)), LocalGet(BUDGET), End]);
+}
+
+fn pass_call(body: &mut WasmBody, helper: Helper) {
+    body.emit(&[Global::Bridge.get(), Global::Callee.get(), LocalGet(FRAME), LocalGet(BUDGET), Call(helper as u32)]);
+}
+
+/// See [`Arity::leave`].
+pub fn leave(arity: u32) -> WasmBody {
+    let mut body = WasmBody::new(&[]);
+    store_arguments(&mut body, arity);
+    body.emit(&[I64Const(0)]);
+    pass_call(&mut body, Helper::CallMissing);
+    body.emit(&[End]);
     body
 }
 
-pub fn check_call(arity: u32, ty: u32, interpret: u32, region: u32) -> WasmBody {
+/// See [`Arity::check_call`].
+pub fn check_call(arity: u32, dispatch: u32, region: u32) -> WasmBody {
     let mut body = WasmBody::new(&[]);
-    body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty)]);
-    pass_parameters(&mut body, arity);
-    body.emit(&[ReturnCall(interpret), End]);
+    store_arguments(&mut body, arity);
+    body.emit(&[LocalGet(FRAME), Global::Ceiling.get(), I64GeU, If(Empty), I64Const(0)]);
+    pass_call(&mut body, Helper::CallTooDeep);
+    body.emit(&[Return, End]);
     call_helper(&mut body, Helper::CheckCall, Global::Callee.get(), FRAME);
     body.emit(&[If(Empty), I64Const(0), I64Const(STOPPED), Return, End]);
     refresh(&mut body, region);
     pass_parameters(&mut body, arity);
-    body.emit(&table_row());
-    body.emit(&[ReturnCallIndirect { type_index: ty, table_index: OWN_TABLE }, End]);
+    body.emit(&[ReturnCall(dispatch), End]);
     body
 }
 
-/// The machine's `Enter`, for these functions. Calls more than `depth` deeper go back to the machine.
-pub fn enter<'a>(module: &mut ModuleBuilder<'a>, functions: &[Function<'a>], depth: usize) -> WasmBody {
+/// Emits `found` for the last of `items` that starts at or before `key`, or else for the first.
+fn search<T>(
+    body: &mut WasmBody,
+    key: &Instruction<'static>,
+    items: &[T],
+    start: &impl Fn(&T) -> u32,
+    found: &impl Fn(&mut WasmBody, &T),
+) {
+    match items.split_at(items.len() / 2) {
+        ([], only) => only.iter().for_each(|item| found(body, item)),
+        (before, after) => {
+            body.emit(&[key.clone(), pc(start(&after[0])), I32LtU, If(Empty)]);
+            search(body, key, before, start, found);
+            body.emit(&[Else]);
+            search(body, key, after, start, found);
+            body.emit(&[End]);
+        }
+    }
+}
+
+/// See [`Arity::dispatch`]. `functions` are the offsets of those with this arity, in order, and their wasm functions.
+pub fn dispatch(arity: u32, functions: &[(u32, u32)], leave: u32) -> WasmBody {
+    let mut body = WasmBody::new(&[]);
+    search(&mut body, &Global::Callee.get(), functions, &|&(offset, _)| offset, &|body, &(offset, index)| {
+        body.emit(&[Global::Callee.get(), pc(offset), I32Eq, If(Empty)]);
+        pass_parameters(body, arity);
+        body.emit(&[ReturnCall(index), End]);
+    });
+    pass_parameters(&mut body, arity);
+    body.emit(&[ReturnCall(leave), End]);
+    body
+}
+
+/// Guesses at the bytes of wasm stack that a module's functions take.
+#[derive(Clone, Copy, Default)]
+pub struct StackUse {
+    /// One call of each function that cannot recur.
+    pub once: usize,
+    /// The largest call of those that can, and of any.
+    pub recursive: usize,
+    pub largest: usize,
+}
+
+/// Leaves how many calls fit in the stack that the machine allows, by whichever of two safe counts is higher.
+fn calls_that_fit(body: &mut WasmBody, bridge: u32, stack: StackUse) {
+    let fitting = |reserved: usize, each: usize| {
+        let [reserved, each] = [reserved, each.max(1)].map(|bytes| I64Const(bytes as i64));
+        [LocalGet(bridge), I64Load32U(at(View::STACK)), reserved, I64Sub, each, I64DivS]
+    };
+    let counts = [fitting(stack.once, stack.recursive), fitting(0, stack.largest)];
+    [&counts, &counts].into_iter().for_each(|both| body.emit(both.as_flattened()));
+    body.emit(&[I64GtS, Select]);
+}
+
+/// The machine's `Enter`, for these units and their wasm functions, which are in the order of their offsets.
+pub fn enter(units: &[(&Unit, u32)], region: u32, stack: StackUse) -> WasmBody {
     let [bridge, place, frame, budget, result] = [0, 1, 2, 3, 4];
+    let pass_on = [LocalGet(bridge), LocalGet(place), LocalGet(frame), LocalGet(budget)];
     let mut body = WasmBody::new(&[(1, ValType::I64)]);
-    body.emit(&[LocalGet(bridge), I32Load(at(View::HEAP)), I32Const(module.region as i32), I32Ne]);
-    body.emit(&[If(Empty), I64Const(DECLINED), Return, End, LocalGet(bridge), Global::Bridge.set()]);
+    body.emit(&[Block(Empty), LocalGet(bridge), I32Load(at(View::HEAP)), I32Const(region as i32), I32Ne, BrIf(0)]);
+    calls_that_fit(&mut body, bridge, stack);
+    body.emit(&[LocalTee(result), I64Eqz, BrIf(0), LocalGet(bridge), Global::Bridge.set()]);
+    body.emit(&[LocalGet(frame), I64Const(-DEPTH_UNIT), I64And, LocalGet(result), I64Const(DEPTH_UNIT), I64Mul]);
+    body.emit(&[I64Add, Global::Ceiling.set()]);
     for (field, global) in [
-        (View::CODE, Global::Code),
         (View::GLOBALS, Global::Globals),
         (View::BUILTINS, Global::Builtins),
         (View::CONTEXT, Global::Context),
@@ -115,23 +179,38 @@ pub fn enter<'a>(module: &mut ModuleBuilder<'a>, functions: &[Function<'a>], dep
     ] {
         body.emit(&[LocalGet(bridge), I32Load(at(field)), global.set()]);
     }
-    body.emit(&[LocalGet(frame), I64Const(-DEPTH_UNIT), I64And, I64Const((depth as i64 + 1) * DEPTH_UNIT), I64Add]);
-    body.emit(&[Global::Ceiling.set()]);
-    refresh(&mut body, module.region);
-    body.emit(&[Block(Empty)]);
-    for &function in functions {
-        let header = function.callee.0;
-        body.emit(&[LocalGet(place), pc(header), I32Sub, pc(function.end() - header), I32LtU, If(Empty)]);
-        body.emit(&[LocalGet(place), I32Const(0), LocalGet(place), pc(header), I32Ne, Select, Global::Resume.set()]);
-        body.emit(&[LocalGet(frame), LocalGet(budget)]);
-        for index in 0..function.header.arity {
+    refresh(&mut body, region);
+    search(&mut body, &LocalGet(place), units, &|(unit, _)| unit.offsets.start, &|body, &(unit, index)| {
+        let (start, header) = (unit.offsets.start, unit.function.header);
+        body.emit(&[LocalGet(place), pc(start), I32Sub, pc(unit.offsets.end - start), I32LtU, If(Empty)]);
+        body.emit(&[LocalGet(frame), LocalGet(place), Global::Resume.set(), LocalGet(budget)]);
+        if unit.is_whole {
+            // At its first instruction, the function is called as usual, and so pays its cost again.
+            let is_call = [LocalGet(place), pc(start), I32Eq];
+            body.emit(&[I64Const(header.cost.into()), I64Const(0)]);
+            body.emit(&is_call);
+            body.emit(&[Select, I64Add, I32Const(0), LocalGet(place)]);
+            body.emit(&is_call);
+            body.emit(&[Select, Global::Resume.set()]);
+        }
+        for index in 0..header.arity {
             body.emit(&slot_address(frame, Reg::new(index)));
             body.emit(&[I64Load(at(0))]);
         }
-        body.emit(&[Call(module.want(function)), LocalSet(budget), LocalSet(result), Br(1), End]);
-    }
-    body.emit(&[I64Const(DECLINED), Return, End]);
-    body.emit(&[LocalGet(budget), I64Const(0), I64GeS, If(Empty)]);
-    body.emit(&[LocalGet(frame), I32WrapI64, LocalGet(result), I64Store(at(0)), End, LocalGet(budget), End]);
+        body.emit(&[Call(index), LocalSet(budget), LocalSet(result), LocalGet(budget), I64Const(0), I64GeS, If(Empty)]);
+        body.emit(&[
+            LocalGet(frame),
+            I32WrapI64,
+            LocalGet(result),
+            I64Store(at(0)),
+            End,
+            LocalGet(budget),
+            Return,
+            End,
+        ]);
+    });
+    body.emit(&[End]);
+    body.emit(&pass_on);
+    body.emit(&[ReturnCall(Helper::Fallback as u32), End]);
     body
 }

@@ -1,84 +1,40 @@
-//! What the call graph says about each function: whether it may pause, and whether it may recur.
+//! Which units may recur.
 //!
-//! If `main` calls `ask`, which calls the host, both may pause, so both need code to save their registers and to
-//! resume. A `fib` that `main` also calls needs none. But it may recur, so the size of its wasm frame bounds how deep
-//! compiled code can go. A call of a closure counts as a call of every function that any closure holds.
+//! A `fib` may, so the size of its wasm frame bounds how deep compiled code can go. The `main` that calls it is on the
+//! stack once at most. A call of a closure counts as a call of every function with that many parameters.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BTreeMap, vec, vec::Vec};
 
-use ephapax_runtime::bytecode::{Builtin, Callee, Function, Instr};
+use super::{
+    module::MAX_ARITY,
+    select::{CallTarget, Unit},
+};
 
-/// Its nodes are the functions, and then one that stands for whatever a closure may hold.
-pub struct CallGraph<'a> {
-    code: &'a [u32],
-    pauses: Vec<bool>,
-    recurs: Vec<bool>,
-}
-
-impl<'a> CallGraph<'a> {
-    pub fn new(code: &'a [u32], functions: &[Function]) -> Self {
-        let nodes = functions.len() + 1;
-        let mut graph = CallGraph { code, pauses: vec![false; nodes], recurs: vec![true; nodes] };
-        let (mut callees, mut callers) = (vec![Vec::new(); nodes], vec![Vec::new(); nodes]);
-        let mut link = |from: usize, to: usize| {
-            callees[from].push(to);
-            callers[to].push(from);
-        };
-        let mut pausing = Vec::new();
-        for (node, function) in functions.iter().enumerate() {
-            for instr in function.instructions().map(|at| at.instr()) {
-                if let Some(callee) = graph.called_by(instr) {
-                    link(node, callee);
-                } else if let Instr::Closure { callee, curried, .. } = instr {
-                    [callee, curried].into_iter().for_each(|held| link(nodes - 1, graph.node(held)));
-                } else if pauses_itself(instr) {
-                    pausing.push(node);
-                }
+/// For each unit, whether a chain of calls in the module may lead from it to itself.
+pub fn may_recur(units: &[Unit]) -> Vec<bool> {
+    // The nodes are the units, and then one for the closures of each arity.
+    let closures = |arity: u32| units.len() + arity.min(MAX_ARITY) as usize;
+    let nodes = closures(MAX_ARITY) + 1;
+    let whole = || units.iter().enumerate().filter(|(_, unit)| unit.is_whole);
+    let node_of: BTreeMap<u32, usize> = whole().map(|(node, unit)| (unit.function.callee.0, node)).collect();
+    let (mut callees, mut callers) = (vec![Vec::new(); nodes], vec![Vec::new(); nodes]);
+    let mut link = |from: usize, to: usize| {
+        callees[from].push(to);
+        callers[to].push(from);
+    };
+    whole().for_each(|(node, unit)| link(closures(unit.function.header.arity), node));
+    for (node, unit) in units.iter().enumerate() {
+        for target in unit.calls() {
+            match target {
+                CallTarget::Function(callee) => node_of.get(&callee.0).into_iter().for_each(|&to| link(node, to)),
+                CallTarget::Closure { arity } => link(node, closures(arity)),
             }
         }
-        while let Some(node) = pausing.pop() {
-            if !core::mem::replace(&mut graph.pauses[node], true) {
-                pausing.extend(&callers[node]);
-            }
-        }
-        clear_acyclic(&callees, &callers, &mut graph.recurs);
-        clear_acyclic(&callers, &callees, &mut graph.recurs);
-        graph
     }
-
-    pub fn may_pause(&self, function: Function) -> bool {
-        self.pauses[function.header.index as usize]
-    }
-
-    pub fn may_recur(&self, function: Function) -> bool {
-        self.recurs[function.header.index as usize]
-    }
-
-    /// Whether the run may pause during this instruction, or during the call that it makes.
-    pub fn may_pause_in(&self, instr: Instr) -> bool {
-        pauses_itself(instr) || self.called_by(instr).is_some_and(|node| self.pauses[node])
-    }
-
-    fn node(&self, callee: Callee) -> usize {
-        Function::at(self.code, callee).map_or(0, |function| function.header.index as usize)
-    }
-
-    fn called_by(&self, instr: Instr) -> Option<usize> {
-        match instr {
-            Instr::Call { callee, .. } | Instr::TailCall { callee } | Instr::Global { callee, .. } => {
-                Some(self.node(callee))
-            }
-            Instr::CallClosure { .. } | Instr::TailCallClosure { .. } => Some(self.pauses.len() - 1),
-            _ => None,
-        }
-    }
-}
-
-fn pauses_itself(instr: Instr) -> bool {
-    match instr {
-        Instr::Builtin { builtin, .. } => Builtin::from_id(builtin).signature().reads_input,
-        _ => matches!(instr, Instr::Extern { .. }),
-    }
+    let mut recurs = vec![true; nodes];
+    clear_acyclic(&callees, &callers, &mut recurs);
+    clear_acyclic(&callers, &callees, &mut recurs);
+    recurs
 }
 
 /// Clears `recurs` for each node from which `edges` lead to no cycle.

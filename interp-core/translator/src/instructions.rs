@@ -122,7 +122,7 @@ impl FunctionTranslator<'_, '_> {
             Instr::Literal { dst, global, .. } => self.global(dst, global, |this| { this.step(); Some(()) })?,
             Instr::SetGlobal { .. } => self.step(),
             Instr::Builtin { dst, builtin, shape, a, b, c } => self.builtin(dst, builtin, shape, [a, b, c]),
-            Instr::Extern { .. } => self.step(),
+            Instr::Extern { .. } => self.leave(self.index),
 
             Instr::Dup { a } => self.operate(I64, &[a], &[]).dup(),
             Instr::Drop { a } => self.operate(I64, &[a], &[]).drop(),
@@ -132,11 +132,7 @@ impl FunctionTranslator<'_, '_> {
             Instr::New2 { dst, tag, layout, a, b } => self.new_cell(dst, tag, layout, None, &[a.0, b.0]),
             Instr::New3 { dst, tag, layout, a, b, c } => self.new_cell(dst, tag, layout, None, &[a.0, b.0, c.0]),
             Instr::New { dst, tag, layout, slots } => self.new_cell(dst, tag, layout, None, slots.0),
-            Instr::Closure { dst, tag, layout, callee, curried, captures } => {
-                self.want_closure_target(callee);
-                self.want_closure_target(curried);
-                self.new_cell(dst, tag, layout, Some(tagged(callee.0, curried.0)), captures.0);
-            }
+            Instr::Closure { dst, tag, layout, callee, curried, captures } => self.new_cell(dst, tag, layout, Some(tagged(callee.0, curried.0)), captures.0),
             Instr::Field { dst, a, slot } => { self.field(a, slot); self.set(dst, I64) }
             Instr::Pack { dst, a, tag } => self.compute(dst, I64, &[a], &[whole(32), I64Shl, I64Const(tag.into()), I64Or]),
             Instr::Pair { dst, a, b } => {

@@ -1,7 +1,7 @@
 //! Bytecode to wasm. The module imports the guest's memory, its table and the functions of its [`Bridge`], and exports `enter`.
 //!
 //! A function becomes `(frame, budget, arguments…) -> (result, budget)`, all `i64`; [`Bridge`] explains the terms.
-//! The image may come from a hostile guest, so it is verified first, and the work is bounded by [`Budget`].
+//! The work is bounded by a [`Budget`].
 //!
 //! [`Bridge`]: ephapax_runtime::machine::Bridge
 
@@ -20,14 +20,18 @@ mod graph;
 mod instructions;
 mod levels;
 mod module;
+mod select;
 mod structure;
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use ephapax_runtime::bytecode::{Callee, Function, Image, verify};
-use graph::CallGraph;
-pub use module::{ENTER, HELPERS, table};
-use module::{MAX_ARITY, ModuleBuilder};
+use ephapax_runtime::{
+    bytecode::{Callee, Function, FunctionHeader, Image, verify},
+    machine::Job,
+};
+use glue::StackUse;
+use module::ModuleBuilder;
+pub use module::{ENTER, FALLBACK, HELPERS, table};
 
 /// How much is compiled. The evaluator runs the rest.
 #[derive(Clone, Copy)]
@@ -35,57 +39,61 @@ pub struct Budget {
     /// Bytes of wasm in all, and in one function. The time that a wasm compiler takes grows with them.
     pub code: usize,
     pub function: usize,
-    /// Bytes of wasm stack for recursive functions. The others get as much again.
-    pub stack: usize,
 }
 
-/// What any function costs a wasm compiler, as if it were so many bytes longer.
-const FUNCTION_OVERHEAD: usize = 100;
+impl Budget {
+    /// Cranelift takes about half a second for this much code.
+    const WHOLE: Budget = Budget { code: 400_000, function: 80_000 };
+    /// What does not fit stays hot, and so goes into the next job.
+    const HOT: Budget = Budget { code: 100_000, function: 80_000 };
+}
+
+/// No module of [`translate_job`] is longer, glue included.
+pub const LARGEST_MODULE: usize = 4 * Budget::WHOLE.code;
 
 /// Translates what `entries` reach, nearest first, until the budget is spent. An invalid image gives `None`.
 /// The code serves a machine whose region is at the address `region`, and declines any other.
 pub fn translate(image: &Image, entries: &[Callee], region: u32, budget: Budget) -> Option<Vec<u8>> {
     verify(image, 0, &mut Vec::new()).ok()?;
-    let functions: Vec<Function> = Function::all(&image.code, Callee(0)).collect();
-    let graph = CallGraph::new(&image.code, &functions);
-    let mut module = ModuleBuilder::new(&functions, region);
-    let entries: Vec<Function> = entries.iter().map(|&entry| module.function(entry)).collect::<Option<_>>()?;
+    let places: Vec<u32> = entries.iter().map(|entry| entry.0 + FunctionHeader::WORDS as u32).collect();
+    Some(build(&Job { region, whole: true, places: &places, code: &image.code }, budget).0)
+}
 
-    let (mut code_left, mut stack_left, mut recursive_frame) = (budget.code, budget.stack, 1);
-    let mut unvisited = entries.iter().filter(|entry| entry.header.arity <= MAX_ARITY);
-    let mut enterable = Vec::new();
-    loop {
-        let function = match module.next_wanted() {
-            Some(function) => function,
-            None if let Some(&entry) = unvisited.next().filter(|_| code_left > 0) => {
-                module.want(entry);
-                continue;
-            }
-            None => break,
+/// Translates the bytes of a machine's [`Job`], or gives `None` if nothing in it can be compiled.
+///
+/// A job has no image to verify its code against. Code that is not valid may panic here, so call this in a sandbox.
+pub fn translate_job(bytes: &[u8]) -> Option<Vec<u8>> {
+    let words = Job::words_of(bytes);
+    let job = Job::read(&words)?;
+    let (module, units) = build(&job, if job.whole { Budget::WHOLE } else { Budget::HOT });
+    (units > 0).then_some(module)
+}
+
+/// Gives the module, and how many units it has.
+fn build(job: &Job, budget: Budget) -> (Vec<u8>, usize) {
+    let functions: Vec<Function> = Function::all(job.code, Callee(0)).collect();
+    let units = select::units(job, &functions, budget);
+    let mut module = ModuleBuilder::new(&functions, job.region);
+    let indices: Vec<u32> = units.iter().map(|unit| module.declare(unit)).collect();
+
+    let (mut code_left, mut stack, mut enterable) = (budget.code, StackUse::default(), Vec::new());
+    for ((unit, index), recursive) in units.iter().zip(indices).zip(graph::may_recur(&units)) {
+        let translated = (code_left > 0).then(|| structure::translate(&mut module, unit)).flatten();
+        code_left = code_left.saturating_sub(translated.as_ref().map_or(0, |done| done.body.len()));
+        let Some(done) = translated.filter(|done| done.body.len() <= budget.function) else {
+            let shared = module.arity(unit.function.header.arity);
+            module.define(index, glue::forward_to_evaluator(unit.function, shared));
+            continue;
         };
-        let affordable = code_left > 0 && function.header.length as usize <= budget.function;
-        let translated = affordable.then(|| structure::translate(&mut module, &graph, function)).flatten();
-        code_left = code_left.saturating_sub(translated.as_ref().map_or(0, |done| done.body.len()) + FUNCTION_OVERHEAD);
-        let recursive = graph.may_recur(function);
-        match translated.filter(|done| done.body.len() <= budget.function && (recursive || done.stack <= stack_left)) {
-            Some(done) => {
-                if recursive {
-                    recursive_frame = recursive_frame.max(done.stack);
-                } else {
-                    stack_left -= done.stack;
-                }
-                enterable.push(function);
-                module.define(function, done.body);
-            }
-            None => {
-                let body = glue::forward_to_evaluator(&mut module, function);
-                module.define(function, body);
-            }
+        if recursive {
+            stack.recursive = stack.recursive.max(done.stack);
+        } else {
+            stack.once += done.stack;
         }
+        stack.largest = stack.largest.max(done.stack);
+        enterable.push((unit, index));
+        module.define(index, done.body);
     }
-    let mut is_entry = vec![false; functions.len()];
-    entries.iter().for_each(|entry| is_entry[entry.header.index as usize] = true);
-    enterable.retain(|&function| is_entry[function.header.index as usize] || graph.may_pause(function));
-    let enter = glue::enter(&mut module, &enterable, budget.stack / recursive_frame);
-    Some(module.finish(enter))
+    enterable.sort_unstable_by_key(|(unit, _)| unit.offsets.start);
+    (module.finish(glue::enter(&enterable, job.region, stack)), enterable.len())
 }

@@ -1,25 +1,17 @@
-//! The wasm module that is being built: its index spaces, and the functions that still need a body.
+//! The wasm module that is being built: its index spaces, and the glue that its functions share.
 //!
-//! Translating a call of `f` asks [`ModuleBuilder::want`] for its index, which also puts `f` on a worklist. So only
-//! what the entries reach is translated, nearest first. The module's table has a row for each function of the program,
-//! for calls of closures.
+//! Each unit is declared first, so that a call knows whether its callee is in the module. Bodies come afterwards.
 
-use alloc::{
-    borrow::Cow,
-    collections::{BTreeMap, VecDeque},
-    vec,
-    vec::Vec,
-};
+use alloc::{collections::BTreeMap, vec::Vec};
 
 use ephapax_runtime::bytecode::{Callee, Function};
 use wasm_encoder::{
-    BranchHint, BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection,
-    FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemArg, MemoryType, RefType, TableSection,
-    TableType, TypeSection,
+    BranchHint, BranchHints, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, FunctionSection,
+    GlobalSection, GlobalType, ImportSection, Instruction, MemArg, MemoryType, RefType, TableType, TypeSection,
     ValType::{self, I32, I64},
 };
 
-use super::glue;
+use super::{glue, select::Unit};
 
 /// A function with more parameters is left to the evaluator, and so are its callers.
 pub const MAX_ARITY: u32 = 32;
@@ -27,20 +19,24 @@ pub const MAX_ARITY: u32 = 32;
 const IMPORT_MODULE: &str = "guest";
 pub const ENTER: &str = "enter";
 /// The guest's exports that are imported, in the order of [`Helper`], and then its memory and its table.
-pub const HELPERS: [&str; 6] = ["step", "check_fuel", "check_call", "interpret", "fail", "destroy"];
+pub const HELPERS: [&str; 8] =
+    ["step", "leave", "check_call", "call_missing", "call_too_deep", "fail", FALLBACK, "destroy"];
+/// In place of this one, a module that is not a guest's first imports the `enter` of the one before it.
+pub const FALLBACK: &str = "fallback";
 
-/// The guest's table holds the built-ins, and the module's own a row for each function of the program.
+/// The guest's table, which holds the built-ins.
 pub const GUEST_TABLE: u32 = 0;
-pub const OWN_TABLE: u32 = 1;
 
 /// The methods of the guest's `Bridge`, as function indices.
 #[derive(Clone, Copy)]
 pub enum Helper {
     Step,
-    CheckFuel,
+    Leave,
     CheckCall,
-    Interpret,
+    CallMissing,
+    CallTooDeep,
     Fail,
+    Fallback,
     Destroy,
 }
 
@@ -48,7 +44,6 @@ pub enum Helper {
 #[derive(Clone, Copy)]
 pub enum Global {
     Bridge,
-    Code,
     Globals,
     Builtins,
     Context,
@@ -57,7 +52,7 @@ pub enum Global {
     Floor,
     /// The `pc` of the function that is being called, for the glue that many functions share.
     Callee,
-    /// The `pc` at which a function is being resumed, or zero.
+    /// The `pc` of the loop head at which a function is being entered, or zero.
     Resume,
     /// The least `frame` that is too deep for the wasm stack.
     Ceiling,
@@ -65,7 +60,7 @@ pub enum Global {
     Mark,
 }
 
-const GLOBAL_TYPES: [ValType; 11] = [I32, I32, I32, I32, I32, I32, I32, I32, I32, I64, I64];
+const GLOBAL_TYPES: [ValType; 10] = [I32, I32, I32, I32, I32, I32, I32, I32, I64, I64];
 /// The type of `enter`, and of each helper but `Destroy`.
 const BRIDGE_TYPE: u32 = 0;
 const DESTROY_TYPE: u32 = 1;
@@ -120,9 +115,11 @@ impl WasmBody {
 /// What all functions with one number of parameters share.
 #[derive(Clone, Copy)]
 pub struct Arity {
-    pub ty: u32,
-    /// Has the evaluator call [`Global::Callee`].
-    pub interpret: u32,
+    ty: u32,
+    /// Has the evaluator call [`Global::Callee`], which the module lacks.
+    pub leave: u32,
+    /// Calls [`Global::Callee`], in the module if it is there.
+    pub dispatch: u32,
     /// Goes on with a call of [`Global::Callee`] that failed the checks at its start.
     pub check_call: u32,
 }
@@ -131,9 +128,8 @@ pub struct ModuleBuilder<'a> {
     /// The address of the machine's region.
     pub region: u32,
     functions: &'a [Function<'a>],
-    /// For each of them, its wasm function if it has one.
-    indices: Vec<Option<u32>>,
-    wanted: VecDeque<Function<'a>>,
+    /// The wasm function of each that is declared whole, by its offset.
+    indices: BTreeMap<u32, u32>,
     arities: BTreeMap<u32, Arity>,
     types: TypeSection,
     /// The type and the body of each function after the imports.
@@ -146,12 +142,10 @@ impl<'a> ModuleBuilder<'a> {
         types.ty().function([I32, I32, I64, I64], [I64]);
         types.ty().function([I32, I32], []);
         types.ty().function([I32, I64, I64, I64, I64], [I64]);
-        let indices = vec![None; functions.len()];
         ModuleBuilder {
             region,
             functions,
-            indices,
-            wanted: VecDeque::new(),
+            indices: BTreeMap::new(),
             arities: BTreeMap::new(),
             types,
             defined: Vec::new(),
@@ -163,24 +157,20 @@ impl<'a> ModuleBuilder<'a> {
         Some(self.functions[index])
     }
 
-    /// The wasm function for a function, which [`next_wanted`](Self::next_wanted) will ask to have defined.
-    pub fn want(&mut self, function: Function<'a>) -> u32 {
-        if let Some(index) = self.indices[function.header.index as usize] {
-            return index;
-        }
-        let ty = self.arity(function.header.arity).ty;
-        self.wanted.push_back(function);
+    /// Gives a unit its wasm function, which must then be [defined](Self::define).
+    pub fn declare(&mut self, unit: &Unit) -> u32 {
+        let ty = self.arity(unit.function.header.arity).ty;
         let index = self.add(ty, WasmBody::new(&[]));
-        *self.indices[function.header.index as usize].insert(index)
+        self.indices.extend(unit.is_whole.then_some((unit.function.callee.0, index)));
+        index
     }
 
-    pub fn next_wanted(&mut self) -> Option<Function<'a>> {
-        self.wanted.pop_front()
+    pub fn index_of(&self, function: Function) -> Option<u32> {
+        self.indices.get(&function.callee.0).copied()
     }
 
-    pub fn define(&mut self, function: Function<'a>, body: WasmBody) {
-        let index = self.want(function) as usize;
-        self.defined[index - HELPERS.len()].1 = body;
+    pub fn define(&mut self, index: u32, body: WasmBody) {
+        self.defined[index as usize - HELPERS.len()].1 = body;
     }
 
     pub fn arity(&mut self, arity: u32) -> Arity {
@@ -189,9 +179,19 @@ impl<'a> ModuleBuilder<'a> {
         }
         let ty = self.types.len();
         self.types.ty().function((0..arity + 2).map(|_| I64), [I64, I64]);
-        let interpret = self.add(ty, glue::interpret(arity, self.region));
-        let check_call = self.add(ty, glue::check_call(arity, ty, interpret, self.region));
-        *self.arities.entry(arity).or_insert(Arity { ty, interpret, check_call })
+        let (leave, dispatch) = (self.add(ty, glue::leave(arity)), self.add(ty, WasmBody::new(&[])));
+        let check_call = self.add(ty, glue::check_call(arity, dispatch, self.region));
+        *self.arities.entry(arity).or_insert(Arity { ty, leave, dispatch, check_call })
+    }
+
+    fn define_dispatchers(&mut self) {
+        for (arity, shared) in self.arities.clone() {
+            let has_arity =
+                |&(offset, _): &(u32, u32)| self.function(Callee(offset)).is_some_and(|it| it.header.arity == arity);
+            let functions: Vec<_> =
+                self.indices.iter().map(|(&offset, &index)| (offset, index)).filter(has_arity).collect();
+            self.define(shared.dispatch, glue::dispatch(arity, &functions, shared.leave));
+        }
     }
 
     fn add(&mut self, ty: u32, body: WasmBody) -> u32 {
@@ -200,6 +200,7 @@ impl<'a> ModuleBuilder<'a> {
     }
 
     pub fn finish(mut self, enter: WasmBody) -> Vec<u8> {
+        self.define_dispatchers();
         let enter = self.add(BRIDGE_TYPE, enter);
         let mut imports = ImportSection::new();
         for (index, name) in HELPERS.into_iter().enumerate() {
@@ -222,20 +223,10 @@ impl<'a> ModuleBuilder<'a> {
             globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
         }
 
-        // A closure can name any function, but no compiled call has an arity that is not listed.
-        let row = |function: &Function| {
-            let interpret = self.arities.get(&function.header.arity).map(|arity| arity.interpret);
-            self.indices[function.header.index as usize].or(interpret).unwrap_or(enter)
-        };
-        let rows: Vec<u32> = self.functions.iter().map(row).collect();
-        let table = table(rows.len());
-        let rows = Elements::Functions(Cow::Owned(rows));
-
         let mut module = wasm_encoder::Module::new();
         module.section(&self.types).section(&imports).section(&signatures);
-        module.section(TableSection::new().table(table)).section(&globals);
+        module.section(&globals);
         module.section(ExportSection::new().export(ENTER, ExportKind::Func, enter));
-        module.section(ElementSection::new().active(Some(OWN_TABLE), &ConstExpr::i32_const(0), rows));
         module.section(&hints).section(&code);
         module.finish()
     }

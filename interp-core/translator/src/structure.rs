@@ -11,6 +11,7 @@
 //! ```
 
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 
 use ephapax_runtime::{
     bytecode::{Decoded, Function, Instr, Op, Target},
@@ -21,11 +22,11 @@ use wasm_encoder::Instruction::*;
 use super::{
     calls::arguments,
     emitter::{FunctionTranslator, WasmLabel},
-    flow::{Dataflow, members, set_of},
-    glue::{BUDGET, call_helper, pc},
-    graph::CallGraph,
+    flow::Dataflow,
+    glue::{BUDGET, pc},
     levels::{LoopLevel, LoopNest},
-    module::{Global, Helper, ModuleBuilder, WasmBody},
+    module::{Global, ModuleBuilder, WasmBody},
+    select::Unit,
 };
 
 /// Wasmtime checks its epoch at the head of a loop, and spills registers around that. So a loop of at most this many
@@ -47,20 +48,25 @@ pub struct Translated {
 }
 
 /// Gives `None` if the function has a shape that is left to the evaluator.
-pub fn translate<'a>(
-    module: &mut ModuleBuilder<'a>,
-    graph: &CallGraph<'a>,
-    function: Function<'a>,
-) -> Option<Translated> {
+pub fn translate<'a>(module: &mut ModuleBuilder<'a>, unit: &Unit<'a>) -> Option<Translated> {
+    let function = unit.function;
     let flow = Dataflow::new(function, |instr| arguments(module, instr))?;
-    let levels = LoopNest::new(&flow, graph)?;
-    let bank_stack = 16 * function.registers() as usize + 4 * flow.body.len();
-    let affordable = if graph.may_pause(function) { 1 } else { (INLINED_STACK / bank_stack).min(MOST_BANKS) };
-    let banks = inlined_depth(&flow, function, affordable);
-    let mut emitter = FunctionTranslator::new(module, graph, &flow, &levels, function, banks as u32);
+    let index = |offset| flow.body.partition_point(|at| at.offset < offset);
+    let scope = index(unit.offsets.start)..=index(unit.offsets.end) - 1;
+    let levels = LoopNest::new(&flow, &scope)?;
+    let bank_stack = 16 * function.registers() as usize + 4 * (scope.end() - scope.start() + 1);
+    let banks =
+        inlined_depth(&flow, function, if unit.is_whole { MOST_BANKS.min(INLINED_STACK / bank_stack) } else { 1 });
+    let mut emitter = FunctionTranslator::new(module, &flow, &levels, function, banks as u32);
     emitter.open(Block, WasmLabel::Stop);
-    emitter.prologue();
-    emitter.instructions()?;
+    emitter.open_level(&levels.all[0]);
+    if unit.is_whole {
+        emitter.prologue();
+    } else {
+        emitter.emit(&[Unreachable]);
+    }
+    emitter.scope(scope.clone())?;
+    emitter.exits(*scope.end());
     emitter.close();
     emitter.emit(&[I64Const(0), I64Const(STOPPED), End]);
     Some(Translated { body: emitter.body, stack: 96 + banks * bank_stack })
@@ -83,20 +89,22 @@ fn is_tight(flow: &Dataflow, level: &LoopLevel) -> bool {
         let calls = matches!(flow.body[index].op, Op::Call | Op::CallClosure | Op::Builtin | Op::Extern);
         !calls && flow.targets[index].iter().all(|&to| to <= level.first || to > index)
     };
-    level.resumes.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
+    level.inner.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
 }
 
 impl FunctionTranslator<'_, '_> {
-    /// Translates the function's body.
+    /// Translates the function's body, where it is inlined.
     pub fn instructions(&mut self) -> Option<()> {
-        let mut levels = self.levels.all.iter().peekable();
-        self.open_level(levels.next()?);
-        let (mut loop_ends, mut index) = (Vec::new(), 0);
-        while index < self.flow.body.len() {
+        self.open_level(&self.levels.all[0]);
+        self.scope(0..=self.flow.body.len() - 1)
+    }
+
+    /// Translates these instructions, once the function's level is open.
+    fn scope(&mut self, scope: RangeInclusive<usize>) -> Option<()> {
+        let mut levels = self.levels.all[1..].iter().peekable();
+        let (mut loop_ends, mut index) = (Vec::new(), *scope.start());
+        while index <= *scope.end() {
             self.start_instruction(index);
-            if self.levels.resumes.contains(&index) {
-                self.resume_here();
-            }
             match levels.next_if(|level| level.first == index) {
                 Some(level) if is_tight(self.flow, level) => {
                     self.unrolled(level)?;
@@ -116,6 +124,17 @@ impl FunctionTranslator<'_, '_> {
             index += 1;
         }
         Some(())
+    }
+
+    /// Leaves to the evaluator each way out of a loop that is translated alone, and that ends at `last`.
+    fn exits(&mut self, last: usize) {
+        if self.flow.body[last].op.falls_through() {
+            self.leave(last + 1);
+        }
+        while let Some(WasmLabel::Forward(target)) = self.innermost() {
+            self.close();
+            self.leave(target);
+        }
     }
 
     fn start_instruction(&mut self, index: usize) {
@@ -147,24 +166,30 @@ impl FunctionTranslator<'_, '_> {
 
     fn open_level(&mut self, level: &LoopLevel) {
         level.targets.iter().rev().for_each(|&target| self.open(Block, WasmLabel::Forward(target)));
-        if !level.resumes.is_empty() {
+        if !level.inner.is_empty() && !self.is_inlined() {
             self.emit(&[Global::Resume.get()]);
             self.rarely(|this| {
-                for &(step, last) in &level.resumes {
-                    this.emit(&[Global::Resume.get(), pc(this.flow.body[last].offset), I32LeU]);
-                    this.jump_if(WasmLabel::Forward(step));
-                }
+                level.inner.iter().for_each(|&inner| this.resume_in(&this.levels.all[inner]));
                 this.emit(&[Unreachable]);
             });
         }
     }
 
-    fn resume_here(&mut self) {
-        self.emit(&[Global::Resume.get(), pc(self.current().offset), I32Eq]);
-        self.rarely(|this| {
+    /// Jumps to a loop if the run is being entered in it, and loads the registers if that is at its own head.
+    fn resume_in(&mut self, level: &LoopLevel) {
+        let [head, last] = [level.first, level.last].map(|index| pc(self.flow.body[index].offset));
+        self.emit(&[Global::Resume.get(), head, I32Eq]);
+        self.when(|this| {
+            let current = core::mem::replace(&mut this.index, level.first);
             this.emit(&[I32Const(0), Global::Resume.set()]);
-            this.reload(this.flow.live[this.index]);
+            this.reload(this.flow.live[level.first]);
+            this.index = current;
+            this.jump(WasmLabel::Forward(level.first));
         });
+        if !level.inner.is_empty() {
+            self.emit(&[Global::Resume.get(), last, I32LeU]);
+            self.jump_if(WasmLabel::Forward(level.first));
+        }
     }
 
     /// Branches if the condition on the stack holds.
@@ -183,13 +208,8 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&[LocalGet(BUDGET), I64Const(to.cost.into()), I64Sub, LocalTee(BUDGET), I64Const(0), I64GeS]);
         self.body.hint(true);
         self.jump_if(WasmLabel::Backward(target));
-        // No float register survives a call, and one that seems to would be kept in memory throughout the loop.
-        let floats = set_of(members(self.flow.live[target]).filter(|&reg| self.flow.holds_float(target, reg)));
-        self.spill(floats);
-        call_helper(&mut self.body, Helper::CheckFuel, pc(self.flow.body[target].offset), self.frame);
-        self.reload(floats);
-        self.jump_if(WasmLabel::Stop);
-        self.jump(WasmLabel::Backward(target));
+        // To renew the budget here would put a call in the loop, around which its values would be kept in memory.
+        self.leave(target);
     }
 
     /// Branches by the row number on the stack.

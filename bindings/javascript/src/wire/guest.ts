@@ -100,8 +100,9 @@ export class Guest {
       const reason = this.#io?.interrupted();
       return reason ? INTERRUPTS[reason] : 0;
     };
-    const exports = new WebAssembly.Instance(this.module, { ephapax: { write, interrupted } })
-      .exports as unknown as Exports;
+    // The guest asks for compiled code only after a call of its export `tier`.
+    const ephapax = { write, interrupted, compile: () => 0, attach: () => 0, stack: () => 0 };
+    const exports = new WebAssembly.Instance(this.module, { ephapax }).exports as unknown as Exports;
     return exports;
   }
 

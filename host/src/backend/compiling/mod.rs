@@ -1,75 +1,62 @@
-//! A guest that gets its program's compiled form just before the first run that can use it.
+//! A guest whose hot code is compiled. The guest decides what and when; the host carries that out.
+//!
+//! | step | where |
+//! |---|---|
+//! | the guest hands over a job, and goes on | `wasm/attach.rs` |
+//! | it joins the process's queue, unless its program has one there | `modules`, `queue` |
+//! | another thread translates it in a sandbox of its own, and compiles the wasm | `compile`, `wasm/translator.rs` |
+//! | each guest of the program attaches the module when it next asks | `wasm/attach.rs` |
 
-mod cache;
+mod compile;
+mod modules;
+mod queue;
 
 use std::sync::Arc;
 
-use ephapax_session::{Exported, Portable, Request, Response, Run, Task};
+pub use compile::CompiledModule;
+use ephapax_runtime::machine::Schedule;
+use ephapax_session::{Exported, Request, Response};
+pub use modules::{Modules, ProgramModules};
 
-use super::{Connection, HostIo, unexpected, wasm::Guest};
-use crate::{Error, Result};
+use super::{Connection, HostIo, wasm::Guest};
+use crate::Result;
 
 pub struct CompilingGuest {
     guest: Guest,
-    program: PendingProgram,
-}
-
-/// Where the program is that has yet to be compiled to wasm.
-enum PendingProgram {
-    /// The guest made its bytecode, and has yet to export that.
-    InGuest,
-    Exported(Arc<Exported>),
-    /// Nothing more to compile.
-    None,
+    schedule: Schedule,
+    /// Those of its program, if other guests run that too.
+    shared: Option<Arc<Modules>>,
 }
 
 impl CompilingGuest {
     /// The guest holds `program`, or nothing.
-    pub fn new(guest: Guest, program: Option<&Arc<Exported>>) -> Self {
-        CompilingGuest { guest, program: program.cloned().map_or(PendingProgram::None, PendingProgram::Exported) }
-    }
-
-    fn attach(&mut self, memory: u64, io: &mut HostIo) -> Result<()> {
-        let exported = match std::mem::replace(&mut self.program, PendingProgram::None) {
-            PendingProgram::None => return Ok(()),
-            PendingProgram::Exported(exported) => exported,
-            PendingProgram::InGuest => match self.guest.exchange(Request::Export, io)? {
-                Response::Exported(exported) => exported.into(),
-                other => return Err(unexpected(other)),
-            },
-        };
-        let program = Portable::read(&exported.0).map_err(Error::Backend)?.program.into_owned();
-        // The run itself reports that there is no room.
-        let Some(region) = self.guest.region(memory)? else { return Ok(()) };
-        // If there is a reason to stop, the evaluator finds it at its first poll, and reports it as usual.
-        let Some(compiled) = cache::module(self.guest.engine(), program, region, || io.reason_to_stop().is_some())
-        else {
-            self.program = PendingProgram::Exported(exported);
-            return Ok(());
-        };
-        let module = compiled.map_err(|reason| Error::Backend(format!("cannot compile to wasm: {reason}")))?;
-        self.guest.attach(&module)
+    pub fn new(mut guest: Guest, schedule: Schedule, program: Option<&ProgramModules>) -> Result<Self> {
+        let shared = program.map(|program| program.for_engine(guest.engine()));
+        guest.attach_from(shared.clone())?;
+        guest.tier(schedule)?;
+        Ok(CompilingGuest { guest, schedule, shared })
     }
 }
 
 impl Connection for CompilingGuest {
     fn exchange(&mut self, request: Request, io: &mut HostIo) -> Result<Response> {
-        match &request {
-            Request::Compile(_) => self.program = PendingProgram::InGuest,
-            Request::Run(Run { task: Task::Main | Task::Call { .. }, slice: None, limits, .. }) => {
-                self.attach(limits.memory, io)?
-            }
-            _ => {}
+        let response = self.guest.exchange(request, io)?;
+        if let (Some(shared), Response::Done(outcome)) = (&self.shared, &response) {
+            shared.count_fuel(outcome.usage.fuel);
         }
-        self.guest.exchange(request, io)
+        Ok(response)
     }
 
     fn load(&mut self, program: &Arc<Exported>, memory: u64) -> Result<()> {
-        self.program = PendingProgram::Exported(Arc::clone(program));
         self.guest.load(program, memory)
     }
 
     fn reset(&mut self) -> bool {
-        self.guest.reset()
+        // The snapshot is from before it was told to compile. Its modules stay, and hold nothing of a run.
+        self.guest.reset() && self.guest.keeps_its_modules() && self.guest.tier(self.schedule).is_ok()
+    }
+
+    fn compiled_fuel(&mut self) -> Result<u64> {
+        self.guest.compiled_fuel()
     }
 }

@@ -32,3 +32,10 @@ pub fn config(layout: MemoryLayout, for_windows: bool) -> Config {
     }
     config
 }
+
+/// The translator runs seldom and briefly, so it takes what suits any process, and wasmtime's fuel bounds its time.
+pub fn translator_config(for_windows: bool) -> Config {
+    let mut config = config(MemoryLayout::Narrow, for_windows);
+    config.consume_fuel(true).memory_reservation_for_growth(16 << 20);
+    config
+}

@@ -15,8 +15,31 @@ use crate::{Error, Result};
 
 /// The guest module. The browser loads these same bytes. It is empty in a build with `EPHAPAX_SKIP_GUEST`.
 pub static GUEST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest.wasm"));
-static WIDE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm"));
-static NARROW: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/narrow.cwasm"));
+
+/// The machine code that the build script made. It is empty where there was no need or no way.
+#[derive(Clone, Copy)]
+pub enum Precompiled {
+    Guest(MemoryLayout),
+    Translator,
+}
+
+impl Precompiled {
+    fn bytes(self) -> &'static [u8] {
+        static WIDE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm"));
+        static NARROW: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/narrow.cwasm"));
+        static TRANSLATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/translator.cwasm"));
+        match self {
+            Precompiled::Guest(MemoryLayout::Wide) => WIDE,
+            Precompiled::Guest(MemoryLayout::Narrow) => NARROW,
+            Precompiled::Translator => TRANSLATOR,
+        }
+    }
+
+    pub fn load(self, engine: &Engine) -> wasmtime::Result<Module> {
+        // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of this binary.
+        unsafe { Module::deserialize(engine, self.bytes()) }
+    }
+}
 
 /// How many instances the pool holds. Each takes 8 GiB of address space, and no memory until it is used.
 const POOL_SIZE: u32 = 256;
@@ -51,16 +74,16 @@ impl Strategy {
         if self.pooled {
             let mut pool = PoolingAllocationConfig::new();
             pool.max_memories_per_module(2).total_memories(2 * POOL_SIZE);
-            pool.total_tables(POOL_SIZE).total_core_instances(POOL_SIZE);
+            // Compiled modules are instances too, but take nothing else from the pool.
+            pool.total_tables(POOL_SIZE).total_core_instances(u32::MAX);
             pool.linear_memory_keep_resident(KEEP_RESIDENT).table_keep_resident(1 << 16).pagemap_scan(Enabled::Auto);
             config.allocation_strategy(pool);
         }
         let engine = Engine::new(&config)?;
-        let code = if self.layout == MemoryLayout::Wide { WIDE } else { NARROW };
-        // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of this binary.
-        let module = match unsafe { Module::deserialize(&engine, code) } {
+        let code = Precompiled::Guest(self.layout);
+        let module = match code.load(&engine) {
             // This CPU is too old for the wide code. The narrow code runs on any.
-            Err(error) if self.layout == MemoryLayout::Wide && !code.is_empty() => return Err(error),
+            Err(error) if self.layout == MemoryLayout::Wide && !code.bytes().is_empty() => return Err(error),
             precompiled => precompiled.or_else(|_| cranelift::compile(&engine, GUEST))?,
         };
         imports::linker(&engine)?.instantiate_pre(&module)
@@ -111,8 +134,10 @@ mod tests {
     /// A mismatch would show only as a slow start.
     #[test]
     fn the_precompiled_guest_loads() {
-        assert_eq!(WIDE.is_empty(), GUEST.is_empty());
-        if !WIDE.is_empty() {
+        assert_eq!(Precompiled::Guest(MemoryLayout::Wide).bytes().is_empty(), GUEST.is_empty());
+        if !GUEST.is_empty() {
+            let config = super::super::config::translator_config(cfg!(windows));
+            Precompiled::Translator.load(&Engine::new(&config).unwrap()).unwrap();
             Strategy::new(MemoryLayout::Wide, false).load().unwrap();
         }
     }

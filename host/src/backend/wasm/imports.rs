@@ -1,9 +1,10 @@
-//! The two functions that a guest may call.
+//! The functions that a guest may call.
 
 use ephapax_session::{Io, Stream};
 use wasmtime::{Caller, Engine, Linker, format_err};
 
-use super::{StoreData, message::guest_bytes};
+use super::{StoreData, attach, message::guest_bytes};
+use crate::backend::stack::room_for_compiled_code;
 
 /// How much is kept of what a crashing guest says.
 const CRASH_TEXT_MAX: usize = 2000;
@@ -14,6 +15,9 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<StoreData>> {
     linker.func_wrap("ephapax", "interrupted", |mut caller: Caller<'_, StoreData>| {
         caller.data_mut().io.interrupted().map_or(0, |reason| reason as u32)
     })?;
+    linker.func_wrap("ephapax", "compile", attach::compile)?;
+    linker.func_wrap("ephapax", "attach", attach::attach)?;
+    linker.func_wrap("ephapax", "stack", room_for_compiled_code)?;
     Ok(linker)
 }
 

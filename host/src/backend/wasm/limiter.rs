@@ -61,7 +61,7 @@ impl GuestLimiter {
     }
 
     /// Call this before the guest reserves the region for runs with this memory limit.
-    pub fn allow_memory(&mut self, memory: u64) {
+    fn allow_memory(&mut self, memory: u64) {
         // The value's text and JSON are copied out of the program's memory, and then into the response.
         self.program_memory = self.program_memory.max(memory.saturating_mul(5));
     }
@@ -113,8 +113,7 @@ impl ResourceLimiter for GuestLimiter {
         2
     }
 
-    /// The guest's, and that of its compiled code.
     fn tables(&self) -> usize {
-        2
+        1
     }
 }

@@ -9,6 +9,7 @@ mod limiter;
 mod message;
 mod polls;
 mod snapshot;
+pub(super) mod translator;
 mod watchdog;
 
 use std::{mem, sync::Arc};
@@ -19,6 +20,7 @@ use limiter::GuestLimiter;
 use polls::POLL_PAGE;
 use snapshot::Restorer;
 pub use snapshot::Snapshot;
+pub use translator::TRANSLATOR;
 use wasmtime::{Instance, InstancePre, Memory, Store, TypedFunc, ensure, format_err};
 
 use super::{Connection, HostIo, expect_ready};
@@ -38,8 +40,6 @@ pub struct Guest {
     poll_page: Memory,
     reserve: TypedFunc<u32, u32>,
     handle: TypedFunc<(), u32>,
-    /// The export `attach`, once compiled code is in the row of the table that it names.
-    attached: Option<TypedFunc<(), u32>>,
     restorer: Option<Restorer>,
 }
 
@@ -50,6 +50,7 @@ pub(crate) struct StoreData {
     memory: Option<Memory>,
     limiter: GuestLimiter,
     crash: String,
+    attachments: Option<attach::Attachments>,
 }
 
 impl Guest {
@@ -76,7 +77,7 @@ impl Guest {
         let reserve = instance.get_typed_func(&mut store, "reserve")?;
         let handle = instance.get_typed_func(&mut store, "handle")?;
         let (store, module) = (ForkSafe::new(store), ForkSafe::new(module.clone()));
-        Ok(Guest { store, module, instance, memory, poll_page, reserve, handle, attached: None, restorer: None })
+        Ok(Guest { store, module, instance, memory, poll_page, reserve, handle, restorer: None })
     }
 
     fn call(&mut self, request: Request) -> wasmtime::Result<Response> {
@@ -134,7 +135,6 @@ impl Connection for Guest {
     }
 
     fn reset(&mut self) -> bool {
-        // The snapshot is from before compiled code was attached.
-        self.restore() && self.attached.iter().all(|attach| attach.call(&mut *self.store, ()).is_ok())
+        self.restore()
     }
 }

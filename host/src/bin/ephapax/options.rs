@@ -16,7 +16,7 @@ const MAX_JOBS: usize = 1024;
 
 #[derive(Clone, clap::Args)]
 pub struct Options {
-    /// Where programs run: in wasmtime, in this process with no sandbox, or compiled to wasm in wasmtime
+    /// Where programs run: in wasmtime with hot code compiled (auto), none (wasm) or all of it (compiled); or in this process with no sandbox (native)
     #[arg(long, default_value_t, value_parser = backend_parser())]
     backend: Backend,
     /// The same as `--backend native`

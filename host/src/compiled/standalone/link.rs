@@ -1,7 +1,7 @@
 //! Joins the live parts of the runtime, a translation and a program's data into one module.
 //!
 //! Its functions are, in order: WASI's, the externs, the runtime's, the translation's, the dispatcher, `grow`
-//! and `_start`. The translation imports the runtime's table, so tables keep their numbers.
+//! and `_start`. The translation imports the runtime's table, which is the only one.
 
 use std::{convert::Infallible, ops::Range};
 
@@ -139,8 +139,7 @@ pub fn link(
         .end();
     sections.add_signature(&[], &[]);
     sections.code.function(&main);
-    sections.add_table(runtime, &old, Some(new.functions[translation.export(ENTER)? as usize]));
-    sections.add_table(translation, &new, None);
+    sections.add_table(runtime, &old, new.functions[translation.export(ENTER)? as usize]);
 
     let minimum = map.initial_pages;
     let memory = MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
@@ -185,9 +184,9 @@ impl Sections {
         Ok(())
     }
 
-    fn add_table(&mut self, module: &ParsedModule, numbers: &Renumbering, last: Option<u32>) {
+    fn add_table(&mut self, module: &ParsedModule, numbers: &Renumbering, last: u32) {
         let rows = module.rows.iter().map(|row| row.map_or(0, |function| numbers.functions[function as usize]));
-        let rows: Vec<u32> = rows.chain(last).collect();
+        let rows: Vec<u32> = rows.chain([last]).collect();
         let index = self.tables.len();
         self.tables.table(table(rows.len()));
         self.elements.active(Some(index), &ConstExpr::i32_const(0), Elements::Functions(rows.into()));

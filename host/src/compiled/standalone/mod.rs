@@ -28,8 +28,7 @@ use crate::Limits;
 
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wasi.wasm"));
 
-/// Stock runtimes allow 512 KiB of wasm stack or more.
-const BUDGET: Budget = Budget { code: 4_000_000, function: 200_000, stack: 128 << 10 };
+const BUDGET: Budget = Budget { code: 4_000_000, function: 200_000 };
 
 pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
     anyhow::ensure!(!RUNTIME.is_empty(), "this build has no runtime, as EPHAPAX_SKIP_GUEST was set");

@@ -39,8 +39,6 @@ pub struct FunctionHeader {
 
 impl FunctionHeader {
     pub const WORDS: usize = 5;
-    /// Which of them is `index`.
-    pub const INDEX_WORD: u32 = 3;
 
     pub fn to_words(self) -> [u32; Self::WORDS] {
         [self.frame_size, self.cost, self.arity, self.index, self.length]

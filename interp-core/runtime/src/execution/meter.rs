@@ -1,6 +1,6 @@
 //! Fuel, interruption and output.
 //!
-//! Three things are due after some amount of fuel: the fuel limit, the end of a slice, and the next poll of the host.
+//! Four things are due after some fuel: the fuel limit, the end of a slice, a poll of the host, and a look for compiled code.
 //! The *budget* is the fuel until the nearest of them, so hot code only subtracts and tests a sign. With a limit of
 //! 250,000, the budget starts at 200,000 for the first poll, and is then renewed at 50,000.
 
@@ -41,6 +41,7 @@ pub struct Meter {
     fuel_limit: u64,
     slice_end: u64,
     next_poll: u64,
+    next_visit: u64,
     output_left: u64,
     stream: Stream,
     /// Text, which ends between characters.
@@ -59,6 +60,7 @@ impl Meter {
             fuel_limit: fuel.unwrap_or(u64::MAX),
             slice_end: u64::MAX,
             next_poll: POLL_INTERVAL,
+            next_visit: u64::MAX,
             output_left: output.unwrap_or(u64::MAX),
             stream: Stream::Stdout,
             buffer: Vec::new(),
@@ -70,7 +72,7 @@ impl Meter {
     }
 
     #[inline(always)]
-    pub(super) fn spent(&self) -> u64 {
+    pub(crate) fn spent(&self) -> u64 {
         self.granted.wrapping_sub(self.budget as u64)
     }
 
@@ -99,9 +101,19 @@ impl Meter {
         self.spent() > self.slice_end
     }
 
+    /// As [`start_slice`](Self::start_slice), for [`visit_is_due`](Self::visit_is_due).
+    pub(crate) fn visit_after(&mut self, fuel: u64) {
+        self.next_visit = self.spent().saturating_add(fuel);
+        self.grant();
+    }
+
+    pub(crate) fn visit_is_due(&self) -> bool {
+        self.spent() > self.next_visit
+    }
+
     fn grant(&mut self) {
         let spent = self.spent();
-        self.granted = self.fuel_limit.min(self.slice_end).min(self.next_poll).max(spent);
+        self.granted = self.fuel_limit.min(self.slice_end).min(self.next_poll).min(self.next_visit).max(spent);
         self.budget = (self.granted - spent) as i64;
     }
 

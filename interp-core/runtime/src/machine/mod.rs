@@ -18,6 +18,8 @@ mod globals;
 mod handlers;
 mod raw;
 mod run;
+mod switch;
+mod tiering;
 mod trace;
 mod trusted;
 
@@ -36,6 +38,9 @@ pub use globals::Global;
 use globals::Globals;
 pub use raw::FrameLink;
 use raw::{Code, Fp};
+use switch::Stride;
+use tiering::Tiering;
+pub use tiering::{HOT_FUEL, Jit, JitState, JitStatus, Job, Schedule};
 pub use trace::{Trace, TraceEntry};
 
 use crate::{
@@ -78,8 +83,11 @@ pub enum Status {
 
 pub struct Machine {
     program: Program,
-    /// The compiled form of the program, if there is one. It serves every run that has no slices.
-    compiled: Option<Enter>,
+    /// Only if the host can compile.
+    tiering: Option<Box<Tiering>>,
+    /// Whether code is added between its runs, as in an interactive session.
+    grows: bool,
+    stride: Stride,
     sliced: bool,
     dispatch: Dispatch,
     heap: Heap,
@@ -143,7 +151,9 @@ impl Machine {
     fn with_dispatch(heap: Heap, dispatch: Dispatch) -> Self {
         Machine {
             program: Program::default(),
-            compiled: None,
+            tiering: None,
+            grows: false,
+            stride: Stride::default(),
             sliced: false,
             dispatch,
             heap,
@@ -166,6 +176,22 @@ impl Machine {
 
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Says that code will be added between runs, so that the program is never compiled as a whole.
+    pub fn expect_growth(&mut self) {
+        self.grows = true;
+    }
+
+    /// Goes on with the host's compiler of the machine that this one replaces.
+    pub fn succeed(&mut self, replaced: &mut Machine) {
+        self.tiering = replaced.tiering.take();
+        self.tiering.iter_mut().for_each(|tiering| tiering.follow(0));
+    }
+
+    /// The fuel that its runs have used in compiled code.
+    pub fn compiled_fuel(&self) -> u64 {
+        self.tiering.as_ref().map_or(0, |tiering| tiering.compiled_fuel)
     }
 
     /// Gives runs this many bytes for their heap and frames, or gives `None` if the system has no room for them.

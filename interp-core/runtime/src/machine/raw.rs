@@ -106,10 +106,6 @@ impl<'code> Pc<'code> {
         Pc { at: unsafe { self.at.add(words as usize) }, ..self }
     }
 
-    pub fn address(self) -> usize {
-        self.at.expose_provenance()
-    }
-
     #[inline(always)]
     pub fn bytes_after(self, start: Self) -> i32 {
         self.at.addr().wrapping_sub(start.at.addr()) as i32

@@ -4,14 +4,16 @@
 //! is `Slow`: this loop runs the instruction again with a context that can allocate, and re-enters the dispatch loop.
 
 use super::{
-    Bridge, Depth, FrameLink, Machine, Phase, Position, Status,
+    Depth, FrameLink, Machine, Phase, Position, Status,
     cpu::{Cpu, Exit, Flow, Shared},
     dispatch::Dispatch,
     handlers::step,
     raw::Fp,
+    switch::Stride,
+    tiering::{TieredRun, Tiering},
 };
 use crate::{
-    bytecode::{Callee, Dst, Function, FunctionHeader, Reg, decode},
+    bytecode::{Callee, Dst, Entry, Function, FunctionHeader, Reg, decode},
     execution::{Context, Fallible, Io, Trap},
     heap::Heap,
 };
@@ -19,12 +21,26 @@ use crate::{
 impl Machine {
     /// Runs until there is something to tell, and hands over all that was printed until then.
     pub fn run(&mut self, io: &mut dyn Io) -> Status {
-        let compiled = self.compiled.filter(|_| !self.sliced);
+        let Some(mut tiering) = self.tiering.take() else {
+            return self.run_with(io, |running, called| running.run(called));
+        };
+        if matches!(self.phase, Phase::Starting(..)) {
+            tiering.begin(self.result.is_some() && !self.grows);
+        }
+        let may_wait = !self.sliced;
+        let status = self.run_with(io, |running, called| running.run_tiered(called, &mut tiering, may_wait));
+        self.tiering = Some(tiering);
+        status
+    }
+
+    #[inline(always)]
+    pub(super) fn run_with(
+        &mut self,
+        io: &mut dyn Io,
+        body: impl FnOnce(&mut Running, Option<Callee>) -> Status,
+    ) -> Status {
         let status = match self.prepare(io) {
-            Ok(called) => self.with_cpu(io, |running| match compiled {
-                Some(enter) => Bridge::run(running, enter, called),
-                None => running.run(called),
-            }),
+            Ok(called) => self.with_cpu(io, |running| body(running, called)),
             Err(trap) => Status::Trapped(trap),
         };
         self.phase = match (&status, &self.phase) {
@@ -91,7 +107,10 @@ impl Machine {
             cpu: Cpu { pc: code.offset(pc), fp, memory, budget: 0, headroom, shared: &shared },
             cx: Context { heap, meter: &mut self.meter, input: &mut self.input, io, shapes: &image.shapes },
             depth: &mut self.depth,
+            stride: &mut self.stride,
             dispatch: self.dispatch,
+            words: self.code.words(),
+            entries: &self.program.entries,
         };
         let result = body(&mut running);
         let cpu = running.cpu;
@@ -107,7 +126,10 @@ pub(super) struct Running<'m> {
     pub cpu: Cpu<'m>,
     pub cx: Context<'m>,
     pub depth: &'m mut Depth,
+    pub stride: &'m mut Stride,
     dispatch: Dispatch,
+    words: &'m [u32],
+    entries: &'m [Entry],
 }
 
 impl Running<'_> {
@@ -122,10 +144,25 @@ impl Running<'_> {
             if let Err(status) = self.handle_exit(flow) {
                 return status;
             }
-            self.cpu.budget = self.cx.meter.budget;
-            flow = Err((self.dispatch)(&mut self.cpu, &mut self.cx));
-            self.cx.meter.budget = self.cpu.budget;
+            flow = Err(self.dispatch());
         }
+    }
+
+    fn run_tiered(&mut self, called: Option<Callee>, tiering: &mut Tiering, may_wait: bool) -> Status {
+        let (code, entries, region) = (self.words, self.entries, self.cpu.memory.base().addr() as u32);
+        let mut tier = TieredRun { tiering, code, entries, region, may_wait, stack: None };
+        let status = self.run_switching(called, &mut tier);
+        tier.stop(matches!(status, Status::Done | Status::Trapped(_)).then(|| self.cx.meter.spent()));
+        status
+    }
+
+    /// Runs the dispatch loop until an instruction exits it.
+    #[inline(always)]
+    pub fn dispatch(&mut self) -> Exit {
+        self.cpu.budget = self.cx.meter.budget;
+        let exit = (self.dispatch)(&mut self.cpu, &mut self.cx);
+        self.cx.meter.budget = self.cpu.budget;
+        exit
     }
 
     /// Call it each time that an instruction exits the dispatch loop. It runs the slow path or checks the limits, as the

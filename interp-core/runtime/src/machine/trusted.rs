@@ -6,11 +6,12 @@
 
 #![allow(unsafe_code)]
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
-use super::{Enter, Machine, dispatch};
+use super::{Enter, Jit, Machine, Schedule, Status, Tiering, dispatch, switch::CompiledCode};
 use crate::{
     bytecode::{Invalid, ShapeId},
+    execution::Io,
     heap::Heap,
     program::{Limits, Portable, Program},
     source::SourceMap,
@@ -27,6 +28,7 @@ impl Machine {
         self.recover();
         let result = edit(&mut self.program);
         self.closures.follow(self.program.image.code.len());
+        self.tiering.iter_mut().for_each(|tiering| tiering.follow(self.program.image.code.len()));
         self.code.load(&self.program.image).inspect_err(|_| *self = Machine::default())?;
         self.load_tables();
         Ok(result)
@@ -50,24 +52,32 @@ impl Machine {
     /// size matters more than the speed of what is not compiled, so it has no verifier and a small dispatch loop.
     ///
     /// # Safety
-    /// The program must be well typed and verified, and `enter` as [`attach`](Self::attach) asks.
-    pub unsafe fn standalone(program: Program, enter: Enter, heap: Heap, limits: Limits, argv: Vec<String>) -> Self {
+    /// The program must be well typed and verified.
+    pub unsafe fn standalone(program: Program, heap: Heap, limits: Limits, argv: Vec<String>) -> Self {
         let mut machine = Self::with_dispatch(heap, dispatch::run_compact);
         // SAFETY: the caller promises it.
         unsafe { machine.code.load_verified(&program.image) };
-        (machine.program, machine.compiled) = (program, Some(enter));
+        machine.program = program;
         machine.load_tables();
         machine.open(limits, Some(argv));
         machine.call_entry(0, Vec::new());
         machine
     }
 
-    /// Has runs enter compiled code.
+    /// As [`run`](Self::run), for a program that was compiled ahead, and may use this many bytes of native stack.
     ///
     /// # Safety
-    /// `enter` must be the translation of this program, or decline every call.
-    pub unsafe fn attach(&mut self, enter: Enter) {
-        self.compiled = Some(enter);
+    /// `enter` must be the translation of this program.
+    pub unsafe fn run_translation(&mut self, enter: Enter, stack: u32, io: &mut dyn Io) -> Status {
+        self.run_with(io, |running, called| running.run_switching(called, &mut CompiledCode { enter, stack }))
+    }
+
+    /// Has runs ask the host for compiled code, and enter it.
+    ///
+    /// # Safety
+    /// `jit` must attach only translations of jobs for this machine's code, and detach them when it is told to.
+    pub unsafe fn tier(&mut self, jit: &'static dyn Jit, schedule: Schedule) {
+        self.tiering = Some(Box::new(Tiering::new(jit, schedule)));
     }
 
     /// The handles in a global's value.

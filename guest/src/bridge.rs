@@ -1,3 +1,0 @@
-//! What compiled code imports.
-
-ephapax_runtime::export_bridge!();
