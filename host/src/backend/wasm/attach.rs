@@ -118,6 +118,8 @@ pub fn attach(mut caller: Caller<'_, StoreData>, wait: u32) -> wasmtime::Result<
     Ok(JitStatus { modules, state }.to_number())
 }
 
+/// Its frame must not weigh on a run that only asks.
+#[inline(never)]
 fn try_attach(caller: &mut Caller<'_, StoreData>, compiled: Arc<CompiledModule>) -> wasmtime::Result<bool> {
     let &Attachments { guest, row, newest, .. } = caller.data().attachments.as_ref().ok_or_else(not_tiered)?;
     let lacks = |name: &str| format_err!("there is no export `{name}`");

@@ -14,13 +14,13 @@ use core::convert::Infallible;
 use super::{Bridge, Enter, Status, cpu::Exit, run::Running};
 use crate::bytecode::Callee;
 
-/// What a visit costs, in fuel.
-const VISIT_COST: u64 = 64;
+/// What a visit costs, in fuel. A unit is about one call or one turn of a loop.
+const VISIT_COST: u64 = 16;
 /// The credit of a new run and after a long stride, and the most that can be saved up.
 const FRESH_CREDIT: u64 = 10 * VISIT_COST;
 const MOST_CREDIT: u64 = 200 * VISIT_COST;
 /// It is prime, so that samples do not keep step with a loop.
-pub(super) const LONG_STRIDE: u64 = 9973;
+pub(super) const LONG_STRIDE: u64 = 3989;
 
 /// When the next visit is due. It lasts through a run's pauses.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! Decides when code is compiled, and which. A host only carries out the jobs: see [`Jit`].
 //!
-//! The evaluator takes a sample after about each 10,000 units of fuel, in one run or over many. Once the samples add up
+//! The evaluator takes a sample after about each 4,000 units of fuel, in one run or over many. Once the samples add up
 //! to [`HOT_FUEL`], their hottest places become a [`Job`], and the run goes on. It asks at each further sample whether
 //! the host has attached the module. Whatever is still evaluated after that makes the next job, so a program with three
 //! phases gets three small modules, and none for code that runs once.
@@ -20,9 +20,9 @@ use super::{
 use crate::bytecode::{Callee, Entry, FunctionHeader};
 
 /// The evaluator takes about 2 ms for this, and the smallest module takes as long to compile.
-pub const HOT_FUEL: u64 = 1_000_000;
+pub const HOT_FUEL: u64 = 400_000;
 /// The fuel between the samples of a run that is [probed](JitState::Probe).
-const PROBE_STRIDE: u64 = 100;
+const PROBE_STRIDE: u64 = 23;
 
 /// When a machine has code compiled. Nothing that a run can observe depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,13 +254,13 @@ impl Tier for TieredRun<'_> {
         // Each run starts with a visit, which need not be a sample.
         let is_sample = tiering.status.modules > 0 || tiering.probed || tiering.unsampled >= tiering.sample_interval();
         if is_sample && tiering.whole_at.is_none() {
-            let fuel = core::mem::take(&mut tiering.unsampled);
+            // It includes strides that ended in compiled code: a caller that is not compiled has kept the run out of that.
+            let fuel = core::mem::take(&mut tiering.unsampled).min(4 * LONG_STRIDE);
             self.add_heat(place, fuel + cost);
         }
     }
 
     fn entered(&mut self, place: u32, lacking: Option<u32>, cost: u64) {
-        self.tiering.unsampled = 0;
         // Both go into the next module, where the one can call the other.
         if let Some(callee) = lacking {
             [place, callee].into_iter().for_each(|place| self.add_heat(place, cost));
