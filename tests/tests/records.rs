@@ -57,6 +57,22 @@ fn a_version_1_file_replays_however_it_was_saved() {
 }
 
 #[test]
+fn in_version_1_a_dollar_and_a_brace_are_text() {
+    let record = Record::from_json(include_bytes!("../records/version-1-dollars.json")).unwrap();
+    let stdout = record.replay(Backend::Native, None).unwrap().stdout;
+    assert!(stdout.starts_with(b"${total} \\${ $5\n"), "{}", String::from_utf8_lossy(&stdout));
+    assert_replays(&record);
+    assert_replays(&Record::from_json(record.to_json().as_bytes()).unwrap());
+}
+
+#[test]
+fn a_new_record_keeps_its_interpolations() {
+    let record = record(Sandbox::new().backend(Backend::Native), r#"fn main() = print("${1 + 1} \${")"#, b"");
+    assert_eq!(record.outcome.stdout, Text(b"2 ${".into()));
+    assert_replays(&record);
+}
+
+#[test]
 fn a_replay_needs_no_host_and_no_files() {
     let (sandbox, source, counter) = counting();
     let record = record(sandbox, source, b"you\n");
@@ -178,7 +194,7 @@ fn a_file_that_is_no_usable_record_gets_its_reason() {
         (VERSION_1[..200].to_owned(), "damaged: EOF"),
         (String::new(), "damaged"),
         ("{}".to_owned(), "not a run record"),
-        (r#"{"format": "ephapax-record", "version": 2, "source": 1}"#.to_owned(), "version 2"),
+        (r#"{"format": "ephapax-record", "version": 3, "source": 1}"#.to_owned(), "version 3"),
         (VERSION_1.replace("\"version\": 1", "\"version\": 0"), "`version`"),
         (VERSION_1.replace("\"limits\"", "\"limit\""), "missing field `limits`"),
         (VERSION_1.replace("536870912", "99999999999"), "memory limit"),

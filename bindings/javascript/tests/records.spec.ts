@@ -49,6 +49,6 @@ test("tells what a record was given, or why it is no record", async ({ ephapax }
   });
   expect(() => readRecord(text.slice(0, 200))).toThrow("not JSON");
   await expect(ephapax.replay(readRecord("{}"))).rejects.toThrow("not a run record");
-  await expect(ephapax.replay({ ...readRecord(text), version: 2 })).rejects.toThrow("version 2");
+  await expect(ephapax.replay({ ...readRecord(text), version: 3 })).rejects.toThrow("version 3");
   await expect(ephapax.replay({ ...readRecord(text), argv: 1 })).rejects.toThrow("the record is damaged");
 });

@@ -224,6 +224,8 @@ fn lists() -> Vec<Case> {
         calls(ListRange, "none", &["0", "0"]),
         calls(ListConcat, "short and shared", &["[1]", "[1]"]),
         calls(ListConcat, "scattered strings", &["cells()", r#"[""]"#]).long(),
+        keeps(ListRest, "short", &["[1, 2]"], "(match a { [_, ..rest] => rest, [] => a })"),
+        keeps(ListRest, "a view", &["List.range(0, 100)"], "(match a { [_, ..rest] => rest, [] => a })"),
         calls(ListSlice, "short", &["[1, 2]", "1", "2"]),
         calls(ListSlice, "scattered strings", &["cells()", "1", "LARGE"]).long(),
         calls(ListReverse, "short and shared", &["[1]"]),

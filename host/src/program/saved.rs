@@ -12,13 +12,14 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use ephapax_session::{Compiled, Environment, Exported};
+use ephapax_session::{Compiled, Environment, Exported, record::escape_interpolation};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, backend::wasm::GUEST};
 
 const MAGIC: &[u8; 8] = b"EPHAPAXP";
-const VERSION: u32 = 1;
+/// In version 1, a `${` in a string was plain text.
+const VERSION: u32 = 2;
 
 /// Two builds with the same guest have the same bytecode.
 static BUILD: LazyLock<u64> = LazyLock::new(|| (GUEST.len() as u64) << 32 | u64::from(crc32fast::hash(GUEST)));
@@ -84,10 +85,17 @@ pub fn read(bytes: &[u8]) -> Result<(Recipe, Option<Artifact<'static>>)> {
     let (covered, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
     let rest = covered.strip_prefix(MAGIC).filter(|_| crc32fast::hash(covered) == u32::from_le_bytes(*checksum));
     let (version, rest) = rest.and_then(<[u8]>::split_first_chunk).ok_or_else(damaged)?;
-    if let newer @ (0 | 2..) = u32::from_le_bytes(*version) {
-        return Err(Error::Saved(format!("it has version {newer}, and this release reads version {VERSION}")));
+    let version = u32::from_le_bytes(*version);
+    if !(1..=VERSION).contains(&version) {
+        return Err(Error::Saved(format!("it has version {version}, and this release reads up to version {VERSION}")));
     }
     let Contents { recipe, build, artifact } = postcard::from_bytes(rest).map_err(|_| damaged())?;
+    let mut recipe = recipe.into_owned();
+    if version == 1 {
+        let modules = recipe.modules.iter_mut().map(|(_, file)| file);
+        modules.chain([&mut recipe.entry]).for_each(|file| escape_interpolation(&mut file.bytes));
+        return Ok((recipe, None));
+    }
     let artifact = (build == *BUILD).then(|| postcard::from_bytes(artifact).map_err(|_| damaged()));
-    Ok((recipe.into_owned(), artifact.transpose()?))
+    Ok((recipe, artifact.transpose()?))
 }

@@ -173,5 +173,5 @@ fn quoted(text: &str) -> String {
             _ => shown.push(c),
         }
     }
-    shown + "\""
+    shown.replace("${", "\\${") + "\""
 }

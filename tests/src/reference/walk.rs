@@ -224,8 +224,11 @@ impl<'p> Evaluator<'p> {
                 matches!(value, Value::Variant(_, index, _) if index == wanted)
                     && self.all_match(activation, fields, value.parts())
             }
-            PatternKind::List { items, open } => {
+            PatternKind::List { items, open, rest } => {
                 let length = value.parts().len();
+                if let (Some(rest), Some(others)) = (rest, value.parts().get(items.len()..)) {
+                    activation.locals[rest.index()] = Value::List(others.into());
+                }
                 (length == items.len() || *open && length > items.len())
                     && self.all_match(activation, items, value.parts())
             }

@@ -72,8 +72,8 @@ fn damaged_bytes_are_an_error() {
             assert!(matches!(sandbox.load(damaged), Err(Error::Saved(_))));
         }
     }
-    let newer = seal([&bytes[..8], &[2], &bytes[9..]].concat());
-    assert!(sandbox.load(&newer).unwrap_err().to_string().contains("version 2"));
+    let newer = seal([&bytes[..8], &[3], &bytes[9..]].concat());
+    assert!(sandbox.load(&newer).unwrap_err().to_string().contains("version 3"));
 }
 
 #[test]
@@ -98,14 +98,27 @@ fn forged_code_stays_in_the_sandbox() {
     }
 }
 
+#[test]
+fn in_version_1_a_dollar_and_a_brace_are_text() {
+    let source = r#"fn f(n: I32): String = "${n}""#;
+    for sandbox in sandboxes() {
+        let bytes = sandbox.compile(source).unwrap().save();
+        let call = |bytes: &[u8]| sandbox.load(bytes).unwrap().call::<String>("f", (7,)).unwrap();
+        assert_eq!(call(&bytes), "7");
+        assert_eq!(call(&seal([&bytes[..8], &[1], &bytes[9..]].concat())), "${n}");
+    }
+}
+
 /// A new version of the layout adds a file, which `UPDATE=1` writes. The old ones never change.
 #[test]
-fn version_1_still_loads() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("saved/version-1.bin");
+fn every_version_still_loads() {
+    let paths = [1, 2].map(|n| Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("saved/version-{n}.bin")));
     for sandbox in sandboxes().map(with_fee) {
-        if env::var_os("UPDATE").is_some() && !path.exists() {
-            fs::write(&path, compile(&sandbox).save()).unwrap();
+        for path in &paths {
+            if env::var_os("UPDATE").is_some() && !path.exists() {
+                fs::write(path, compile(&sandbox).save()).unwrap();
+            }
+            assert_eq!(total(&sandbox.load(&fs::read(path).unwrap()).unwrap()), 1207);
         }
-        assert_eq!(total(&sandbox.load(&fs::read(&path).unwrap()).unwrap()), 1207);
     }
 }

@@ -227,7 +227,12 @@ impl Pass<'_> {
         };
         let title = format!("unknown {} `{}`", space.noun(), self.word(name.symbol));
         let mut report = Diagnostic::new(Code::UnknownName, name.span, title).label("not in scope");
-        report.hint = self.guess(from, spaces, name.symbol, nearby);
+        // As in a string that was meant for a shell: "${HOME}".
+        let file = self.sources.file_of(name.span);
+        let is_in_string =
+            file.is_some_and(|file| file.text[..(name.span.start - file.start) as usize].ends_with("${"));
+        let guess = self.guess(from, spaces, name.symbol, nearby);
+        report.hint = guess.or_else(|| is_in_string.then(|| syntax::PLAIN_DOLLAR.into()));
         self.report(report);
         Resolution::Broken
     }

@@ -82,7 +82,7 @@ pub fn for_foreign_value(word: &str) -> Option<&'static str> {
         "str" | "string" | "toString" | "string_of_int" => "`to_string(x)` gives any value as text",
         "int" | "float" | "double" => "convert a number with `as`, as in `x as F64`; read one with `String.parse_i32`",
         "puts" | "printf" | "console" | "echo" | "print_endline" | "print_string" => "print with `println(x)`",
-        "format" | "sprintf" => "join the parts with `++`, as in `\"n = \" ++ to_string(n)`",
+        "format" | "sprintf" => "a string may hold values, as in `\"n = ${n}\"`",
         "input" | "readline" => "read a line with `IO.read_line()`",
         "self" | "this" => "there are no methods: pass the value as a parameter",
         "break" | "continue" => "there are no loops: recurse, or leave the function with `return`",
@@ -113,7 +113,7 @@ pub fn for_foreign_type(word: &str) -> Option<&'static str> {
 pub fn for_extra_arguments(name: &str) -> Option<&'static str> {
     Some(match name.rsplit('.').next()? {
         "print" | "println" | "eprint" | "eprintln" | "panic" => {
-            "there are no format strings: join the parts with `++`, as in `\"n = \" ++ to_string(n)`"
+            "there are no format strings: put the values in the string, as in `\"n = ${n}\"`"
         }
         "assert" => "for a message, write `if !condition { panic(\"…\") }`",
         "sort" => "sort by a key with `List.sort_by`, or by a comparison with `List.sort_with`",

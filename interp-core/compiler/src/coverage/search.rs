@@ -131,7 +131,7 @@ impl<'a> MatrixSearch<'a> {
     fn push(&mut self, pattern: Option<PatternId>, skipped: u32, next: MatrixRow) -> MatrixRow {
         let pattern = pattern.filter(|&pattern| match &self.body.patterns[pattern].kind {
             PatternKind::Wildcard | PatternKind::Bind(_) => false,
-            PatternKind::List { items, open: true } => items.len() > skipped as usize,
+            PatternKind::List { items, open: true, .. } => items.len() > skipped as usize,
             _ => true,
         });
         if pattern.is_none() && next.cell == END {

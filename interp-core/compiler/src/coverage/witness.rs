@@ -98,7 +98,7 @@ impl<'a> WitnessPrinter<'a> {
             Case::Int(value) => self.text += &format!("{value}"),
             Case::Float(bits) => self.text += &format!("{}.0", f64::from_bits(bits) as i64),
             Case::Decimal(value) => value.write(&mut self.text),
-            Case::String(text) => self.text += &format!("\"{text}\""),
+            Case::String(text) => self.text += &format!("{text:?}").replace("${", "\\${"),
             Case::Tuple(count) => self.parts(["(", ")"], count as usize, &[], chosen),
             Case::Item | Case::EndOfList => self.list(case, chosen),
             Case::Variant(data, index) => {

@@ -11,7 +11,7 @@ use super::{borrows::Loans, walk::Walk};
 use crate::{
     diagnostic::{Code, Diagnostic},
     requirements::Violation,
-    typed::{Binder, Contents, ContentsTable, ExprId, ExprKind, Held, Local, PatternId, PatternKind, Type},
+    typed::{Binder, Contents, ContentsTable, ExprId, ExprKind, Held, Local, LocalId, PatternId, PatternKind, Type},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,28 +118,32 @@ impl Walk<'_, '_, '_> {
         match &pattern.kind {
             PatternKind::Literal(_) => {}
             PatternKind::Wildcard => _ = self.check_allowed(lost, Violation::Ignored, pattern.span),
-            PatternKind::Bind(local) => {
-                if is_borrowed {
-                    self.check_allowed(
-                        self.bindings[local.index()].holds.owned,
-                        Violation::MovedOutOfBorrow,
-                        pattern.span,
-                    );
-                }
-                self.enter_scope(local.index(), loans);
-            }
+            PatternKind::Bind(local) => self.bind_name(*local, is_borrowed, loans, pattern.span),
             PatternKind::Tuple(parts)
             | PatternKind::Variant(_, _, parts)
             | PatternKind::List { items: parts, .. }
             | PatternKind::Alternatives(parts) => {
-                if matches!(pattern.kind, PatternKind::List { open: true, .. }) {
-                    self.check_allowed(lost, Violation::LeftOutOfList, pattern.span);
+                match pattern.kind {
+                    PatternKind::List { rest: Some(rest), .. } => {
+                        self.bind_name(rest, is_borrowed, loans, pattern.span)
+                    }
+                    PatternKind::List { open: true, .. } => {
+                        self.check_allowed(lost, Violation::LeftOutOfList, pattern.span);
+                    }
+                    _ => {}
                 }
                 for &part in parts {
                     self.bind_parts(part, is_borrowed, loans);
                 }
             }
         }
+    }
+
+    fn bind_name(&mut self, local: LocalId, is_borrowed: bool, loans: Loans, span: Span) {
+        if is_borrowed {
+            self.check_allowed(self.bindings[local.index()].holds.owned, Violation::MovedOutOfBorrow, span);
+        }
+        self.enter_scope(local.index(), loans);
     }
 
     #[inline(never)]

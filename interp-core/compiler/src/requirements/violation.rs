@@ -71,7 +71,9 @@ impl Violation {
             Dropped => ("drops %", "only an extern function can end a value of an extern `linear type`"),
             Unused => ("may leave % unused", CONSUME),
             Ignored => ("ignores %", "give it a name and consume it, or write out the constructors that hold none"),
-            LeftOutOfList => ("ignores % in the rest of the list", "take linear items with `List.pop` or `List.fold`"),
+            LeftOutOfList => {
+                ("ignores % in the rest of the list", "name the rest, as in `[first, ..rest]`, and consume it")
+            }
             Projected => ("loses % in another field", TAKE_APART),
             Indexed => ("loses % in the other items", "borrow the item, as in `&items[i]`, or take it with `List.pop`"),
             Overwritten => ("loses % in the field that it replaces", "take the record apart with a pattern first"),

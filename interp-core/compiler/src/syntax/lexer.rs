@@ -7,6 +7,9 @@
 //! let x =       `let` (starts a line, indent 0), `x`, `=`
 //!   f(1)        `f` (starts a line, indent 2), `(`, `1`, `)`
 //! ```
+//!
+//! A string stops at `${` and goes on after the matching `}`, so the tokens of its expressions are ordinary ones:
+//! `"a${n}b"` is `"a${`, `n` and `}b"`.
 
 use alloc::{format, vec::Vec};
 
@@ -21,10 +24,24 @@ use crate::{
     interrupt::InterruptPoller,
 };
 
+pub const INTERPOLATION: &str = "any string in double quotes may hold values, as in \"total ${price * n}\"";
+pub const PLAIN_DOLLAR: &str = "in a string, `${` starts an expression; for the text `${`, write `\\${`";
+
 /// The column after a character that starts at `column`. A tab moves to the next multiple of four.
 pub fn next_column(column: u16, character: char) -> u16 {
     const TAB_WIDTH: u16 = 4;
     if character == '\t' { (column - column % TAB_WIDTH).saturating_add(TAB_WIDTH) } else { column.saturating_add(1) }
+}
+
+/// A `${` whose `}` is still to come.
+struct OpenInterpolation {
+    /// The offsets of its string's quote, and of the `${`.
+    quote: usize,
+    start: usize,
+    /// The indentation of the line on which its string began.
+    indent: u16,
+    /// How many `{` inside it are open.
+    braces: u32,
 }
 
 pub struct Lexer<'a> {
@@ -37,6 +54,7 @@ pub struct Lexer<'a> {
     starts_line: bool,
     indent: u16,
     previous: TokenKind,
+    interpolations: Vec<OpenInterpolation>,
     /// Whether the text ends inside a string or a comment.
     pub ends_early: bool,
     /// Whether a CR has ended a line outside any string.
@@ -54,6 +72,7 @@ impl<'a> Lexer<'a> {
             starts_line: true,
             indent: 0,
             previous: TokenKind::Invalid,
+            interpolations: Vec::new(),
             ends_early: false,
             has_cr_line_ends: false,
         };
@@ -80,7 +99,8 @@ impl<'a> Lexer<'a> {
         let kind = match self.byte(0) {
             _ if start == self.text.len() => TokenKind::EndOfFile,
             b'0'..=b'9' => self.number(),
-            b'"' => self.string(),
+            b'"' => self.string(start, [TokenKind::String, TokenKind::StringHead]),
+            b'{' | b'}' if !self.interpolations.is_empty() => self.brace_in_string(),
             _ if self.word() => {
                 symbol = self.names.intern(&self.text[start..self.at]);
                 TokenKind::of_word(symbol)
@@ -148,7 +168,10 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         self.at += 2;
         let after_operand = !self.starts_line
-            && matches!(self.previous, Word | Number | String | True | False | CloseParen | CloseBracket | Question);
+            && matches!(
+                self.previous,
+                Word | Number | String | StringTail | True | False | CloseParen | CloseBracket | Question
+            );
         let touches_left = || !self.text.as_bytes()[start - 1].is_ascii_whitespace();
         let touches_right = is_word_byte(self.byte(0)) || self.byte(0) == b'(';
         if after_operand && (touches_left() || touches_right) {
@@ -218,25 +241,48 @@ impl<'a> Lexer<'a> {
         TokenKind::Number
     }
 
-    fn string(&mut self) -> TokenKind {
-        let start = self.at;
+    /// Takes text from the current `"` or `}`, in the string that began at `quote`. It is a token of the kind `closed`
+    /// if it ends at a quote, and of the kind `open` if at a `${`.
+    fn string(&mut self, quote: usize, [closed, open]: [TokenKind; 2]) -> TokenKind {
         let bytes = self.text.as_bytes();
         self.at += 1;
-        while let Some(found) = bytes.get(self.at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        while let Some(found) = bytes.get(self.at..).and_then(|rest| memchr::memchr3(b'"', b'\\', b'$', rest)) {
             self.at += found + 1;
-            if bytes[self.at - 1] == b'"' {
-                return TokenKind::String;
+            match (bytes[self.at - 1], self.byte(0)) {
+                (b'"', _) => return closed,
+                (b'$', b'{') => {
+                    let (start, indent) = (self.at - 1, self.indent);
+                    self.interpolations.push(OpenInterpolation { quote, start, indent, braces: 0 });
+                    self.at += 1;
+                    return open;
+                }
+                (b'$', _) => {}
+                _ => self.at += 1,
             }
-            self.at += 1;
         }
         self.at = bytes.len();
-        self.never_closed(
-            start,
-            1,
-            "this string is never closed",
-            "end it with `\"`; a quote inside is written `\\\"`",
-        );
+        match self.interpolations.first() {
+            // The quote that seemed to begin this string was most likely meant to end that one.
+            Some(outer) => self.never_closed(outer.start, 2, "this `${` is never closed", PLAIN_DOLLAR),
+            None => {
+                let hint = "end it with `\"`; a quote inside is written `\\\"`";
+                self.never_closed(quote, 1, "this string is never closed", hint);
+            }
+        }
         TokenKind::Invalid
+    }
+
+    /// A brace inside `${…}`, or the one that ends it.
+    fn brace_in_string(&mut self) -> TokenKind {
+        let opens = self.byte(0) == b'{';
+        if let Some(ended) = self.interpolations.pop_if(|open| !opens && open.braces == 0) {
+            self.indent = ended.indent;
+            return self.string(ended.quote, [TokenKind::StringTail, TokenKind::StringMiddle]);
+        }
+        if let Some(open) = self.interpolations.last_mut() {
+            open.braces = if opens { open.braces + 1 } else { open.braces - 1 };
+        }
+        self.sign()
     }
 
     fn sign(&mut self) -> TokenKind {
@@ -260,6 +306,7 @@ impl<'a> Lexer<'a> {
             (b'-', b'>') => (Arrow, 2),
             (b'-', _) => (Minus, 1),
             (b'|', b'|') => (OrOr, 2),
+            (b'|', b'>') => (Pipe, 2),
             (b'|', _) => (Bar, 1),
             (b'&', b'&') => (AndAnd, 2),
             (b'&', _) => (Ampersand, 1),
@@ -295,9 +342,13 @@ impl<'a> Lexer<'a> {
         };
         let mut error = Diagnostic::new(Code::Syntax, self.span_from(start), title);
         error.hint = match stray {
-            '\'' | '`' | '‘' | '’' | '“' | '”' => {
-                Some("text stands between straight double quotes, as in \"a\"")
+            '\\' if !self.interpolations.is_empty() => {
+                Some("inside `${…}` quotes need no backslash, as in \"${f(\"a\")}\"; for the text `${`, write `\\${`")
             }
+            _ if !self.interpolations.is_empty() => Some(PLAIN_DOLLAR),
+            '`' => Some(INTERPOLATION),
+            '$' if matches!(self.byte(0), b'"' | b'{') => Some(INTERPOLATION),
+            '\'' | '‘' | '’' | '“' | '”' => Some("text stands between straight double quotes, as in \"a\""),
             '#' => Some("`#` starts a comment only at the start of a line; write `//` here"),
             '^' | '~' => Some("operations on bits are functions, such as `I32.xor`; a power is `F64.pow(x, y)`"),
             '\\' => Some("a closure is written `fn(x) => x + 1`"),
@@ -309,6 +360,7 @@ impl<'a> Lexer<'a> {
         .map(Into::into);
         self.diagnostics.push(error);
         self.skip_line();
+        self.interpolations.clear();
         if self.diagnostics.is_full() {
             self.at = self.text.len();
         }

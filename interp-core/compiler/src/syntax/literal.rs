@@ -48,14 +48,13 @@ fn without_underscores(digits: &str) -> Cow<'_, str> {
     if digits.contains('_') { digits.chars().filter(|&digit| digit != '_').collect() } else { digits.into() }
 }
 
-/// Reads a string. `text` includes its quotes.
-pub fn string(text: &str, span: Span) -> Result<String, Diagnostic> {
-    let mut rest = &text[1..text.len() - 1];
+/// Reads the text of a string, without the quotes or braces around it. `span` is where it stands.
+pub fn string(mut rest: &str, span: Span) -> Result<String, Diagnostic> {
     let mut value = String::with_capacity(rest.len());
     while let Some((plain, escaped)) = rest.split_once('\\') {
         value.push_str(plain);
         let Some((meant, length)) = escape(escaped) else {
-            let start = span.end - 2 - escaped.len() as u32;
+            let start = span.end - 1 - escaped.len() as u32;
             return Err(bad_escape(escaped.chars().next().unwrap_or_default(), start));
         };
         value.push(meant);
@@ -76,7 +75,7 @@ fn escape(text: &str) -> Option<(char, usize)> {
         'r' => ('\r', 1),
         't' => ('\t', 1),
         '0' => ('\0', 1),
-        itself @ ('\\' | '"' | '\'') => (itself, 1),
+        itself @ ('\\' | '"' | '\'' | '$') => (itself, 1),
         'x' => (hex(text.get(1..3)?).filter(char::is_ascii)?, 3),
         'u' => {
             let (digits, _) = text.strip_prefix("u{")?.split_once('}')?;
@@ -90,7 +89,10 @@ fn bad_escape(letter: char, start: u32) -> Diagnostic {
     let hint = match letter {
         'x' => "`\\x` takes two hexadecimal digits, up to `\\x7f`; write other characters as `\\u{e9}`",
         'u' => "`\\u{…}` takes the hexadecimal number of a Unicode character, as in `\\u{1F600}`",
-        _ => "the escapes are `\\n`, `\\r`, `\\t`, `\\0`, `\\\\`, `\\\"`, `\\x41` and `\\u{1F600}`",
+        _ if letter.is_ascii_digit() || "dDwWsSbBpPAz.()[]{}+*?|^-/".contains(letter) => {
+            &format!("in a regular expression, double the backslash: `\\\\{letter}`")
+        }
+        _ => "the escapes are `\\n`, `\\r`, `\\t`, `\\0`, `\\\\`, `\\\"`, `\\$`, `\\x41` and `\\u{1F600}`",
     };
     let span = Span::new(start, start + 1 + letter.len_utf8() as u32);
     Diagnostic::new(Code::BadLiteral, span, format!("`\\{letter}` is not a valid escape here")).hint(hint)

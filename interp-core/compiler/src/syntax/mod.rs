@@ -17,6 +17,7 @@ use alloc::string::String;
 use ephapax_runtime::source::{SourceFile, SourceMap};
 pub use literal::offsets_in_string;
 
+pub(crate) use lexer::PLAIN_DOLLAR;
 pub(crate) use names::{Names, Symbol};
 pub(crate) use parser::MAX_NESTING;
 

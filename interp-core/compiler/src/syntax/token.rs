@@ -39,7 +39,12 @@ pub enum TokenKind {
     /// A word that is not reserved.
     Word,
     Number,
+    /// A string without `${`.
     String,
+    /// `"text${`, `}text${` and `}text"`: the parts of a string around its expressions.
+    StringHead,
+    StringMiddle,
+    StringTail,
     OpenParen,
     CloseParen,
     OpenBracket,
@@ -55,6 +60,8 @@ pub enum TokenKind {
     Arrow,
     FatArrow,
     Bar,
+    /// `|>`.
+    Pipe,
     Ampersand,
     Bang,
     Question,
@@ -102,7 +109,7 @@ impl TokenKind {
     pub fn starts_expression(self) -> bool {
         use TokenKind::*;
         matches!(self, Fn | Let | If | Match | Case | Region | Return | True | False | Word | Number | String)
-            || matches!(self, OpenParen | OpenBracket | OpenBrace | Minus | Bang | Ampersand)
+            || matches!(self, StringHead | OpenParen | OpenBracket | OpenBrace | Minus | Bang | Ampersand)
     }
 }
 

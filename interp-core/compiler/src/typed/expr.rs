@@ -177,10 +177,11 @@ pub enum PatternKind {
     Tuple(Vec<PatternId>),
     /// A constructor or a record, with a pattern for every field in declared order. Fields left out are wildcards.
     Variant(DataId, u32, Vec<PatternId>),
-    /// `open` if it ends in `..`.
+    /// `open` if it ends in `..`. `rest` is then the local for the list of the other items, if they have a name.
     List {
         items: Vec<PatternId>,
         open: bool,
+        rest: Option<LocalId>,
     },
     Alternatives(Vec<PatternId>),
 }

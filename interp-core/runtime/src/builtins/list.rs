@@ -63,6 +63,15 @@ pub(super) fn slice(cx: &mut Context, list: u64, from: i32, to: i32) -> Fallible
     cx.slice_list(list, from..to)
 }
 
+/// The `rest` of `[a, b, ..rest]`. Unlike a slice, a long one is never a copy, so its cost does not depend on its length.
+pub(super) fn rest(cx: &mut Context, list: u64, skipped: i32) -> Fallible<u64> {
+    /// So few items are quicker to copy and then read than to read through a view.
+    const COPIED: u32 = 16;
+    let length = cx.memory().length(list);
+    let items = (skipped as u32).min(length)..length;
+    if items.end - items.start <= COPIED { cx.slice_list(list, items) } else { cx.slice_rope(list, items) }
+}
+
 pub(super) fn reverse(cx: &mut Context, list: u64) -> Fallible<u64> {
     cx.charge(1)?;
     let (list, memory) = (cx.unshare(list)?, cx.memory());

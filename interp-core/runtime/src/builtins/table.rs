@@ -173,6 +173,7 @@ builtins! {
     ListRange(from: i32, to: i32) => list::range(cx, from, to)?;
     ListConcat(left, right) => list::concat(cx, left, right)?;
     ListSlice(xs, from: i32, to: i32) => list::slice(cx, xs, from, to)?;
+    ListRest(xs, skipped: i32) => list::rest(cx, xs, skipped)?;
     ListReverse(xs) => list::reverse(cx, xs)?;
     ListVacate(xs, index: u32) => { cx.memory().vacate_item(xs, index); xs };
     ListSort(xs) => sort::sort(cx, shape, xs)?;

@@ -173,6 +173,7 @@ signatures! {
     pure ListRange "List.range" (read, read);
     pure ListConcat "List.concat" (take, read);
     pure ListSlice "List.slice" (take, read, read);
+    pure ListRest "list_rest" (take, read);
     pure ListReverse "List.reverse" (take);
     pure ListVacate "List.vacate" (take, read);
     pure ListSort "List.sort" (take) of 0;

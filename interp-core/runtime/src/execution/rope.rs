@@ -242,7 +242,7 @@ impl Context<'_> {
     }
 
     /// Takes a list, and gives some of its items, at least one.
-    pub(super) fn slice_rope(&mut self, mut rope: u64, items: Range<u32>) -> Fallible<u64> {
+    pub(crate) fn slice_rope(&mut self, mut rope: u64, items: Range<u32>) -> Fallible<u64> {
         let memory = self.memory();
         let ends = [(Side::Right, items.end - 1, memory.length(rope) - 1), (Side::Left, items.start, 0)];
         for (cut, outermost, _) in ends.into_iter().filter(|(_, outermost, edge)| outermost != edge) {

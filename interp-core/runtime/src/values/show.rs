@@ -5,7 +5,6 @@
 //! middle of `Cons(1, Cons(2, Cons(3, Nil)))` the stack has a single frame, which says how many are owed.
 
 use alloc::string::String;
-use core::fmt::Write;
 
 use super::{
     map::Map,
@@ -106,10 +105,8 @@ fn write_leaf(
         Shape::I32 | Shape::I64 => out.push_integer(value),
         Shape::F32 => out.push_float(cx, float, format_args!("{}", float as f32))?,
         Shape::F64 => out.push_float(cx, float, format_args!("{float}"))?,
-        Shape::String => out.push_quoted(cx, cx.memory().str(&value), |text, control| {
-            let _ = if control == 0 { text.write_str("\\0") } else { write!(text, "\\u{{{control:x}}}") };
-        })?,
         Shape::Decimal | Shape::Date | Shape::Time => scalar::write(cx, shape, value, &mut out.text)?,
+        Shape::String => out.push_literal(cx, cx.memory().str(&value))?,
         Shape::Function => out.push("<fn>"),
         Shape::Handle { name, .. } => {
             cx.charge(name.len() as u32 / 8)?;

@@ -54,6 +54,37 @@ impl TextWriter {
     /// Writes text in quotes. `escape` writes the control characters that have no common short form.
     pub(super) fn push_quoted(&mut self, cx: &mut Context, text: &str, escape: fn(&mut String, u8)) -> Fallible<()> {
         self.push("\"");
+        self.push_escaped(cx, text, escape)?;
+        self.push("\"");
+        Ok(())
+    }
+
+    /// Writes a string literal of the language, in which `${` needs a backslash too.
+    pub(super) fn push_literal(&mut self, cx: &mut Context, text: &str) -> Fallible<()> {
+        let escape: fn(&mut String, u8) = |text, control| {
+            let _ = if control == 0 { text.write_str("\\0") } else { write!(text, "\\u{{{control:x}}}") };
+        };
+        self.push("\"");
+        let mut start = 0;
+        for piece in pieces(text) {
+            let bytes = start..start + piece.len();
+            for dollar in bytes.clone().filter(|&at| text.as_bytes()[at..].starts_with(b"${")) {
+                self.push_escaped(cx, &text[start..dollar], escape)?;
+                self.push("\\");
+                cx.charge(8)?;
+                start = dollar;
+            }
+            self.push_escaped(cx, &text[start..bytes.end], escape)?;
+            start = bytes.end;
+            if !self.wants_more(cx)? {
+                break;
+            }
+        }
+        self.push("\"");
+        Ok(())
+    }
+
+    fn push_escaped(&mut self, cx: &mut Context, text: &str, escape: fn(&mut String, u8)) -> Fallible<()> {
         for mut piece in pieces(text) {
             cx.charge(piece.len() as u32)?;
             loop {
@@ -71,7 +102,6 @@ impl TextWriter {
                 break;
             }
         }
-        self.push("\"");
         Ok(())
     }
 

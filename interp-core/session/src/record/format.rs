@@ -17,7 +17,8 @@ use serde::{
 use crate::{AmbiguousModule, Failure, FailureKind, File, HostFunction, HostType, Limits, Outcome};
 
 const FORMAT: &str = "ephapax-record";
-const VERSION: u64 = 1;
+/// In version 1, a `${` in a string was plain text.
+const VERSION: u64 = 2;
 /// What new records name as their `release`. Usage is compared only where that is equal, so a change to the counting of
 /// fuel or memory needs a new version.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -109,6 +110,9 @@ pub struct Ending {
     pub fuel: u64,
     pub peak_memory: u64,
     pub peak_depth: u32,
+    /// Whether it comes from a record of version 1, whose `show` wrote no backslash before `${`.
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    pub plain_dollars: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,7 +141,7 @@ impl fmt::Display for RecordError {
             RecordError::NotARecord => write!(f, "this is not a run record: it lacks `\"format\": \"{FORMAT}\"`"),
             RecordError::Newer(version) => write!(
                 f,
-                "the record has version {version}, and this release reads version {VERSION}: upgrade ephapax to replay it"
+                "the record has version {version}, and this release reads up to version {VERSION}: upgrade ephapax to replay it"
             ),
             RecordError::Damaged(why) => write!(f, "the record is damaged: {why}"),
         }
@@ -188,8 +192,8 @@ impl Record {
         // The version is read first, since a newer file may differ in any other way.
         let Header { format, version } = serde_json::from_slice(json).map_err(damaged)?;
         match (format.as_deref(), version) {
-            (Some(FORMAT), Some(VERSION)) => {}
-            (Some(FORMAT), Some(newer @ VERSION..)) => return Err(RecordError::Newer(newer)),
+            (Some(FORMAT), Some(1..=VERSION)) => {}
+            (Some(FORMAT), Some(newer)) if newer > VERSION => return Err(RecordError::Newer(newer)),
             (Some(FORMAT), _) => return Err(RecordError::Damaged("it has no valid `version`".to_owned())),
             _ => return Err(RecordError::NotARecord),
         }
@@ -198,7 +202,11 @@ impl Record {
         if script.limits.memory > Limits::MAX_MEMORY {
             return Err(RecordError::Damaged(format!("its memory limit is above {} bytes", Limits::MAX_MEMORY)));
         }
-        Ok(Record { release, script, outcome })
+        let mut record = Record { release, script, outcome };
+        if version == Some(1) {
+            record.upgrade_from_version_1();
+        }
+        Ok(record)
     }
 }
 
@@ -214,6 +222,7 @@ impl Ending {
             fuel: outcome.usage.fuel,
             peak_memory: outcome.usage.peak_memory,
             peak_depth: outcome.usage.peak_depth,
+            plain_dollars: false,
         }
     }
 

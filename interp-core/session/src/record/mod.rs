@@ -12,10 +12,12 @@ mod format;
 mod mismatch;
 mod playback;
 mod replayer;
+mod upgrade;
 mod verdict;
 
 pub use format::*;
 pub use mismatch::{Mismatch, Mismatches};
 pub use playback::Playback;
 pub use replayer::{RecordedInputs, ReplayRequest, ReplayResponse, Replayer};
+pub use upgrade::escape_interpolation;
 pub use verdict::{Comparison, ReplayVerdict};

@@ -37,11 +37,15 @@ impl Record {
     /// Compares the record with how a run of its [`replay_script`](Record::replay_script) ended, and with the host
     /// calls that this made.
     pub fn compare(&self, replay: &Ending, calls: &[HostCall]) -> Comparison {
-        let (endings, calls) = ([&self.outcome, replay], [&self.script.host.calls[..], calls]);
+        let plain = self.outcome.plain_dollars.then(|| [&self.outcome, replay].map(Ending::without_dollar_escapes));
+        let (endings, calls) = (
+            plain.as_ref().map_or([&self.outcome, replay], <[Ending; 2]>::each_ref),
+            [&self.script.host.calls[..], calls],
+        );
         let interrupted = endings.iter().any(|ending| ending.was_interrupted());
         let mut found = Mismatches::default();
         if interrupted {
-            self.compare_starts(replay, calls, &mut found);
+            self.compare_starts(endings, calls, &mut found);
         } else {
             found.compare_endings(endings, self.is_from_this_release());
             found.compare("host calls", calls);
@@ -60,9 +64,8 @@ impl Record {
         Comparison { verdict, message, mismatches: found.0 }
     }
 
-    fn compare_starts(&self, replay: &Ending, calls: [&[HostCall]; 2], found: &mut Mismatches) {
-        let (recorded, exact) = (&self.outcome, self.is_from_this_release());
-        let endings = [recorded, replay];
+    fn compare_starts(&self, endings: [&Ending; 2], calls: [&[HostCall]; 2], found: &mut Mismatches) {
+        let ([recorded, replay], exact) = (endings, self.is_from_this_release());
         let reached_interruption = recorded.was_interrupted() && replay.failure_kind() == Some(FailureKind::Fuel);
         // A fuel of 0 is also what a run reports that was stopped from outside the evaluator, however far it had got.
         let covers_record = exact && recorded.fuel > 0;

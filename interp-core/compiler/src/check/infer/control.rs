@@ -45,7 +45,7 @@ impl Inference<'_, '_> {
     fn never_ends(&self, id: ast::ExprId) -> bool {
         match &self.tree.exprs[id].kind {
             Written::Return(_) => true,
-            Written::Call(callee, _) => matches!(self.tree.exprs[*callee].kind,
+            Written::Call(callee, _) | Written::Pipe(callee, _) => matches!(self.tree.exprs[*callee].kind,
                 Written::Name(name) if &self.pass.names[name] == "panic" && !self.is_declared(name)),
             Written::Block { result: Some(last), .. } | Written::Region(_, last) => self.never_ends(*last),
             Written::Block { statements, .. } => {

@@ -227,9 +227,14 @@ impl Inference<'_, '_> {
         };
         let value =
             Some(self.pass.sources.text(self.span(base))).filter(|text| text.len() <= 24 && !text.contains('\n'));
+        let value = value.unwrap_or("…");
+        let file = self.pass.sources.file_of(name.span)?;
+        let after = &file.text[(name.span.end - file.start) as usize..];
+        let (more, piped) =
+            if after.starts_with('(') && !after.starts_with("()") { (", …", "(…)") } else { ("", "") };
         Some(format!(
-            "there are no methods: the value is the first argument, as in `{function}({})`",
-            value.unwrap_or("…")
+            "there are no methods: the value is the first argument, as in `{function}({value}{more})` or \
+             `{value} |> {function}{piped}`"
         ))
     }
 

@@ -29,10 +29,12 @@ impl Inference<'_, '_> {
         let expr = match kind {
             _ if !self.pass.step(span) => self.broken(span),
             Written::Literal(literal) => self.literal_expr(literal, expected, span),
+            Written::Interpolation(parts) => self.interpolation(parts, span),
             Written::NoArgument => self.literal_expr(&ast::Literal::Unit, expected, span),
             Written::Name(symbol) => self.name(ast::Name { symbol: *symbol, span }, expected),
             Written::Inject { right, other, value } => self.inject(*right, *other, *value, expected, span),
             Written::Call(callee, arguments) => self.call(*callee, arguments, expected, span),
+            Written::Pipe(callee, arguments) => self.pipe(*callee, arguments, expected, span),
             Written::Lambda { params, result, body } => self.lambda(params, *result, *body, expected, span),
             Written::Tuple(items) => self.tuple(items, expected, span),
             Written::List(items) => self.list(items, expected, span),

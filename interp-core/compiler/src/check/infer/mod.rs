@@ -17,6 +17,7 @@ mod numbers;
 mod operators;
 mod pattern;
 mod record;
+mod sugar;
 
 use alloc::{string::String, vec::Vec};
 

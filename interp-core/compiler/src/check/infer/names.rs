@@ -92,7 +92,7 @@ impl Inference<'_, '_> {
         fits
     }
 
-    fn mention(&mut self, resolution: Resolution, span: Span) -> ExprId {
+    pub(super) fn mention(&mut self, resolution: Resolution, span: Span) -> ExprId {
         match resolution {
             Resolution::Function(function) => self.instance(function, span),
             Resolution::Global(global) => {

@@ -86,9 +86,14 @@ impl Inference<'_, '_> {
                 let types = self.parts_for(subject, Head::Tuple, items.len());
                 PatternKind::Tuple(self.subpatterns(items, &types, subject, binding))
             }
-            Written::List { items, open } => {
+            Written::List { items, open, rest } => {
                 let types = Tys::from_elem(self.parts_for(subject, Head::List, 1)[0], items.len());
-                PatternKind::List { items: self.subpatterns(items, &types, subject, binding), open: *open }
+                let items = self.subpatterns(items, &types, subject, binding);
+                PatternKind::List {
+                    items,
+                    open: *open,
+                    rest: rest.and_then(|rest| self.rest_of_list(rest, ty, binding)),
+                }
             }
             Written::Constructor(path, items) => {
                 let resolution = self.pass.path(self.module, Namespace::Constructor, &path.qualifiers, path.name);
@@ -100,6 +105,13 @@ impl Inference<'_, '_> {
             Written::Alternatives(choices) => self.alternatives(choices, ty, binding),
         };
         self.add_pattern(kind, ty, span)
+    }
+
+    /// The name after `..`. Anything else that the word could mean is reported, since no constructor makes a list.
+    #[inline(never)]
+    fn rest_of_list(&mut self, name: ast::PatternId, list: Ty, binding: &mut PatternScope) -> Option<LocalId> {
+        let pattern = self.pattern(name, list, binding);
+        if let PatternKind::Bind(local) = self.body.patterns[pattern].kind { Some(local) } else { None }
     }
 
     fn subpatterns(
@@ -328,8 +340,12 @@ impl Inference<'_, '_> {
             _ => return,
         };
         let title = format!("`{}` is not bound in every alternative", self.pass.word(name));
-        let report =
+        let mut report =
             Diagnostic::new(Code::UnevenAlternatives, self.tree.patterns[lacks].span, title).label("not bound here");
+        let are_words = [lacks, has].iter().all(|&choice| matches!(self.tree.patterns[choice].kind, Written::Name(_)));
+        if are_words && first.len() == other.len() {
+            report = report.hint("`|` separates alternatives; the rest of a list is matched by `[first, ..rest]`");
+        }
         self.report(report.also(self.tree.patterns[has].span, "bound here"));
     }
 }

@@ -12,7 +12,7 @@
 
 use alloc::{collections::VecDeque, vec, vec::Vec};
 
-use ephapax_runtime::collections::HashMap;
+use ephapax_runtime::{bytecode::Builtin, collections::HashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Builder, Dest};
@@ -42,6 +42,8 @@ struct Row {
     /// The next test is the last.
     tests: SmallVec<[(Part, PatternId); 2]>,
     bound: SmallVec<[LocalId; 4]>,
+    /// Each `..rest`, with its list and the number of items before it. It is made only once the whole row has matched.
+    rests: Vec<(LocalId, Atom, i64)>,
 }
 
 /// A row with its patterns for the fields of a constructor that it matches.
@@ -165,7 +167,10 @@ impl<'a> Builder<'_, 'a> {
                 continue;
             }
             let fail = matcher.fallback(self, rows, fail);
-            let Some((part, pattern)) = row.tests.pop() else { return Some(Matched { row, fail }) };
+            let Some((part, pattern)) = row.tests.pop() else {
+                self.bind_rests(&mut row);
+                return Some(Matched { row, fail });
+            };
             match &self.source.patterns[pattern].kind {
                 PatternKind::Alternatives(alternatives) => self.any_of(&mut row, part.value, alternatives, fail),
                 _ => self.compare(matcher, &mut row, part.value, pattern, fail),
@@ -173,6 +178,19 @@ impl<'a> Builder<'_, 'a> {
             matcher.subproblems.push(Subproblem { block: None, rows: [row].into(), fail });
         }
         None
+    }
+
+    #[inline(never)]
+    fn bind_rests(&mut self, row: &mut Row) {
+        for (local, list, skipped) in row.rests.drain(..) {
+            let (ty, span) = (self.mono(self.source.locals[local].ty), self.source.locals[local].span);
+            let rest = match skipped {
+                0 => list,
+                _ => self.builtin(Builtin::ListRest, &[list, Atom::int(skipped)], ty, true, span),
+            };
+            self.set_local(local, rest);
+            row.bound.push(local);
+        }
     }
 
     /// The variant and the field patterns of a tuple, record or constructor pattern.
@@ -272,9 +290,10 @@ impl<'a> Builder<'_, 'a> {
                 let equal = self.equal([value, literal], ty, pattern.span);
                 self.require(Test::Eq, [equal, Atom::TRUE], fail);
             }
-            PatternKind::List { items, open } => {
+            PatternKind::List { items, open, rest } => {
                 let length = self.compute(Op::Length, &[value], false);
                 let count = items.len() as i64;
+                row.rests.extend(rest.map(|rest| (rest, value, count)));
                 match open {
                     true => self.require(Test::Lt, [Atom::int(count - 1), length], fail),
                     false => self.require(Test::Eq, [length, Atom::int(count)], fail),

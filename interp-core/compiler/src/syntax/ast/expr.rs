@@ -36,6 +36,8 @@ pub enum Literal {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     Literal(Literal),
+    /// A string with `${…}` in it: its expressions, between the literals of its text. Empty text is left out.
+    Interpolation(Vec<ExprId>),
     /// The argument of `f()`: it is `()` to a function, and nothing to a constructor without fields.
     NoArgument,
     /// Any word, `drop`, `copy`, `fst`, `snd`, `inl` and `inr` too: a program may declare those names for itself.
@@ -48,6 +50,8 @@ pub enum ExprKind {
     },
     /// At least one argument. `f(a)(b)` is one call with two.
     Call(ExprId, Vec<ExprId>),
+    /// `x |> f(a)`, as the call `f(x, a)`. Its span is that of `f(a)`, so that a message names one stage of a pipeline.
+    Pipe(ExprId, Vec<ExprId>),
     /// `params` is empty for `fn() => e`.
     Lambda {
         params: Vec<Parameter>,
@@ -181,10 +185,11 @@ pub enum PatternKind {
         name: Option<Box<Path>>,
         fields: Vec<(Name, PatternId)>,
     },
-    /// `open` if it ends in `..`.
+    /// `open` if it ends in `..`, which the name `rest` may follow.
     List {
         items: Vec<PatternId>,
         open: bool,
+        rest: Option<PatternId>,
     },
     Alternatives(Vec<PatternId>),
 }

@@ -81,7 +81,7 @@ impl Parser<'_> {
         start: u32,
     ) -> Parsed<ExprId> {
         while let Some(OpenElse { outer, index, at }) = open.pop() {
-            if self.binary_operator().is_some() || self.separator().continues {
+            if self.binary_operator().is_some() || self.at_pipe() || self.separator().continues {
                 let start = self.tokens[at].span.start;
                 let inner = self.add(ExprKind::If { arms: arms.split_off(index), otherwise }, start)?;
                 self.descend()?;

@@ -1,10 +1,10 @@
-//! Operators: binary, `as`, prefix and postfix.
+//! Operators: `|>`, binary, `as`, prefix and postfix.
 //!
 //! Binary operators are parsed with a stack of open chains, as in the shunting-yard algorithm. An operator that binds
 //! tighter than the last opens a chain, and any other closes chains or extends the last. So `a + b * c - d` becomes the
 //! chain `a + … - d`, which has the chain `b * c` as its second operand.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
@@ -24,7 +24,7 @@ struct OpenChain {
     span: Span,
 }
 
-/// A run of suffixes or casts. Each wraps the one before it, so a long run is cut into `let`s to keep the tree low.
+/// A run of suffixes, casts or stages. Each wraps the one before it, so a long run is cut into `let`s to keep the tree low.
 #[derive(Default)]
 struct Suffixes {
     count: u32,
@@ -55,10 +55,10 @@ impl Parser<'_> {
     /// The rest of an expression whose first operand began at `start`.
     #[inline(never)]
     pub(super) fn operators_after(&mut self, mut operand: ExprId, mut start: u32) -> Parsed<ExprId> {
-        let mut chains = Vec::new();
+        let (mut chains, first) = (Vec::new(), start);
         loop {
             if let Some(whole) = self.reduce(&mut chains, operand, start)? {
-                return Ok(whole);
+                return if self.at_pipe() { self.pipeline(whole, first) } else { Ok(whole) };
             }
             start = self.start();
             let is_open_ended =
@@ -67,7 +67,53 @@ impl Parser<'_> {
         }
     }
 
-    /// A `let` or a `region` after an operator that leads a line. Like an `if`, it ends at the next such operator.
+    pub(super) fn at_pipe(&self) -> bool {
+        self.is(TokenKind::Pipe) && self.operator_continues()
+    }
+
+    /// The stages after `value`, which began at `start`.
+    #[inline(never)]
+    fn pipeline(&mut self, mut value: ExprId, start: u32) -> Parsed<ExprId> {
+        let mut run = Suffixes::default();
+        while self.at_pipe() {
+            self.check_continuation();
+            self.advance();
+            let stage = if self.previous().starts_line { self.operand_on_its_line()? } else { self.prefixed()? };
+            value = self.add_stage(&mut run, value, stage)?;
+        }
+        if self.binary_operator().is_some() || self.at_cast() {
+            return Err(self.operator_after_stage());
+        }
+        self.close_suffixes(run, value, start)
+    }
+
+    /// Gives `value` to the `stage` that was just parsed. A `?` at its end applies to the result, and a stage in
+    /// parentheses is a function, even if it is a call.
+    #[inline(never)]
+    fn add_stage(&mut self, run: &mut Suffixes, value: ExprId, mut stage: ExprId) -> Parsed<ExprId> {
+        let (mut last, mut tries) = (self.at - 1, Vec::new());
+        while let (TokenKind::Question, &ExprKind::Try(inner)) = (self.tokens[last].kind, &self.file.exprs[stage].kind)
+        {
+            tries.push(self.file.exprs[stage].span);
+            (stage, last) = (inner, last - 1);
+        }
+        let (span, mut arguments) = (self.file.exprs[stage].span, vec![value]);
+        if let ExprKind::Call(callee, written) = &self.file.exprs[stage].kind
+            && span.end == self.tokens[last].span.end
+        {
+            let is_empty = matches!(self.file.exprs[written[0]].kind, ExprKind::NoArgument);
+            arguments.extend(&written[usize::from(is_empty)..]);
+            stage = *callee;
+        }
+        let mut result = self.add_suffix(run, ExprKind::Pipe(stage, arguments), span)?;
+        while let Some(span) = tries.pop() {
+            result = self.add_suffix(run, ExprKind::Try(result), span)?;
+        }
+        Ok(result)
+    }
+
+    /// A `let`, a `region` or a stage after an operator that leads a line. Like an `if`, it ends at the next such
+    /// operator.
     #[inline(never)]
     fn operand_on_its_line(&mut self) -> Parsed<ExprId> {
         let margin = self.previous().indent.saturating_add(1);
@@ -140,7 +186,7 @@ impl Parser<'_> {
             self.check_continuation();
             self.advance();
             let target = self.type_name()?;
-            value = self.add_suffix(&mut run, ExprKind::Cast(value, target), start)?;
+            value = self.add_suffix(&mut run, ExprKind::Cast(value, target), self.since(start))?;
         }
         self.close_suffixes(run, value, start)
     }
@@ -170,7 +216,10 @@ impl Parser<'_> {
         let start = self.advance().start;
         let before_operand =
             matches!(self.ahead(1).kind, TokenKind::Word | TokenKind::OpenParen | TokenKind::OpenBracket)
-                || matches!(self.ahead(1).kind, TokenKind::Number | TokenKind::String | TokenKind::OpenBrace);
+                || matches!(
+                    self.ahead(1).kind,
+                    TokenKind::Number | TokenKind::String | TokenKind::StringHead | TokenKind::OpenBrace
+                );
         let mutable = operator == TokenKind::Ampersand
             && before_operand
             && !self.is_bound(Symbol::MUT)
@@ -205,7 +254,7 @@ impl Parser<'_> {
                 _ if self.eat(TokenKind::Question) => ExprKind::Try(value),
                 _ => self.member(value)?,
             };
-            value = self.add_suffix(&mut run, kind, start)?;
+            value = self.add_suffix(&mut run, kind, self.since(start))?;
         }
         self.close_suffixes(run, value, start)
     }
@@ -241,15 +290,15 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn add_suffix(&mut self, run: &mut Suffixes, kind: ExprKind, start: u32) -> Parsed<ExprId> {
-        let value = self.add(kind, start)?;
+    fn add_suffix(&mut self, run: &mut Suffixes, kind: ExprKind, span: Span) -> Parsed<ExprId> {
+        let value = self.add_at(kind, span)?;
         run.count += 1;
         if !run.count.is_multiple_of(SUFFIXES_PER_STATEMENT) {
             return Ok(value);
         }
-        let pattern = self.add_pattern(PatternKind::Name(Symbol::TEMPORARY), start);
+        let pattern = self.add_pattern(PatternKind::Name(Symbol::TEMPORARY), span.start);
         run.earlier.push(Statement::Let { exactly_once: false, pattern, ty: None, value });
-        self.add(ExprKind::Name(Symbol::TEMPORARY), start)
+        self.add_at(ExprKind::Name(Symbol::TEMPORARY), span)
     }
 
     fn close_suffixes(&mut self, run: Suffixes, last: ExprId, start: u32) -> Parsed<ExprId> {

@@ -174,7 +174,7 @@ impl Parser<'_> {
             _ => None,
         };
         match self.file.exprs[branch].kind {
-            ExprKind::Call(callee, _) => {
+            ExprKind::Call(callee, _) | ExprKind::Pipe(callee, _) => {
                 name_of(callee).is_some_and(|name| self.names.is_capitalised(name) || &self.names[name] == "panic")
             }
             ExprKind::Block { result, .. } => result.is_some_and(|last| self.is_early_exit(last)),

@@ -7,10 +7,17 @@ use ephapax_runtime::source::{Flaw, MAX_SOURCE_BYTES, SourceFile, Span};
 use super::{Parsed, Parser, Reported};
 use crate::{
     diagnostic::{Code, Diagnostic},
-    syntax::{Symbol, ast::Name, token::TokenKind},
+    syntax::{
+        Symbol,
+        ast::Name,
+        lexer::{INTERPOLATION, PLAIN_DOLLAR},
+        token::TokenKind,
+    },
 };
 
-const REBIND: &str = "values never change: bind a new one, as in `let x = x + 1`, or pass it to a recursive call";
+const REBIND: &str = "values never change: bind a new one, as in `let x = x + 1`, pass it on with `|>`, or give it \
+                      to a recursive call";
+const REST: &str = "the rest of a list is matched by `[first, ..rest]`, with two dots before the name";
 const SLICE: &str =
     "a part of a string is `String.slice(s, from, to)`, and a part of a list `List.slice(xs, from, to)`";
 const MAP: &str = "a map is `Map.from_entries([(\"a\", 1)])`; the fields of a record have bare names, as in `{ a: 1 }`";
@@ -51,7 +58,10 @@ impl Parser<'_> {
         let text = self.text(token.span);
         let (found, span) = match token.kind {
             TokenKind::EndOfFile => ("the end of the text".into(), self.since(self.previous().span.end)),
-            TokenKind::String => ("a string".into(), token.span),
+            TokenKind::String | TokenKind::StringHead => ("a string".into(), token.span),
+            TokenKind::StringMiddle | TokenKind::StringTail => {
+                ("`}`".into(), Span::new(token.span.start, token.span.start + 1))
+            }
             _ if text.len() > 40 => ("a long word".into(), token.span),
             _ => (format!("`{text}`"), token.span),
         };
@@ -79,8 +89,8 @@ impl Parser<'_> {
             Symbol::PERFORM | Symbol::HANDLE => return None,
             _ if !(adjacent || at_loop_part && same_line()) => return None,
             Symbol::FOR => {
-                "write `List.each(items, fn(item) => …)`, or `List.fold(items, start, fn(total, item) => …)` to build \
-                 a value; `List.range(0, n)` counts"
+                "write `items |> List.each(fn(item) => …)`; to build a value, `items |> List.map(fn(item) => …)` or \
+                 `items |> List.fold(start, fn(total, item) => …)`; `List.range(0, n)` counts"
             }
             _ => {
                 "write a recursive function; a call in tail position uses no stack: \
@@ -94,9 +104,27 @@ impl Parser<'_> {
     fn foreign_syntax_hint(&self) -> Option<&'static str> {
         let (before, token, after) = (self.previous(), self.peek(), self.ahead(1));
         let (before_text, text) = (self.text(before.span), self.text(token.span));
+        let innermost = self.open_bracket().map(|at| self.tokens[at].kind);
+        let is_in_string = matches!(innermost, Some(TokenKind::StringHead | TokenKind::StringMiddle));
+        let is_in_list = innermost == Some(TokenKind::OpenBracket) && !self.is_in_index();
+        let is_string = matches!(token.kind, TokenKind::String | TokenKind::StringHead);
         Some(match (before_text, text) {
+            (_, ":") if is_in_string && after.kind != TokenKind::Colon => {
+                "`${…}` takes no format: call a function, such as `F64.fixed(x, 2)` or `String.pad_start`; for the \
+                 text `${`, write `\\${`"
+            }
+            _ if is_in_string => PLAIN_DOLLAR,
+            ("f" | "F" | "s", _) if is_string && before.touches(token) => INTERPOLATION,
+            (",", "*") | (_, "@") if is_in_list => REST,
+            (_, "..")
+                if is_in_list
+                    && before.kind == TokenKind::Word
+                    && matches!(after.kind, TokenKind::CloseBracket | TokenKind::Dot) =>
+            {
+                REST
+            }
             (_, ":") if after.kind == TokenKind::Colon && !before_text.starts_with(char::is_uppercase) => {
-                "there is no `::` for lists: match with `[first, ..]`, and build with `List.push` or `++`"
+                "there is no `::` for lists: match with `[first, ..rest]`, and build with `[first] ++ rest`"
             }
             (":", ":") => "a module's names follow a dot, as in `List.len`",
             (_, ":") if after.kind != TokenKind::Colon && self.is_in_index() => SLICE,
@@ -110,15 +138,13 @@ impl Parser<'_> {
             }
             (_, ":") if after.kind == TokenKind::Colon => "a module's names follow a dot, as in `List.len`",
             ("<", "<") | (">", ">") => "shifts are functions: `I32.shl(x, n)`, `I32.shr(x, n)`",
-            (_, "|") if after.kind == TokenKind::Greater => {
-                "there is no pipe operator; write `f(x)`, or name each step with `let`"
-            }
+            (_, "|>") => "`|>` stands between a value and a function: `x |> f(a)` is `f(x, a)`",
             ("(" | "," | "=", "|" | "||") => "a closure is written `fn(x) => x + 1`",
             (_, "&" | "|") if !token.starts_line => {
                 "write `&&` or `||` for truth values, and `I32.and` or `I32.or` for bits"
             }
             (_, "..") => self.hint_for_dots(),
-            (_, "!") if before.touches(token) => "there are no macros; write `println(\"n = \" ++ to_string(n))`",
+            (_, "!") if before.touches(token) => "there are no macros; write `println(\"n = ${n}\")`",
             (_, "and" | "or") | ("not", _) => "the logical operators are `&&`, `||` and `!`",
             ("==" | "!=", "=") => "equality is `==`, and its opposite `!=`",
             (_, "elif" | "elsif" | "elseif") | ("elif" | "elsif" | "elseif", _) => "write `else if`",
@@ -129,7 +155,7 @@ impl Parser<'_> {
             (_, "enum") => "a sum is declared as `type Shape = Circle(F64) | Square(F64)`",
             (_, "use" | "open" | "require" | "from") => "a module is brought in by `import name`",
             (_, "impl" | "trait" | "class") => {
-                "there are no methods; declare plain functions, and pass the value first"
+                "there are no methods; declare plain functions that take the value first, and call them as `x |> f(a)`"
             }
             ("rec", _) => "a function that is declared with `fn` may call itself",
             ("++", _) if self.at >= 2 && self.tokens[self.at - 2].touches(before) => REBIND,
@@ -150,7 +176,9 @@ impl Parser<'_> {
         match self.open_bracket().map(|at| self.tokens[at].kind) {
             _ if self.is_in_index() => SLICE,
             Some(TokenKind::OpenBrace) if starts_item => "a copy of a record with other fields is `{ s with x = 1 }`",
-            Some(TokenKind::OpenBracket) if starts_item => "join lists with `++`, as in `xs ++ [x]`",
+            Some(TokenKind::OpenBracket) if starts_item => {
+                "join lists with `++`, as in `xs ++ [x]` or `[first] ++ rest`"
+            }
             Some(TokenKind::OpenParen) if starts_item => "a function takes a fixed number of arguments; pass a list",
             _ if before_arrow => "match a range with a guard, as in `n if n >= 1 && n <= 9`",
             _ => "a range of numbers is `List.range(from, to)`",
@@ -162,8 +190,13 @@ impl Parser<'_> {
         let mut depth = 0;
         self.tokens[..self.at].iter().rposition(|token| {
             match token.kind {
-                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace => depth += 1,
-                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace => depth -= 1,
+                TokenKind::StringMiddle if depth == 0 => return true,
+                TokenKind::CloseParen | TokenKind::CloseBracket | TokenKind::CloseBrace | TokenKind::StringTail => {
+                    depth += 1
+                }
+                TokenKind::OpenParen | TokenKind::OpenBracket | TokenKind::OpenBrace | TokenKind::StringHead => {
+                    depth -= 1
+                }
                 _ => {}
             }
             depth < 0
@@ -180,6 +213,7 @@ impl Parser<'_> {
                 before.kind,
                 TokenKind::Word
                     | TokenKind::String
+                    | TokenKind::StringTail
                     | TokenKind::CloseParen
                     | TokenKind::CloseBracket
                     | TokenKind::Question
@@ -275,11 +309,37 @@ impl Parser<'_> {
 
     #[cold]
     pub(super) fn something_after_rest(&mut self, close: TokenKind) -> Reported {
-        let error = Diagnostic::new(Code::Syntax, self.peek().span, "`..` must come last, and takes no name");
-        self.stop(error.hint(match close {
-            TokenKind::CloseBrace => "leave out the fields that do not matter, and read them from the record itself",
-            _ => "the rest of a list is `List.slice(xs, 1, List.len(xs))`",
-        }))
+        let (title, hint) = match (close, self.kind()) {
+            (TokenKind::CloseBrace, _) => (
+                "`..` must come last, and takes no name in a record",
+                "leave out the fields that do not matter, and read them from the record itself",
+            ),
+            (_, TokenKind::Dot) => ("`...` has one dot too many", REST),
+            _ if self.previous().kind != TokenKind::Comma => ("only a name may follow `..`", REST),
+            _ => ("`..` must come last", "the last item is `List.last(xs)`, and `List.pop(xs)` splits it off"),
+        };
+        self.stop(Diagnostic::new(Code::Syntax, self.peek().span, title).hint(hint))
+    }
+
+    #[cold]
+    pub(super) fn unclosed_interpolation(&mut self, open: Span) -> Reported {
+        self.unexpected_with("`}`", Some((open, "opened here")), None)
+    }
+
+    /// At the first part of a string that must be plain text.
+    #[cold]
+    pub(super) fn misplaced_interpolation(&mut self) -> Reported {
+        let end = self.peek().span.end;
+        let error = Diagnostic::new(Code::Syntax, Span::new(end - 2, end), "only an expression can have `${…}` in it");
+        self.stop(error.hint("for the text `${`, write `\\${`; in a `match`, compare in a guard: `s if s == \"…\"`"))
+    }
+
+    #[cold]
+    pub(super) fn operator_after_stage(&mut self) -> Reported {
+        let (span, operator) = (self.peek().span, self.text(self.peek().span));
+        let error = Diagnostic::new(Code::Syntax, span, format!("`{operator}` would apply to the function after `|>`"));
+        let hint = format!("`|>` is the loosest operator; put the pipeline in parentheses: `(x |> f) {operator} …`");
+        self.stop(error.hint(hint))
     }
 
     #[cold]

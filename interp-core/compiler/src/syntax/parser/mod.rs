@@ -15,6 +15,7 @@ mod misleading;
 mod mistakes;
 mod pattern;
 mod primary;
+mod string;
 mod types;
 
 use alloc::vec::Vec;
@@ -271,8 +272,8 @@ fn for_each_child(kind: &ExprKind, mut visit: impl FnMut(ExprId)) {
         Inject { value: only, .. } | Lambda { body: only, .. } | Borrow { place: only, .. } => visit(*only),
         Field(only, _) | Projection(only, _) | Cast(only, _) | InRegion(_, only) | Region(_, only) => visit(*only),
         Negate(only) | Not(only) | Try(only) | Return(only) => visit(*only),
-        Call(callee, arguments) => arguments.iter().chain([callee]).copied().for_each(visit),
-        Tuple(items) | List(items) => items.iter().copied().for_each(visit),
+        Call(callee, arguments) | Pipe(callee, arguments) => arguments.iter().chain([callee]).copied().for_each(visit),
+        Interpolation(items) | Tuple(items) | List(items) => items.iter().copied().for_each(visit),
         Record { base, fields, .. } => fields.iter().map(|field| field.1).chain(*base).for_each(visit),
         Index { list, index } => [*list, *index].into_iter().for_each(visit),
         Chain { first, links } => links.iter().map(|link| link.operand).chain([*first]).for_each(visit),

@@ -9,6 +9,12 @@ use crate::syntax::{
     token::TokenKind,
 };
 
+enum ListItem {
+    One(PatternId),
+    /// `..` or `..name`.
+    Rest(Option<PatternId>),
+}
+
 impl Parser<'_> {
     pub(super) fn add_pattern(&mut self, kind: PatternKind, start: u32) -> PatternId {
         let span = self.since(start);
@@ -34,9 +40,12 @@ impl Parser<'_> {
     fn single_pattern(&mut self) -> Parsed<PatternId> {
         let start = self.start();
         let kind = match self.kind() {
-            TokenKind::Number | TokenKind::Minus | TokenKind::String | TokenKind::True | TokenKind::False => {
-                PatternKind::Literal(self.literal()?)
-            }
+            TokenKind::Number
+            | TokenKind::Minus
+            | TokenKind::String
+            | TokenKind::StringHead
+            | TokenKind::True
+            | TokenKind::False => PatternKind::Literal(self.literal()?),
             TokenKind::OpenParen => {
                 let items = self.delimited(TokenKind::CloseParen, Self::pattern)?;
                 match items[..] {
@@ -72,30 +81,41 @@ impl Parser<'_> {
         PatternKind::Name(name.symbol)
     }
 
-    /// Takes a `..`, which must be the last thing before `close`.
-    fn eat_rest(&mut self, close: TokenKind) -> Parsed<bool> {
-        if !self.eat(TokenKind::DotDot) {
-            return Ok(false);
-        }
+    /// Call it after a `..` and its name, which must be the last thing before `close`.
+    fn end_after_rest(&mut self, close: TokenKind) -> Parsed<()> {
         self.eat(TokenKind::Comma);
-        if self.is(close) { Ok(true) } else { Err(self.something_after_rest(close)) }
+        if self.is(close) { Ok(()) } else { Err(self.something_after_rest(close)) }
     }
 
     fn list_pattern(&mut self) -> Parsed<PatternKind> {
-        let items =
-            self.delimited(TokenKind::CloseBracket, |parser| match parser.eat_rest(TokenKind::CloseBracket)? {
-                true => Ok(None),
-                false => parser.pattern().map(Some),
-            })?;
-        Ok(PatternKind::List { open: items.last() == Some(&None), items: items.into_iter().flatten().collect() })
+        let (mut items, mut open, mut rest) = (Vec::new(), false, None);
+        for item in self.delimited(TokenKind::CloseBracket, Self::list_item)? {
+            match item {
+                ListItem::One(pattern) => items.push(pattern),
+                ListItem::Rest(name) => (open, rest) = (true, name),
+            }
+        }
+        Ok(PatternKind::List { items, open, rest })
+    }
+
+    fn list_item(&mut self) -> Parsed<ListItem> {
+        if !self.eat(TokenKind::DotDot) {
+            return self.pattern().map(ListItem::One);
+        }
+        let name = (!self.eat_word(Symbol::UNDERSCORE) && self.is(TokenKind::Word)).then(|| self.take_name());
+        let rest = name.map(|name| {
+            let binding = self.binding_of(name);
+            self.add_pattern(binding, name.span.start)
+        });
+        self.end_after_rest(TokenKind::CloseBracket)?;
+        Ok(ListItem::Rest(rest))
     }
 
     fn record_pattern(&mut self, name: Option<Box<Path>>) -> Parsed<PatternKind> {
-        let fields =
-            self.delimited(TokenKind::CloseBrace, |parser| match parser.eat_rest(TokenKind::CloseBrace)? {
-                true => Ok(None),
-                false => parser.field_pattern().map(Some),
-            })?;
+        let fields = self.delimited(TokenKind::CloseBrace, |parser| match parser.eat(TokenKind::DotDot) {
+            true => parser.end_after_rest(TokenKind::CloseBrace).map(|()| None),
+            false => parser.field_pattern().map(Some),
+        })?;
         Ok(PatternKind::Record { name, fields: fields.into_iter().flatten().collect() })
     }
 

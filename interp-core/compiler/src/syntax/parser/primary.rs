@@ -1,6 +1,6 @@
 //! Expressions that operators work on: literals, names, brackets and records.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 
 use ephapax_runtime::source::Span;
 
@@ -22,6 +22,7 @@ impl Parser<'_> {
             TokenKind::Number | TokenKind::Minus | TokenKind::String | TokenKind::True | TokenKind::False => {
                 self.constant()
             }
+            TokenKind::StringHead => self.interpolation(),
             TokenKind::OpenParen => self.parenthesised(),
             TokenKind::OpenBracket => self.list(),
             TokenKind::OpenBrace if self.at_record(0) => self.record(None),
@@ -45,24 +46,13 @@ impl Parser<'_> {
         let read = match token.kind {
             TokenKind::Number => literal::number(self.text(token.span), negative, span),
             _ if negative => return Err(self.unexpected("a number")),
-            TokenKind::String => return self.string("a string").map(Literal::String),
+            TokenKind::String | TokenKind::StringHead => return self.string("a string").map(Literal::String),
             kind => Ok(Literal::Bool(kind == TokenKind::True)),
         };
         self.advance();
         Ok(read.unwrap_or_else(|error| {
             self.diagnostics.push(error);
             Literal::Unit
-        }))
-    }
-
-    pub(super) fn string(&mut self, expected: &str) -> Parsed<String> {
-        let span = self.peek().span;
-        self.expect(TokenKind::String, expected)?;
-        let text = self.text(span);
-        let with_lf = self.has_cr_line_ends.then(|| text.replace('\r', "\n"));
-        Ok(literal::string(with_lf.as_deref().unwrap_or(text), span).unwrap_or_else(|error| {
-            self.diagnostics.push(error);
-            String::new()
         }))
     }
 

@@ -40,6 +40,38 @@ fn operators_group_by_precedence_and_to_the_left() {
 }
 
 #[test]
+fn a_stage_takes_the_value_as_its_first_argument() {
+    reads(&[
+        ("a || b + c |> f(d) |> g", "g(f((a || (b + c)), d))"),
+        ("a |> f() |> m.g(b)(c)", "m.g(f(a), b, c)"),
+        ("a |> f(b)?? |> g?", "g(f(a, b)??)?"),
+        ("a |> (f(b)) |> (g?)", "g?(f(b)(a))"),
+        ("a |> fs[0]", "fs[0](a)"),
+        ("{ a\n|> fn(x) => x\n|> g }", "g((fn x)(a))"),
+        (
+            "fn f() =\n  if a then b else\n    if c then d else e\n    |> g",
+            "(if a then b else g((if c then d else e)))",
+        ),
+    ]);
+}
+
+#[test]
+fn a_long_pipeline_or_string_is_not_nesting() {
+    for text in [format!("x{}", " |> f?".repeat(5000)), format!("\"{}\"", "a${x}".repeat(5000))] {
+        assert_eq!(parsed(&text).2, []);
+    }
+    assert_eq!(parsed(&format!("{}x{}", "\"${".repeat(1200), "}\"".repeat(1200))).2, [Code::PastLimit]);
+}
+
+#[test]
+fn a_prompt_waits_for_the_end_of_a_stage_or_an_interpolation() {
+    for text in ["x |>", "\"a${", "\"a${f(\"b\",", "\"a${x} b"] {
+        assert!(super::is_incomplete(text), "{text}");
+    }
+    assert!(!super::is_incomplete("\"a${\"}\"}\" |> f"));
+}
+
+#[test]
 fn line_breaks_end_statements_unless_something_continues() {
     reads(&[
         ("{ a\n- b\n-c\n(d)\n[e]\n&f\n.g\n&& h }", "{(a - b), (-c), d, [e], ((&f.g) && h)}"),

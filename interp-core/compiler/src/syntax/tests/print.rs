@@ -54,7 +54,10 @@ impl Printer<'_> {
             ExprKind::Literal(_) | ExprKind::Name(_) => self.text(*span),
             ExprKind::NoArgument => String::new(),
             ExprKind::Inject { right, value, .. } => format!("inject({right}, {})", self.expr(*value)),
-            ExprKind::Call(callee, arguments) => format!("{}({})", self.expr(*callee), self.list(arguments)),
+            ExprKind::Interpolation(parts) => format!("text({})", self.list(parts)),
+            ExprKind::Call(callee, arguments) | ExprKind::Pipe(callee, arguments) => {
+                format!("{}({})", self.expr(*callee), self.list(arguments))
+            }
             ExprKind::Lambda { result: None, body, .. } => format!("(fn {})", self.expr(*body)),
             ExprKind::Lambda { body, .. } => format!("(typed fn {})", self.expr(*body)),
             ExprKind::Tuple(items) => format!("({})", self.list(items)),
