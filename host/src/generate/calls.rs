@@ -132,6 +132,8 @@ impl Generator<'_> {
         match arguments {
             [] => callee.to_owned(),
             _ if self.chance(10) => format!("{callee}({})", arguments.join(")(")),
+            [only] if self.chance(10) => format!("({only} |> {callee})"),
+            [first, others @ ..] if self.chance(12) => format!("({first} |> {callee}({}))", others.join(", ")),
             _ => format!("{callee}({})", arguments.join(", ")),
         }
     }

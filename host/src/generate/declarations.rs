@@ -52,17 +52,22 @@ impl Generator<'_> {
         if params == 1 {
             variants[count - 1].fields.push(Ty::Param(0));
         }
+        for variant in &mut variants {
+            if record || self.chance(25) {
+                variant.field_names = self.repeat(variant.fields.len(), |g| format!("f{}", g.fresh_number()));
+            }
+        }
         if record {
-            variants[0].field_names = self.repeat(variants[0].fields.len(), |g| format!("f{}", g.fresh_number()));
+            variants[0].name.clear();
         } else {
-            self.declared.extend(variants.iter().filter(|variant| !variant.fields.is_empty()).map(|variant| {
-                Callable {
-                    name: variant.name.clone(),
-                    bounds: vec![Ability::Show; params],
-                    ty: Ty::function(&variant.fields, own.clone()),
-                    arity: variant.fields.len(),
-                    kind: CallableKind::Plain,
-                }
+            let functions =
+                variants.iter().filter(|variant| !variant.fields.is_empty() && variant.field_names.is_empty());
+            self.declared.extend(functions.map(|variant| Callable {
+                name: variant.name.clone(),
+                bounds: vec![Ability::Show; params],
+                ty: Ty::function(&variant.fields, own.clone()),
+                arity: variant.fields.len(),
+                kind: CallableKind::Plain,
             }));
         }
         let data = Data::new(name, params, variants.clone(), &self.data);

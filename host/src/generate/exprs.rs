@@ -98,6 +98,14 @@ impl Generator<'_> {
                 let ty = self.some_type();
                 Some(format!("{}({})", self.pick(&["show", "to_string"]), self.expr(goal.part(&ty, 1).unknown())))
             }
+            Ty::String if self.chance(30) => {
+                let count = 1 + self.below(3);
+                let parts = self.repeat(count, |g| {
+                    let (text, ty) = (g.pick(&["", "", " ", "$", r"\${", "} and then é "]), g.some_type());
+                    marked::optional(&format!("{text}${{{}}}", g.expr(goal.part(&ty, count).unknown())))
+                });
+                Some(format!("\"{}{}\"", parts.concat(), self.pick(&["", "."])))
+            }
             Ty::String | Ty::Of(Head::List, _) => {
                 let count = 2 + self.below(2);
                 Some(format!("({})", self.repeat(count, |g| g.expr(goal.part(goal.ty, count).unknown())).join(" ++ ")))

@@ -150,7 +150,7 @@ impl Reader {
         self.data.push(Data::new(declared.name.clone(), declared.type_params.len(), Vec::new(), &[]));
         let prefix = if declared.kind == DataKind::Json { "Json." } else { "" };
         let variants = declared.variants.into_iter().map(|variant| Variant {
-            name: format!("{prefix}{}", variant.name),
+            name: if declared.kind == DataKind::Record { String::new() } else { format!("{prefix}{}", variant.name) },
             fields: variant.fields.into_iter().map(|field| self.convert(field)).collect(),
             field_names: variant.field_names,
         });

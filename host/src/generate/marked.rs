@@ -74,6 +74,8 @@ pub fn regions(text: &str) -> Vec<Region<'_>> {
 pub fn render(text: &str) -> String {
     let mut source = String::with_capacity(text.len());
     let (mut depth, mut in_label, mut in_string, mut escaped) = (0, false, false, false);
+    // The depth at each `${` that is open, and whether the last character was a `$` that could start one.
+    let (mut interpolations, mut dollar) = (Vec::new(), false);
     for c in text.chars() {
         match c {
             OPEN => in_label = true,
@@ -82,8 +84,14 @@ pub fn render(text: &str) -> String {
             _ if in_label => {}
             INDENT => depth += 1,
             OUTDENT => depth -= 1,
+            '{' if dollar => {
+                interpolations.push(depth);
+                (depth, in_string, dollar) = (depth + 1, false, false);
+                source.push(c);
+            }
             _ if in_string => {
                 in_string = escaped || c != '"';
+                dollar = !escaped && c == '$';
                 escaped = !escaped && c == '\\';
                 source.push(c);
             }
@@ -93,7 +101,7 @@ pub fn render(text: &str) -> String {
                     source.extend(std::iter::repeat_n("  ", depth));
                 }
                 depth += usize::from(matches!(c, '(' | '[' | '{'));
-                in_string = c == '"';
+                in_string = c == '"' || c == '}' && interpolations.pop_if(|open| *open == depth).is_some();
                 source.push(c);
             }
         }

@@ -12,7 +12,8 @@ pub enum Outline {
     Anything(Ty),
     Text(&'static str),
     Variant(Variant, Vec<Outline>),
-    List(Vec<Outline>, &'static str),
+    /// Its items, and its own type if more may follow them.
+    List(Vec<Outline>, Option<Ty>),
 }
 
 impl Generator<'_> {
@@ -24,9 +25,8 @@ impl Generator<'_> {
             Ty::Bool => vec![Outline::Text("true"), Outline::Text("false")],
             Ty::Of(Head::List, parts) => {
                 let longest = 1 + self.below(2);
-                let list = |length| {
-                    Outline::List(vec![anything(&parts[0]); length], if length == longest { ", .." } else { "" })
-                };
+                let list =
+                    |length| Outline::List(vec![anything(&parts[0]); length], (length == longest).then(|| ty.clone()));
                 (0..=longest).map(list).collect()
             }
             Ty::Of(Head::Tuple | Head::Data(_), _) => {
@@ -52,10 +52,18 @@ impl Generator<'_> {
         match outline {
             Outline::Text(text) => (*text).to_owned(),
             Outline::Variant(variant, fields) => variant.spell(&fill_all(fields)),
-            Outline::List(items, rest) => format!("[{}{rest}]", fill_all(items).join(", ")),
+            Outline::List(items, open) => {
+                let items = fill_all(items).join(", ");
+                format!("[{items}{}]", open.as_ref().map(|list| self.rest(list, true)).unwrap_or_default())
+            }
             Outline::Anything(_) if self.chance(20) => "_".to_owned(),
             Outline::Anything(ty) => self.bind(ty),
         }
+    }
+
+    /// The end of a pattern for a list of at least some length. It names the rest only if `binds`.
+    fn rest(&mut self, list: &Ty, binds: bool) -> String {
+        format!(", ..{}", if binds && self.chance(70) { self.bind(list) } else { String::new() })
     }
 
     /// A pattern that cannot fail.
@@ -76,7 +84,7 @@ impl Generator<'_> {
     fn leaving_out_wildcards(&mut self, variant: &Variant, fields: &[String]) -> String {
         let named = variant.field_names.iter().zip(fields).filter(|(_, field)| *field != "_");
         let named: Vec<_> = named.map(|(name, field)| format!("{name} = {field}")).collect();
-        if named.is_empty() || self.chance(30) { variant.spell(fields) } else { format!("{{ {} }}", named.join(", ")) }
+        if named.is_empty() || self.chance(30) { variant.spell(fields) } else { variant.in_braces(&named) }
     }
 
     /// A pattern that may fail. It binds names only if `binds`.
@@ -93,7 +101,7 @@ impl Generator<'_> {
             Ty::Of(Head::List, parts) => {
                 let length = self.below(4);
                 let items = self.repeat(length, |g| part(g, &parts[0])).join(", ");
-                format!("[{items}{}]", if length > 0 && self.chance(60) { ", .." } else { "" })
+                format!("[{items}{}]", if length > 0 && self.chance(60) { self.rest(ty, binds) } else { String::new() })
             }
             Ty::Of(Head::Tuple | Head::Data(_), _) => {
                 let variants = self.variants(ty);

@@ -57,9 +57,10 @@ pub struct Data {
 
 #[derive(Clone, Debug)]
 pub struct Variant {
+    /// Empty for a tuple or a record.
     pub name: String,
     pub fields: Vec<Ty>,
-    /// Empty unless the type is a record.
+    /// Empty if its fields have no names.
     pub field_names: Vec<String>,
 }
 
@@ -185,14 +186,21 @@ impl Data {
 
 impl Variant {
     pub fn is_record(&self) -> bool {
-        !self.field_names.is_empty()
+        self.name.is_empty() && !self.field_names.is_empty()
     }
 
-    /// As an expression or as a pattern. A tuple is a variant with an empty name.
+    /// The braces around named fields, each of which is written with its name.
+    pub fn in_braces(&self, fields: &[String]) -> String {
+        format!("{} {{ {} }}", self.name, fields.join(", ")).trim_start().to_owned()
+    }
+
+    /// As an expression or as a pattern.
     pub fn spell(&self, fields: &[String]) -> String {
-        if self.is_record() {
-            let fields = self.field_names.iter().zip(fields).map(|(name, field)| format!("{name} = {field}"));
-            format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
+        if !self.field_names.is_empty() {
+            // In the head of an `if`, the braces of `Name { x = 1 }` would be a block.
+            let sign = if self.is_record() { " =" } else { ":" };
+            let fields = self.field_names.iter().zip(fields).map(|(name, field)| format!("{name}{sign} {field}"));
+            self.in_braces(&fields.collect::<Vec<_>>())
         } else if fields.is_empty() {
             self.name.clone()
         } else {

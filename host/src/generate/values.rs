@@ -20,11 +20,11 @@ const FLOATS: [&str; 20] = [
 
 /// Around the length at which a string stops being immediate, and what the parsing functions take or refuse.
 #[rustfmt::skip]
-const STRINGS: [&str; 32] = [
+const STRINGS: [&str; 34] = [
     "", "", "a", "a", "b", "ab", " ", ",", "abcdefg", "abcdefgh", "abcdefgh", "abcdefghi", "a string in a cell",
     "a,b,,c", " two  words ", "é", "héllo wörld", "Straße İΣ", r"\u{1F600}", r"a\0", r"one\ntwo\r\n\nend",
     r#"\"\\\t\x01"#, "0", "-12", "+7", "2147483648", "-9223372036854775808", "1.5e3", "NaN", "[1, 2.5, null]",
-    r#"{\"a\": [true, \"x\\n\"], \"b\": {}, \"a\": -0}"#, "[1,",
+    r#"{\"a\": [true, \"x\\n\"], \"b\": {}, \"a\": -0}"#, "[1,", r"\${a}", "$",
 ];
 
 fn in_parentheses_if_negative(number: String) -> String {
@@ -141,14 +141,14 @@ impl Generator<'_> {
         if let Some(sides) = goal.ty.parts(SUM).filter(|_| !goal.known || self.chance(30)) {
             return format!("{}[{}]({})", variant.name, self.spell(&sides[1 - index]), fields[0]);
         }
-        let text = if variant.is_record() {
+        let text = if !variant.field_names.is_empty() {
             let sign = if self.ml() { " =" } else { ":" };
             fields
                 .iter_mut()
                 .zip(&variant.field_names)
                 .for_each(|(field, name)| *field = format!("{name}{sign} {field}"));
             self.rng.shuffle(&mut fields);
-            format!("({{ {} }})", fields.join(", "))
+            format!("({})", variant.in_braces(&fields))
         } else {
             variant.spell(&fields)
         };

@@ -20,7 +20,7 @@ test("shares a link that opens in another browser", async ({ playground, page, b
   await playground.set("Standard input", "from afar");
   await playground.set("Depth", "77");
   await playground.press("Share");
-  await expect(page).toHaveURL(/#v1\./);
+  await expect(page).toHaveURL(/#v2\./);
   const other = new Playground(await browser.newPage());
   await other.page.goto(page.url());
   await expect(other.part("settings-summary")).toContainText("depth 77");
@@ -31,12 +31,12 @@ test("shares a link that opens in another browser", async ({ playground, page, b
 
 test("a link, whole or damaged, leaves the draft alone", async ({ playground, page, site }) => {
   await playground.press("Share");
-  await expect(page).toHaveURL(/#v1\./);
+  await expect(page).toHaveURL(/#v2\./);
   const link = page.url();
   await playground.write(DRAFT);
   const packed = (text: string) => `${site.page}#v1.${deflateSync(text).toString("base64url")}`;
   const damaged = [link.slice(0, -9), `${site.page}#v1.%`, packed('{"source": 1}'), packed(" ".repeat(2 ** 24))];
-  for (const url of [...damaged, link.replace("#v1.", "#v2.")]) {
+  for (const url of [...damaged, link.replace("#v2.", "#v3.")]) {
     await page.goto(site.page);
     await page.goto(url);
     await expect(playground.part("notice")).toContainText(damaged.includes(url) ? "damaged" : "newer");
@@ -61,6 +61,26 @@ test("opens a link and a draft that the first release saved", async ({ playgroun
   await page.goto(site.page);
   await expect(playground.part("examples")).toHaveValue("draft");
   await expectWhole();
+});
+
+test("a dollar and a brace stay text in a link and a draft of version 1", async ({ playground, page, site }) => {
+  const project = JSON.stringify({
+    source: 'import text\nfn main() = println("${n} " ++ GREETING)',
+    modules: { text: 'let GREETING = "${name}"' },
+    stdin: "",
+    args: "",
+    limits: { depth: 77, memory: 2 ** 24, fuel: null, output: null },
+  });
+  const expectText = async () => {
+    await expect(playground.part("settings-summary")).toContainText("depth 77");
+    await playground.press("Run");
+    await expect(playground.part("output")).toContainText("${n} ${name}");
+  };
+  await page.goto(`${site.page}#v1.${deflateSync(project).toString("base64url")}`);
+  await expectText();
+  await page.evaluate((draft) => localStorage.setItem("ephapax.v1.draft", draft), project);
+  await page.goto(site.page);
+  await expectText();
 });
 
 test("editing an example does not lose the draft", async ({ playground, page }) => {
@@ -94,8 +114,8 @@ test("opens a run record, and says whether the outcome matches", async ({ playgr
   await expect(playground.part("notice")).toContainText("differs in: stdout");
   await open(json.replace('"argv"', '"other"'));
   await expect(playground.part("notice")).toContainText("damaged: missing field argv");
-  await open(json.replace('"version": 1', '"version": 2'));
-  await expect(playground.part("notice")).toContainText("version 2");
+  await open(json.replace('"version": 2', '"version": 3'));
+  await expect(playground.part("notice")).toContainText("version 3");
 
   const timedOut = readFileSync(join(WORKSPACE, "tests/records/version-1-timed-out.json"), "utf8");
   await open(timedOut);

@@ -231,8 +231,11 @@ impl Pass<'_> {
         let file = self.sources.file_of(name.span);
         let is_in_string =
             file.is_some_and(|file| file.text[..(name.span.start - file.start) as usize].ends_with("${"));
-        let guess = self.guess(from, spaces, name.symbol, nearby);
-        report.hint = guess.or_else(|| is_in_string.then(|| syntax::PLAIN_DOLLAR.into()));
+        report.hint = match self.guess(from, spaces, name.symbol, nearby) {
+            Some(guess) if is_in_string => Some(format!("{guess} (for the text `${{`, write `\\${{`)")),
+            None if is_in_string => Some(syntax::PLAIN_DOLLAR.into()),
+            guess => guess,
+        };
         self.report(report);
         Resolution::Broken
     }

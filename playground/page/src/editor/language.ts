@@ -16,6 +16,8 @@ const WORD = /^[\p{XID_Start}_]\p{XID_Continue}*/u;
 interface State {
   commentDepth: number;
   inString: boolean;
+  /** For each open brace inside `${…}`, that one included, whether a string goes on after it closes. */
+  braces: readonly boolean[];
   previous: string;
 }
 
@@ -30,6 +32,11 @@ function blockComment(stream: StringStream, state: State): string {
 
 function string(stream: StringStream, state: State): string {
   while (state.inString && !stream.eol()) {
+    if (stream.match("${")) {
+      state.braces = [...state.braces, true];
+      state.inString = false;
+      break;
+    }
     const next = stream.next();
     if (next === "\\") stream.next();
     state.inString = next !== '"';
@@ -63,6 +70,15 @@ function style(stream: StringStream, state: State): string | null {
     state.inString = true;
     return string(stream, state);
   }
+  if (state.braces.length > 0 && stream.eat("{")) {
+    state.braces = [...state.braces, false];
+    return null;
+  }
+  if (state.braces.length > 0 && stream.eat("}")) {
+    state.inString = state.braces.at(-1) === true;
+    state.braces = state.braces.slice(0, -1);
+    return state.inString ? string(stream, state) : null;
+  }
   if (stream.match(NUMBER)) return "number";
   if (stream.match(WORD)) return word(stream, state);
   if (stream.match(/^@\w+/)) return "meta";
@@ -72,7 +88,7 @@ function style(stream: StringStream, state: State): string | null {
 
 export const ephapax = StreamLanguage.define<State>({
   name: "ephapax",
-  startState: () => ({ commentDepth: 0, inString: false, previous: "" }),
+  startState: () => ({ commentDepth: 0, inString: false, braces: [], previous: "" }),
   token(stream, state) {
     if (stream.eatSpace()) return null;
     const found = style(stream, state);

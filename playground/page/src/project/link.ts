@@ -1,9 +1,9 @@
-// Share links. The fragment is `v1.` and then the project as JSON, compressed with zlib, in base64url.
+// Share links. The fragment is `v2.` and then the project as JSON, compressed with zlib, in base64url.
 // zlib's checksum is what tells a damaged link from a different program.
 
-import { isProject, type Project } from "./project.ts";
+import { fromVersion1, isProject, type Project } from "./project.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 /** A short link could otherwise unpack to gigabytes. */
 const LARGEST_PROJECT = 2 * 2 ** 20;
 const DAMAGED = "This link is damaged: perhaps it was cut short when it was copied.";
@@ -22,7 +22,7 @@ export async function fromFragment(fragment: string): Promise<Project> {
   if (Number(version) > VERSION) throw new Error("This link was made by a newer playground.");
   const project = await unpack(payload).catch(() => undefined);
   if (!isProject(project)) throw new Error(DAMAGED);
-  return project;
+  return version === "1" ? fromVersion1(project) : project;
 }
 
 async function unpack(payload: string): Promise<unknown> {

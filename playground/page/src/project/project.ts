@@ -25,6 +25,13 @@ export function projectOf(source: string): Project {
   return { source, modules: {}, stdin: "", args: "", limits: DEFAULT_LIMITS };
 }
 
+/** In version 1 of links and drafts, a `${` in a string was plain text. A backslash keeps it so, and harms no comment. */
+export function fromVersion1(project: Project): Project {
+  const escape = (source: string) => source.replaceAll("${", "\\${");
+  const modules = Object.entries(project.modules).map(([name, source]) => [name, escape(source)] as const);
+  return { ...project, source: escape(project.source), modules: Object.fromEntries(modules) };
+}
+
 export function words(text: string): string[] {
   return text.match(/\S+/g) ?? [];
 }

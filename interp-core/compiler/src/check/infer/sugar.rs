@@ -24,7 +24,9 @@ impl Inference<'_, '_> {
         expected: Option<Expected>,
         span: Span,
     ) -> ExprId {
-        if let (ast::ExprKind::Lambda { params, result, body }, &[value]) = (&self.tree.exprs[callee].kind, arguments) {
+        if let (ast::ExprKind::Lambda { params, result, body }, &[value]) = (&self.tree.exprs[callee].kind, arguments)
+            && params.first().is_some_and(|param| param.ty.is_none())
+        {
             let value = self.expr(value, None);
             let gives = expected.map_or_else(|| self.owned(), |expected| expected.ty);
             let wanted = self.pass.solver.function(&[self.ty(value)], gives);
