@@ -109,21 +109,64 @@ pub(crate) const fn opcode(ops: &[Op]) -> u32 {
     (Op::ALL.len() + fusion) as u32
 }
 
+/// Up to eight instructions, a byte for each, with the first in the lowest. An empty place is 0.
+type Packed = u64;
+
+const _: () = assert!(Op::ALL.len() < 255, "an instruction must fit a byte");
+
+const fn prepend(op: Op, rest: Packed) -> Packed {
+    rest << 8 | (op as Packed + 1)
+}
+
+/// A fused sequence, as [`fuse`] looks for it.
+#[derive(Clone, Copy)]
+struct Candidate {
+    ops: Packed,
+    length: u8,
+    /// The index of the next one that starts with the same instruction.
+    next: Option<u16>,
+}
+
+/// For each instruction, the index of the first sequence that starts with it; and all the sequences.
+static CANDIDATES: ([Option<u16>; Op::ALL.len()], [Candidate; FUSIONS.len()]) = {
+    let (mut firsts, mut all) = ([None; Op::ALL.len()], [Candidate { ops: 0, length: 0, next: None }; FUSIONS.len()]);
+    let mut index = 0;
+    while index < FUSIONS.len() {
+        let (mut rest, mut ops) = (FUSIONS[index], 0);
+        assert!(rest.len() <= size_of::<Packed>(), "a fused sequence is too long");
+        while let [before @ .., last] = rest {
+            (rest, ops) = (before, prepend(*last, ops));
+        }
+        let next = firsts[FUSIONS[index][0] as usize].replace(index as u16);
+        all[index] = Candidate { ops, length: FUSIONS[index].len() as u8, next };
+        index += 1;
+    }
+    (firsts, all)
+};
+
 /// Fuses a finished function's instructions, which exclude its header, so that a straight run through them
 /// dispatches as seldom as it can.
 pub fn fuse(instructions: &mut [u32]) {
-    let (offsets, ops): (Vec<u32>, Vec<Op>) = decode_from(instructions, 0).map(|at| (at.offset, at.op)).unzip();
+    let (firsts, candidates) = &CANDIDATES;
+    let mut ops = Vec::with_capacity(instructions.len() / 2);
+    ops.extend(decode_from(instructions, 0).map(|at| (at.offset, at.op)));
     let mut dispatches = vec![0u32; ops.len() + 1];
-    for first in (0..ops.len()).rev() {
-        let (mut best, mut length) = (ops[first] as usize, 1);
-        for (index, fusion) in FUSIONS.iter().enumerate() {
-            let fits = fusion[0] == ops[first] && ops[first..].starts_with(fusion);
+    let mut ahead = 0;
+    for (first, &(offset, op)) in ops.iter().enumerate().rev() {
+        ahead = prepend(op, ahead);
+        let (mut best, mut best_length) = (op as usize, 1);
+        let mut next = firsts[op as usize];
+        while let Some(index) = next.map(usize::from) {
+            let candidate = candidates[index];
+            let length = usize::from(candidate.length);
+            let fits = (candidate.ops ^ ahead) << (Packed::BITS as usize - 8 * length) == 0;
             // Of two equal choices the longer wins, since a branch may leave before the rest is reached.
-            if fits && (dispatches[first + fusion.len()], length) < (dispatches[first + length], fusion.len()) {
-                (best, length) = (Op::ALL.len() + index, fusion.len());
+            if fits && (dispatches[first + length], best_length) < (dispatches[first + best_length], length) {
+                (best, best_length) = (Op::ALL.len() + index, length);
             }
+            next = candidate.next;
         }
-        dispatches[first] = dispatches[first + length] + 1;
-        instructions[offsets[first] as usize] = best as u32;
+        dispatches[first] = dispatches[first + best_length] + 1;
+        instructions[offset as usize] = best as u32;
     }
 }
