@@ -22,49 +22,54 @@ pub type CallGroup = SmallVec<[FuncId; 2]>;
 /// externs it reaches.
 pub fn groups(funcs: &mut [Func], first: usize, budget: &mut WorkBudget) -> Vec<CallGroup> {
     let mut edges = Vec::new();
-    for (func, caller) in funcs[first..].iter().zip(0..) {
-        let callees = func.body.operations().filter_map(|(op, _)| op.function()?.index().checked_sub(first));
-        edges.extend(callees.map(|callee| (caller, callee as u32)));
+    let mut loops = Vec::with_capacity(funcs.len() - first);
+    let (known, new) = funcs.split_at_mut(first);
+    for (func, caller) in new.iter_mut().zip(0..) {
+        func.body.operations().for_each(|(op, _)| match (op, op.function()) {
+            (Op::Extern(index), _) => drop(func.externs.insert(index)),
+            (_, Some(callee)) if callee.index() >= first => edges.push((caller, (callee.index() - first) as u32)),
+            (_, Some(callee)) => add_externs(&mut func.externs, &known[callee.index()].externs, budget),
+            _ => {}
+        });
+        loops.push(func.body.has_loop());
     }
-    let graph = Graph::new(funcs.len() - first, &edges);
+    let graph = Graph::new(new.len(), &edges);
     let components = graph.components();
-    let groups = components.groups().map(|members| {
-        let mut group = members.iter().map(|&member| FuncId::new(first + member as usize)).collect();
-        annotate(funcs, &mut group, budget);
-        group
-    });
-    let groups: Vec<CallGroup> = groups.collect();
-    for &id in groups.iter().rev().flatten() {
-        let func = &mut funcs[id.index()];
-        func.hot |= func.recursive || func.kind == FuncKind::Lambda || func.body.has_loop();
-        if func.hot {
-            graph.successors(id.index() - first).iter().for_each(|&callee| funcs[first + callee as usize].hot = true);
-        }
-    }
-    groups
-}
-
-fn annotate(funcs: &mut [Func], group: &mut CallGroup, budget: &mut WorkBudget) {
-    let mut externs = SparseSet::default();
-    let mut recursive = group.len() > 1;
-    for &member in group.iter() {
-        for (op, _) in funcs[member.index()].body.operations() {
-            if let Op::Extern(index) = op {
-                externs.insert(index);
-            } else if let Some(callee) = op.function() {
+    for members in components.groups() {
+        let mut externs = SparseSet::default();
+        let mut recursive = members.len() > 1;
+        for &member in members {
+            add_externs(&mut externs, &new[member as usize].externs, budget);
+            for &callee in graph.successors(member as usize) {
                 recursive |= callee == member;
-                budget.spend(externs.words());
-                externs.union_with(&funcs[callee.index()].externs);
+                add_externs(&mut externs, &new[callee as usize].externs, budget);
             }
         }
+        for &member in members {
+            let func = &mut new[member as usize];
+            func.recursive = recursive || func.kind == FuncKind::Program && loops[member as usize];
+            func.externs = externs.clone();
+        }
     }
-    for &member in group.iter() {
-        let func = &mut funcs[member.index()];
-        func.recursive = recursive || func.kind == FuncKind::Program && func.body.has_loop();
-        func.externs = externs.clone();
+    for member in components.order.iter().rev().map(|&member| member as usize) {
+        let func = &mut new[member];
+        func.hot |= func.recursive || func.kind == FuncKind::Lambda || loops[member];
+        if func.hot {
+            graph.successors(member).iter().for_each(|&callee| new[callee as usize].hot = true);
+        }
     }
-    // Lambdas and glue can be inlined even here, so they go first, inner lambdas before outer ones.
-    ephapax_runtime::collections::sort_by_key(group, |&id| {
-        (matches!(funcs[id.index()].kind, FuncKind::Program | FuncKind::Library), Reverse(id))
+    let groups = components.groups().map(|members| {
+        let mut group: CallGroup = members.iter().map(|&member| FuncId::new(first + member as usize)).collect();
+        // Lambdas and glue can be inlined even here, so they go first, inner lambdas before outer ones.
+        ephapax_runtime::collections::sort_by_key(&mut group, |&id| {
+            (matches!(funcs[id.index()].kind, FuncKind::Program | FuncKind::Library), Reverse(id))
+        });
+        group
     });
+    groups.collect()
+}
+
+fn add_externs(externs: &mut SparseSet, more: &SparseSet, budget: &mut WorkBudget) {
+    budget.spend(externs.words());
+    externs.union_with(more);
 }

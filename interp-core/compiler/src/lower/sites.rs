@@ -29,7 +29,7 @@ enum LocEntry {
 #[derive(Debug, Default)]
 pub struct DebugLocs(Vec<LocEntry>);
 
-/// The sites that the image already has for a location under a call.
+/// The sites that the image already has for inlined calls, each under its own caller. Their operations share them.
 pub type ExportedSites = HashMap<(DebugLoc, Option<SiteId>), SiteId>;
 
 impl DebugLocs {
@@ -76,19 +76,21 @@ impl DebugLocs {
         &self,
         loc: DebugLoc,
         caller: Option<SiteId>,
-        exported: &mut ExportedSites,
+        calls: &mut ExportedSites,
         debug: &mut DebugInfo,
     ) -> Option<SiteId> {
         match self.get(loc)? {
             LocEntry::Written { span, function, standard } => {
-                Some(*exported.entry((loc, caller)).or_insert_with(|| {
-                    debug.sites.push(Site { span, function, standard, inlined_at: caller });
-                    SiteId::new(debug.sites.len() - 1)
-                }))
+                debug.sites.push(Site { span, function, standard, inlined_at: caller });
+                Some(SiteId::new(debug.sites.len() - 1))
             }
             LocEntry::Inlined { inner, call } => {
-                let caller = self.export(call, caller, exported, debug);
-                self.export(inner, caller, exported, debug)
+                let site = calls.get(&(call, caller)).copied().or_else(|| {
+                    let site = self.export(call, caller, calls, debug)?;
+                    calls.insert((call, caller), site);
+                    Some(site)
+                });
+                self.export(inner, site, calls, debug)
             }
         }
     }

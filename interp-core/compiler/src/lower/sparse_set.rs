@@ -55,7 +55,7 @@ impl SparseSet {
     pub fn union_with(&mut self, other: &SparseSet) {
         let known = self.0.len();
         if known == 0 {
-            return self.0.extend_from_slice(&other.0);
+            return other.0.iter().for_each(|&word| self.0.push(word));
         }
         let mut at = 0;
         for &(index, bits) in &other.0 {

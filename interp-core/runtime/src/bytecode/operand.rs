@@ -94,6 +94,7 @@ macro_rules! operands {
         pub enum AnyOperand<'code> { $($kind($ty)),* }
 
         impl OperandKind {
+            #[inline(always)]
             pub(super) fn read<'code>(self, words: &mut &'code [u32]) -> AnyOperand<'code> {
                 match self { $(OperandKind::$kind => AnyOperand::$kind(Operand::read(words))),* }
             }

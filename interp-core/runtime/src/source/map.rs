@@ -98,7 +98,10 @@ impl SourceMap {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let mut text = String::with_capacity(bytes.len());
         let mut flaw = None;
-        for chunk in bytes.utf8_chunks() {
+        // Checking it whole is many times as quick.
+        let (valid, rest) = str::from_utf8(bytes).map_or(("", bytes), |valid| (valid, &[]));
+        push_without_crlf(&mut text, valid);
+        for chunk in rest.utf8_chunks() {
             push_without_crlf(&mut text, chunk.valid());
             if let Some(&byte) = chunk.invalid().first() {
                 let at = start + text.len() as u32;

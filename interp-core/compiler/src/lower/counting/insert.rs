@@ -38,34 +38,40 @@ struct CountInserter<'c, 'a> {
     nothing: Var,
     /// The counts for one point of the code, in the order in which they run.
     counts: Vec<Stmt>,
+    /// Those for the later points of the block, in backward order, each with the index of the statement after it.
+    placed: Vec<(usize, Stmt)>,
 }
 
 pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget: &mut WorkBudget) {
     let nothing = body.new_var(false);
     let lifetimes = Lifetimes::new(body, borrowed, budget);
     let mut liveness = Liveness::new(body, &lifetimes, budget);
-    let mut inserter = CountInserter { lifetimes, funcs, budget, nothing, counts: Vec::new() };
-    let sources = body.predecessors();
+    let mut inserter = CountInserter { lifetimes, funcs, budget, nothing, counts: Vec::new(), placed: Vec::new() };
+    let mut edges_to = vec![0u32; body.blocks.len()];
+    body.blocks.iter().for_each(|block| block.exit.targets().iter().for_each(|target| edges_to[target.index()] += 1));
     let original = body.blocks.len();
-    // Blocks that hold the counts of one edge, each before the block that it leads to.
-    let mut edge_blocks: Vec<Vec<BlockId>> = vec![Vec::new(); original];
+    // Blocks that hold the counts of one edge, each with the block that it leads to, and will stand before.
+    let mut edge_blocks: Vec<(BlockId, BlockId)> = Vec::new();
     for id in body.block_ids().rev() {
         if inserter.budget.is_spent() {
             return;
         }
         let mut live = liveness.after(&body.blocks[id], inserter.budget);
-        let targets: SmallVec<[BlockId; 2]> = body.blocks[id].exit.targets().into();
+        let targets: SmallVec<[BlockId; 2]> = SmallVec::from_slice(body.blocks[id].exit.targets());
         let mut exit = mem::take(&mut body.blocks[id].exit);
         if let Exit::Branch(..) | Exit::Switch { .. } = exit {
             inserter.read(exit.args().iter().copied(), &mut live);
             for (edge, &target) in targets.iter().enumerate() {
                 inserter.cross_edge(&exit, edge, &live, liveness.at(target));
-                if sources[target.index()].len() == 1 {
+                if inserter.counts.is_empty() {
+                    continue;
+                }
+                if edges_to[target.index()] == 1 {
                     body.blocks[target].stmts.splice(0..0, inserter.counts.drain(..));
-                } else if !inserter.counts.is_empty() {
+                } else {
                     let (stmts, onwards) = (mem::take(&mut inserter.counts), Exit::Jump(target, Atoms::new()));
                     exit.targets_mut()[edge] = BlockId::new(body.blocks.len());
-                    edge_blocks[target.index()].push(BlockId::new(body.blocks.len()));
+                    edge_blocks.push((target, BlockId::new(body.blocks.len())));
                     body.blocks.push(Block { stmts, exit: onwards, ..Block::default() });
                 }
             }
@@ -76,10 +82,10 @@ pub fn insert_counts(body: &mut Body, borrowed: &[bool], funcs: &[Func], budget:
         inserter.block(&mut body.blocks[id], &mut live);
         liveness.pass(id, live, &targets);
     }
-    if body.blocks.len() > original {
-        let order =
-            edge_blocks.into_iter().enumerate().flat_map(|(id, edges)| edges.into_iter().chain([BlockId::new(id)]));
-        body.reorder(&order.collect::<Vec<_>>());
+    if !edge_blocks.is_empty() {
+        edge_blocks.extend((0..original).map(BlockId::new).map(|id| (id, id)));
+        ephapax_runtime::collections::sort_by_key(&mut edge_blocks, |&(target, _)| target);
+        body.reorder(&edge_blocks.iter().map(|&(_, id)| id).collect::<Vec<_>>());
     }
 }
 
@@ -91,7 +97,13 @@ impl CountInserter<'_, '_> {
 
     /// Makes the tracked variables among `atoms` live, and gives those that were not: this is their last use.
     fn read(&self, atoms: impl Iterator<Item = Atom>, live: &mut SparseSet) -> Vars {
-        atoms.filter_map(Atom::var).filter(|&var| self.lifetimes.is_tracked(var) && live.insert(var.0)).collect()
+        let mut dying = Vars::new();
+        for var in atoms.filter_map(Atom::var) {
+            if self.lifetimes.is_tracked(var) && live.insert(var.0) {
+                dying.push(var);
+            }
+        }
+        dying
     }
 
     /// Whether a variable holds a reference of its own, where `live` are alive.
@@ -103,6 +115,9 @@ impl CountInserter<'_, '_> {
     fn survivors(&mut self, owner: Var, live: &SparseSet, is_dying: &impl Fn(Var) -> bool) -> Vars {
         let survives = |var: Var| live.contains(var.0) && !is_dying(var);
         let (lifetimes, parts) = (&self.lifetimes, self.lifetimes[owner].all_parts as usize);
+        if parts == 0 {
+            return Vars::new();
+        }
         // A value that is matched against thousands of constructors has few live parts among very many.
         if live.iter().nth(parts / 4).is_none() {
             self.budget.spend(live.words());
@@ -139,6 +154,9 @@ impl CountInserter<'_, '_> {
 
     /// Releases the variables that die here. `live` still has them.
     fn release_all(&mut self, dying: &[Var], live: &SparseSet) {
+        if dying.is_empty() {
+            return;
+        }
         let is_dying = lookup(dying);
         for &var in dying {
             if self.owns(var, live) {
@@ -181,6 +199,9 @@ impl CountInserter<'_, '_> {
 
     /// Counts for an exit that passes values on.
     fn leave(&mut self, exit: &mut Exit, body: &Body, live: &mut SparseSet) {
+        if vars(exit.args()).all(|var| self.lifetimes[var].class == RefClass::Plain) {
+            return;
+        }
         let taken: Atoms = match exit {
             Exit::Jump(target, args) => {
                 let params = &body.blocks[*target].params;
@@ -203,9 +224,8 @@ impl CountInserter<'_, '_> {
 
     /// Counts for a block's statements and parameters. The counts for its exit are waiting in `self.counts`.
     fn block(&mut self, block: &mut Block, live: &mut SparseSet) {
-        let mut reversed = Vec::with_capacity(block.stmts.len() + 2);
-        reversed.extend(self.counts.drain(..).rev());
-        while let Some(stmt) = block.stmts.pop() {
+        self.place(block.stmts.len());
+        for (position, stmt) in block.stmts.iter().enumerate().rev() {
             let funcs = self.funcs;
             let args = |taken: bool| (0..stmt.args.len()).filter(move |&at| takes(stmt.op, at, funcs) == taken);
             if self.lifetimes.is_tracked(stmt.dst) {
@@ -217,32 +237,37 @@ impl CountInserter<'_, '_> {
             }
             if vars(&stmt.args).all(|var| self.lifetimes[var].class == RefClass::Plain) {
                 live.remove(stmt.dst.0);
-                reversed.extend(self.counts.drain(..).rev());
-                reversed.push(stmt);
+                self.place(position + 1);
                 continue;
             }
             let dying = self.read(args(false).map(|at| stmt.args[at]), live);
             self.release_all(&dying, live);
             live.remove(stmt.dst.0);
-            reversed.extend(self.counts.drain(..).rev());
+            self.place(position + 1);
             self.transfer(args(true).map(|at| stmt.args[at]), live);
-            reversed.push(stmt);
-            reversed.extend(self.counts.drain(..).rev());
+            self.place(position);
         }
         for &param in &block.params {
             if self.lifetimes.is_tracked(param) && !live.remove(param.0) {
                 self.count(Op::Drop, param);
             }
         }
-        reversed.extend(self.counts.drain(..).rev());
-        reversed.reverse();
-        block.stmts = reversed;
+        self.place(0);
+        self.placed.reverse();
+        block.insert_all(mem::take(&mut self.placed));
+    }
+
+    /// Puts the waiting counts before the statement at `position`.
+    fn place(&mut self, position: usize) {
+        while let Some(count) = self.counts.pop() {
+            self.placed.push((position, count));
+        }
     }
 }
 
 /// A test for membership that stays quick when an operation has very many arguments.
 fn lookup(members: &[Var]) -> impl Fn(Var) -> bool + use<> {
-    let mut sorted: Vars = members.into();
+    let mut sorted = Vars::from_slice(members);
     ephapax_runtime::collections::sort_by(&mut sorted, Ord::cmp);
     move |var| sorted.binary_search(&var).is_ok()
 }

@@ -31,7 +31,8 @@ impl Liveness {
                 first_source[target.index()] = Some(id);
             }
         }
-        let mut liveness = Liveness { live_in: vec![SparseSet::default(); body.blocks.len()], first_source };
+        let mut liveness =
+            Liveness { live_in: body.blocks.iter().map(|_| SparseSet::default()).collect(), first_source };
         let mut converged = !body.has_loop();
         while !converged && !budget.is_spent() {
             converged = true;

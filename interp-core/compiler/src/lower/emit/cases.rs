@@ -30,7 +30,8 @@ fn case(exit: &Exit) -> Option<(Atom, i32, [BlockId; 2])> {
 pub fn find_cases(body: &Body) -> (HashMap<BlockId, Cases>, Vec<bool>) {
     let mut tables = HashMap::default();
     let mut replaced = vec![false; body.blocks.len()];
-    if body.blocks.len() < 2 * MIN_CASES {
+    if body.blocks.len() < 2 * MIN_CASES || body.blocks.iter().filter_map(|block| case(&block.exit)).count() < MIN_CASES
+    {
         return (tables, replaced);
     }
     let sources = body.predecessors();

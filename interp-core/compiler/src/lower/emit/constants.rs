@@ -9,7 +9,7 @@ use core::mem;
 use smallvec::smallvec;
 
 use crate::lower::{
-    ir::{Atom, BlockId, Body, Exit, IntOp, Loop, Op, Test},
+    ir::{Atom, BlockId, Body, Exit, IntOp, Loop, Op, Stmt, Test},
     sites::DebugLoc,
 };
 
@@ -52,32 +52,38 @@ pub fn load_constants(body: &mut Body, loops: &[Option<Loop>]) {
     let mut preheaders: Vec<Preheader> = Vec::new();
     for id in body.block_ids() {
         let mut preheader = loops[id.index()].and_then(|inner| preheaders.iter_mut().rfind(|p| p.head == inner.head));
-        let mut load = |body: &mut Body, constant: Atom| {
+        let mut loads = Vec::new();
+        let mut load = |body: &mut Body, constant: Atom, position: usize| {
             if let Some(known) = preheader.iter().flat_map(|p| &p.loaded).find(|(bits, _)| *bits == constant) {
                 return known.1;
             }
-            let preheader = preheader.as_mut().filter(|preheader| preheader.loaded.len() < HOISTED_PER_LOOP);
-            let block = preheader.as_ref().map_or(id, |preheader| preheader.block);
-            let loaded = Atom::Var(body.push(block, Op::Copy, smallvec![constant], false, DebugLoc::NONE));
-            preheader.into_iter().for_each(|preheader| preheader.loaded.push((constant, loaded)));
+            let stmt = Stmt { dst: body.new_var(false), op: Op::Copy, args: smallvec![constant], loc: DebugLoc::NONE };
+            let loaded = Atom::Var(stmt.dst);
+            match preheader.as_mut().filter(|preheader| preheader.loaded.len() < HOISTED_PER_LOOP) {
+                Some(preheader) => {
+                    preheader.loaded.push((constant, loaded));
+                    body.blocks[preheader.block].stmts.push(stmt);
+                }
+                None => loads.push((position, stmt)),
+            }
             loaded
         };
-        let stmts = mem::take(&mut body.blocks[id].stmts);
-        body.blocks[id].stmts.reserve(stmts.len());
-        for mut stmt in stmts {
+        let mut stmts = mem::take(&mut body.blocks[id].stmts);
+        for (position, stmt) in stmts.iter_mut().enumerate() {
             for (index, arg) in stmt.args.iter_mut().enumerate() {
                 if arg.constant().is_some() && !is_held(stmt.op, index, *arg) {
-                    *arg = load(body, *arg);
+                    *arg = load(body, *arg, position);
                 }
             }
-            body.blocks[id].stmts.push(stmt);
         }
         for index in 0..body.blocks[id].exit.args().len() {
             let arg = body.blocks[id].exit.args()[index];
             if arg.constant().is_some() && !is_held_by_exit(&body.blocks[id].exit, index) {
-                body.blocks[id].exit.args_mut()[index] = load(body, arg);
+                body.blocks[id].exit.args_mut()[index] = load(body, arg, stmts.len());
             }
         }
+        body.blocks[id].stmts = stmts;
+        body.blocks[id].insert_all(loads);
         if let Exit::Jump(head, _) = body.blocks[id].exit
             && head > id
             && body.blocks[head].is_loop

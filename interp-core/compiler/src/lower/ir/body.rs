@@ -59,12 +59,29 @@ pub fn vars(atoms: &[Atom]) -> impl DoubleEndedIterator<Item = Var> + '_ {
     atoms.iter().filter_map(|atom| atom.var())
 }
 
-#[derive(Clone, Debug)]
+/// The same as mapping and collecting, and several times as quick for the short lists that nearly all operations have.
+#[inline]
+pub fn map_atoms(atoms: &[Atom], mut change: impl FnMut(Atom) -> Atom) -> Atoms {
+    match *atoms {
+        [] => Atoms::new(),
+        [a] => Atoms::from_buf_and_len([change(a), Atom::UNIT], 1),
+        [a, b] => Atoms::from_buf([change(a), change(b)]),
+        _ => Atoms::from_vec(atoms.iter().map(|&atom| change(atom)).collect()),
+    }
+}
+
+#[derive(Debug)]
 pub struct Stmt {
     pub dst: Var,
     pub op: Op,
     pub args: Atoms,
     pub loc: DebugLoc,
+}
+
+impl Clone for Stmt {
+    fn clone(&self) -> Self {
+        Stmt { args: map_atoms(&self.args, |atom| atom), ..*self }
+    }
 }
 
 impl Stmt {
@@ -163,7 +180,8 @@ impl Block {
             return;
         }
         ephapax_runtime::collections::sort_by_key(&mut additions, |&(position, _)| position);
-        let mut old = mem::take(&mut self.stmts).into_iter();
+        let room = Vec::with_capacity(self.stmts.len() + additions.len());
+        let mut old = mem::replace(&mut self.stmts, room).into_iter();
         let mut copied = 0;
         for (position, stmt) in additions {
             self.stmts.extend(old.by_ref().take(position - copied));
@@ -252,13 +270,16 @@ impl Body {
     /// How often each variable is read.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.var_count()];
-        self.blocks.iter().flat_map(Block::atoms).filter_map(Atom::var).for_each(|var| counts[var.index()] += 1);
+        for block in &self.blocks {
+            block.stmts.iter().for_each(|stmt| vars(&stmt.args).for_each(|var| counts[var.index()] += 1));
+            vars(block.exit.args()).for_each(|var| counts[var.index()] += 1);
+        }
         counts
     }
 
     /// For each block, the source of each edge to it.
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
-        let mut sources = vec![SmallVec::new(); self.blocks.len()];
+        let mut sources: Vec<_> = self.blocks.iter().map(|_| SmallVec::new()).collect();
         for id in self.block_ids() {
             self.blocks[id].exit.targets().iter().for_each(|target| sources[target.index()].push(id));
         }

@@ -14,8 +14,8 @@ impl Body {
             let heads = self.blocks.iter().filter(|block| block.is_loop);
             heads.flat_map(|head| &head.params).filter(|param| marked[param.index()]).count()
         };
+        let mut before = self.has_loop().then(|| marked_in_loops(marked));
         loop {
-            let before = marked_in_loops(marked);
             for block in self.blocks.iter().rev() {
                 if let Exit::Jump(target, args) = &block.exit {
                     for (arg, param) in args.iter().zip(&self.blocks[*target].params) {
@@ -27,9 +27,11 @@ impl Body {
                 visit(block, marked);
                 budget.spend(block.stmts.len() + block.exit.args().len());
             }
-            if marked_in_loops(marked) == before || budget.is_spent() {
+            let after = before.map(|_| marked_in_loops(marked));
+            if after == before || budget.is_spent() {
                 return;
             }
+            before = after;
         }
     }
 }

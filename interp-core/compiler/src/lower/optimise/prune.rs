@@ -13,8 +13,13 @@ use crate::lower::{
 
 pub fn prune(body: &mut Body, budget: &mut WorkBudget) {
     let needed = needed(body, budget);
+    for block in &mut body.blocks {
+        block.stmts.retain(|stmt| needed[stmt.dst.index()] || must_run(stmt));
+    }
+    if body.blocks[1..].iter().all(|block| block.params.iter().all(|param| needed[param.index()])) {
+        return;
+    }
     for id in body.block_ids() {
-        body.blocks[id].stmts.retain(|stmt| needed[stmt.dst.index()] || must_run(stmt));
         if let Exit::Jump(target, args) = &mut body.blocks[id].exit {
             let (target, args) = (*target, mem::take(args));
             let kept = args.into_iter().zip(&body.blocks[target].params).filter(|(_, param)| needed[param.index()]);
@@ -30,7 +35,7 @@ fn must_run(stmt: &Stmt) -> bool {
 }
 
 fn needed(body: &Body, budget: &mut WorkBudget) -> Vec<bool> {
-    let mut needed = growing_in_loops(body);
+    let mut needed = if body.has_loop() { growing_in_loops(body) } else { vec![false; body.var_count()] };
     body.sweep_back(&mut needed, budget, |block, needed| {
         let need = |needed: &mut [bool], atoms: &[Atom]| vars(atoms).for_each(|var| needed[var.index()] = true);
         if !matches!(block.exit, Exit::Jump(..)) {

@@ -3,9 +3,8 @@
 //! In `let e = Err(why)` and then `if ok then Ok(n) else e`, the cell for `e` is made only in the `else` branch.
 
 use alloc::{vec, vec::Vec};
-use core::mem;
 
-use ephapax_runtime::collections::HashMap;
+use ephapax_runtime::collections::{HashMap, sort_by_key};
 
 use crate::lower::ir::{Atom, BlockId, Body, Exit, IntOp, Op, Stmt, vars};
 
@@ -62,32 +61,31 @@ pub fn sink(body: &mut Body) {
             *seen = if *seen == Users::None || *seen == Users::One(block) { Users::One(block) } else { Users::Many };
         }
     };
-    // Backwards, like the sweep that fills it.
-    let mut arrivals: Vec<Vec<Stmt>> = vec![Vec::new(); body.blocks.len()];
+    // Each with the block that it goes to. They are in backward order, like the sweep that finds them.
+    let mut moved: Vec<(BlockId, Stmt)> = Vec::new();
     for id in body.block_ids().rev() {
         note(&mut users, body.blocks[id].exit.args(), id);
-        let mut stmts = mem::take(&mut body.blocks[id].stmts);
-        let mut kept = Vec::with_capacity(stmts.len());
-        while let Some(stmt) = stmts.pop() {
+        let earlier = moved.len();
+        for stmt in body.blocks[id].stmts.iter().rev() {
             match users[stmt.dst.index()] {
                 Users::One(user)
                     if user != id
-                        && can_move(&stmt, body)
+                        && can_move(stmt, body)
                         && loops[user.index()].is_none_or(|inner| inner.contains(id)) =>
                 {
                     note(&mut users, &stmt.args, user);
-                    arrivals[user.index()].push(stmt);
+                    moved.push((user, stmt.clone()));
                 }
-                _ => {
-                    note(&mut users, &stmt.args, id);
-                    kept.push(stmt);
-                }
+                _ => note(&mut users, &stmt.args, id),
             }
         }
-        kept.reverse();
-        body.blocks[id].stmts = kept;
+        if moved.len() > earlier {
+            let mut gone = moved[earlier..].iter().rev().map(|(_, stmt)| stmt.dst).peekable();
+            body.blocks[id].stmts.retain(|stmt| gone.next_if_eq(&stmt.dst).is_none());
+        }
     }
-    for (block, arrivals) in body.blocks.iter_mut().zip(arrivals) {
-        block.stmts.splice(0..0, arrivals.into_iter().rev());
+    sort_by_key(&mut moved, |&(user, _)| user);
+    for arrivals in moved.chunk_by(|a, b| a.0 == b.0) {
+        body.blocks[arrivals[0].0].stmts.splice(0..0, arrivals.iter().rev().map(|(_, stmt)| stmt.clone()));
     }
 }

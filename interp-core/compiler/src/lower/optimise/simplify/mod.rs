@@ -21,7 +21,7 @@ use super::{
 use crate::lower::{
     LowerContext, Mode,
     budget::{self, WorkBudget},
-    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Stmt},
+    ir::{Atom, Atoms, BlockId, Body, Exit, Func, FuncId, Op, Stmt, map_atoms},
     sites::{DebugLoc, DebugLocs},
 };
 
@@ -29,7 +29,7 @@ use crate::lower::{
 const REUSE_DISTANCE: usize = 12;
 
 /// The edges of the copy that lead to one block of the source.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct IncomingEdges {
     /// Made as soon as a branch needs a target.
     block: Option<BlockId>,
@@ -53,14 +53,14 @@ impl InlineScope<'_> {
     }
 
     fn values(&self, atoms: &[Atom]) -> Atoms {
-        atoms.iter().map(|&atom| self.value(atom)).collect()
+        map_atoms(atoms, |atom| self.value(atom))
     }
 }
 
 #[derive(Clone, Copy, Default)]
 struct BlockFacts {
-    /// Blocks end up in the order in which they were last started.
-    started: u32,
+    /// Its last place in `starts`. Blocks end up in the order in which they were last started.
+    started: usize,
     /// Some block that dominates it.
     above: Option<BlockId>,
 }
@@ -75,11 +75,11 @@ struct Simplifier<'s, 'a> {
     inline_depth: u32,
     out: Body,
     current: BlockId,
-    clock: u32,
+    starts: Vec<BlockId>,
     blocks: Vec<BlockFacts>,
     /// The block and the position of the statement that defines each variable.
     definitions: Vec<Option<(BlockId, u32)>>,
-    computed: HashMap<(Op, Atoms), Atom>,
+    computed: HashMap<(Op, [Option<Atom>; 2]), Atom>,
 }
 
 pub fn simplify(cx: &mut LowerContext, id: FuncId, source: &Body) -> Body {
@@ -95,21 +95,21 @@ pub fn simplify(cx: &mut LowerContext, id: FuncId, source: &Body) -> Body {
         inline_depth: func.inline_depth,
         out: Body { blocks: Vec::with_capacity(source.blocks.len()), counted: Vec::with_capacity(source.var_count()) },
         current: BlockId(0),
-        clock: 0,
+        starts: Vec::with_capacity(source.blocks.len()),
         blocks: Vec::with_capacity(source.blocks.len()),
         definitions: Vec::with_capacity(source.var_count()),
-        computed: HashMap::default(),
+        computed: HashMap::with_capacity_and_hasher(if func.hot { source.var_count() } else { 0 }, <_>::default()),
     };
     let entry = simplifier.new_block(None);
-    let params: Atoms =
+    let params: SmallVec<[Atom; 8]> =
         source.params().iter().map(|&p| simplifier.out.new_param(entry, source.is_counted(p))).collect();
     simplifier.copy(source, &params, None, DebugLoc::NONE, 0);
 
-    let Simplifier { mut out, blocks, inline_depth, allowance: left, .. } = simplifier;
+    let Simplifier { mut out, blocks, starts, inline_depth, allowance: left, .. } = simplifier;
     cx.inline_allowance -= allowance - left;
     cx.tables.funcs[id].inline_depth = inline_depth;
-    let mut order: Vec<BlockId> = out.block_ids().collect();
-    ephapax_runtime::collections::sort_by_key(&mut order, |block| (blocks[block.index()].started, *block));
+    let is_last = |&(at, block): &(usize, BlockId)| blocks[block.index()].started == at;
+    let order: Vec<BlockId> = starts.into_iter().enumerate().filter(is_last).map(|(_, block)| block).collect();
     out.reorder(&order);
     out
 }
@@ -126,16 +126,20 @@ impl<'s> Simplifier<'s, '_> {
     ) {
         self.budget.spend(source.var_count() * budget::STATEMENT / 4 + source.blocks.len() * 4);
         let values = vec![Atom::UNIT; source.var_count()];
-        let incoming = vec![IncomingEdges::default(); source.blocks.len()];
+        let incoming = source.blocks.iter().map(|_| IncomingEdges::default()).collect();
         let mut scope = InlineScope { values, incoming, continuation, call, nesting };
-        scope.incoming[0].jumps.push((self.current, args.into()));
+        self.start(self.current);
+        source.params().iter().zip(args).for_each(|(param, &arg)| scope.values[param.index()] = arg);
         for id in source.block_ids() {
             let block = &source.blocks[id];
-            let counted = |at: usize| source.is_counted(block.params[at]);
-            let Some(args) = self.merge_edges(&mut scope.incoming[id.index()], counted, block.is_loop) else {
-                continue;
-            };
-            block.params.iter().zip(args).for_each(|(param, arg)| scope.values[param.index()] = arg);
+            if id != BlockId(0) {
+                let counted = |at: usize| source.is_counted(block.params[at]);
+                let Some(args) = self.merge_edges(&mut scope.incoming[id.index()], counted, block.is_loop) else {
+                    continue;
+                };
+                block.params.iter().zip(&args).for_each(|(param, &arg)| scope.values[param.index()] = arg);
+            }
+            self.out.blocks[self.current].stmts.reserve(block.stmts.len());
             let all_end = block.stmts.iter().all(|stmt| {
                 let value = self.statement(stmt, source.is_counted(stmt.dst), &scope);
                 value.map(|value| scope.values[stmt.dst.index()] = value).is_some()
@@ -152,8 +156,8 @@ impl<'s> Simplifier<'s, '_> {
     }
 
     fn start(&mut self, block: BlockId) {
-        self.clock += 1;
-        self.blocks[block.index()].started = self.clock;
+        self.blocks[block.index()].started = self.starts.len();
+        self.starts.push(block);
         self.current = block;
     }
 
@@ -164,15 +168,16 @@ impl<'s> Simplifier<'s, '_> {
         counted: impl Fn(usize) -> bool,
         is_loop: bool,
     ) -> Option<Atoms> {
-        let mut jumps = mem::take(&mut incoming.jumps);
+        let jumps = &mut incoming.jumps;
         let only_jump = (incoming.branches == 0 && jumps.len() == 1).then(|| jumps[0].0);
         if let Some(block) = only_jump.filter(|_| !is_loop) {
             self.start(block);
             return jumps.pop().map(|(_, args)| args);
         }
-        if incoming.branches == 0 && jumps.is_empty() {
-            return None;
+        if jumps.is_empty() && incoming.branches <= 1 {
+            return incoming.block.map(|block| self.start(block)).map(|()| Atoms::new());
         }
+        let mut jumps = mem::take(jumps);
         let block = incoming.block.unwrap_or_else(|| self.new_block(only_jump));
         incoming.block = Some(block);
         if incoming.branches as usize + jumps.len() > 1 {
@@ -181,18 +186,18 @@ impl<'s> Simplifier<'s, '_> {
             self.blocks[block.index()].above = first.and_then(|(from, _)| self.dominators(*from).find(is_above_all));
         }
         self.start(block);
-        let first = jumps.first().map(|(_, args)| args.clone()).unwrap_or_default();
-        let varies: Vec<bool> =
-            (0..first.len()).map(|at| is_loop || jumps.iter().any(|(_, args)| args[at] != first[at])).collect();
-        for (from, args) in jumps {
-            let passed = args.into_iter().zip(&varies).filter(|(_, varies)| **varies).map(|(arg, _)| arg);
-            self.out.blocks[from].exit = Exit::Jump(block, passed.collect());
+        let mut values = jumps.first().map_or_else(Atoms::new, |(_, args)| map_atoms(args, |arg| arg));
+        let varies: SmallVec<[bool; 16]> =
+            (0..values.len()).map(|at| is_loop || jumps.iter().any(|(_, args)| args[at] != values[at])).collect();
+        for (from, args) in &mut jumps {
+            let mut passed = varies.iter();
+            args.retain(|_| passed.next() == Some(&true));
+            self.out.blocks[*from].exit = Exit::Jump(block, mem::take(args));
         }
-        Some(
-            (0..first.len())
-                .map(|at| if varies[at] { self.out.new_param(block, counted(at)) } else { first[at] })
-                .collect(),
-        )
+        for (at, value) in values.iter_mut().enumerate().filter(|&(at, _)| varies[at]) {
+            *value = self.out.new_param(block, counted(at));
+        }
+        Some(values)
     }
 
     /// A block and some of those that every path to it passes, nearest first.
@@ -216,7 +221,9 @@ impl<'s> Simplifier<'s, '_> {
         self.budget.spend(args.len());
         let at = self.out.blocks[self.current].stmts.len() as u32;
         let var = self.out.push(self.current, op, args, counted, loc);
-        self.definitions.resize(var.index(), None);
+        if self.definitions.len() < var.index() {
+            self.definitions.resize(var.index(), None);
+        }
         self.definitions.push(Some((self.current, at)));
         Atom::Var(var)
     }
@@ -260,13 +267,14 @@ impl<'s> Simplifier<'s, '_> {
         if !repeats || !self.hot || op == Op::NOT {
             return self.push(op, args, counted, loc);
         }
-        let key = (op, args);
+        debug_assert!(args.len() <= 2);
+        let key = (op, [args.first().copied(), args.get(1).copied()]);
         if let Some(&earlier) = self.computed.get(&key)
             && self.definition_at(earlier).is_some_and(|(block, _)| self.is_above(block, self.current))
         {
             return earlier;
         }
-        let value = self.push(op, key.1.clone(), counted, loc);
+        let value = self.push(op, args, counted, loc);
         self.computed.insert(key, value);
         value
     }
