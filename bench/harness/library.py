@@ -48,7 +48,28 @@ def log_line(pick: random.Random) -> str:
     return f"{date(pick)} 10.0.{pick.randrange(256)}.{pick.randrange(256)} {user} {request} {note}"
 
 
-WORKLOADS: list[Workload] = [Workload("pattern_search", "four pattern searches", log_line, 1_050_000)]
+def order(pick: random.Random) -> str:
+    """About 100 bytes."""
+    customer = pick.randrange(100_000)
+    note = pick.choice(["", "leave it at the front door", '"ring twice, then wait"', "fragile"])
+    cells = [
+        pick.randrange(10**9),
+        date(pick),
+        f"customer-{customer},customer-{customer}@example.com",
+        pick.choice(["Porto", "Lyon", "São Paulo", "Rotterdam", "Kraków"]),
+        f"SKU-{pick.randrange(100_000):05d},{pick.randint(1, 9)},{pick.randrange(10_000)}",
+        pick.choice(["true", "true", "false"]),
+        note,
+    ]
+    return ",".join(map(str, cells))
+
+
+ORDER_HEADER = "id,day,customer,email,city,sku,count,cents,paid,note\n"
+
+WORKLOADS: list[Workload] = [
+    Workload("pattern_search", "four pattern searches", log_line, 1_050_000),
+    Workload("csv_orders", "reading CSV", order, header=ORDER_HEADER),
+]
 
 
 def best_times(plan: Plan, workload: Workload, lines: int) -> tuple[float, float]:

@@ -57,6 +57,7 @@ pub use ephapax_session::{
     Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage,
 };
 pub use error::{Error, Result};
+pub use exact::Decimal;
 pub use externs::{Borrowed, Closure, Context, Data, Host, Owned, Param, Resource, Returned, Value};
 pub use instance::Instance;
 pub use limits::Limits;

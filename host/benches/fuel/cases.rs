@@ -33,6 +33,11 @@ fn numbers(count: I32): Map<I32, I32> = map_of(count, fn(i) => i, scatter)
 fn chain(n: I32, rest: Chain): Chain = if n == 0 then rest else chain(n - 1, Link(rest))
 fn text(part: String, count: I32): String = String.repeat(part, count)
 fn json(source: String): Json = Result.unwrap(Json.parse(source))
+@json(tag = "t") type Steps = Last | Step { next: Steps }
+type Word = @json("last") Final | Other
+type Cells = { number: F64, word: Word }
+fn decoded<T>(sample: T, source: String): Result<T, String> = Json.decode(source)
+fn cells_of(source: String): Result<[Cells], String> = Csv.decode(source)
 fn hidden<T>(x: T): T = List.repeat(x, Argv.argv_count())[0]
 fn rounds<A>(i: I32, end: I32, s: A, round: fn(A, I32) -> A): A =
   if i == end then s else rounds(i + 1, end, round(s, i), round)
@@ -94,6 +99,7 @@ pub fn all() -> Vec<Case> {
         maps(),
         numbers(),
         json(),
+        csv(),
         regexes(),
         encodings(),
     ]
@@ -316,6 +322,7 @@ fn numbers() -> Vec<Case> {
 fn json() -> Vec<Case> {
     let array = |item: &str| format!(r#""[" ++ text({item:?} ++ ",", 1000) ++ "0]""#);
     let keys = r#""{" ++ String.join(List.init(1000000, fn(i) => "\"" ++ to_string(i) ++ "\":0"), ",") ++ "}""#;
+    let late_tags = r#"text("{\"next\":", 9999) ++ "{\"t\":\"Last\"}" ++ text(",\"t\":\"Step\"}", 9999)"#;
     let deep = r#"text("[", 1000) ++ text("]", 1000)"#;
     vec![
         calls(JsonParse, "one digit", &[r#""1""#]),
@@ -328,6 +335,29 @@ fn json() -> Vec<Case> {
         calls(JsonToString, "a slow float", &[&format!("Json.Float({SLOW_TO_PRINT})")]),
         calls(JsonToString, "control characters", &[r#"Json.Text(text("\u{1f}", 1000))"#]),
         calls(JsonPretty, "deep", &[&format!("json({deep})")]).long(),
+        keeps(JsonDecode, "an error", &[r#""[[[true]]]""#], "decoded([[[0]]], a)"),
+        keeps(JsonDecode, "whole floats", &[&array("0.000000001e18")], "decoded([0i64], a)"),
+        keeps(JsonDecode, "late tags", &[late_tags], "decoded(Last, a)").long(),
+        calls(JsonEncode, "tags", &["List.repeat(Last, 1000)"]),
+        calls(JsonEncode, "a decimal", &["1 as Decimal / 3"]),
+    ]
+}
+
+fn csv() -> Vec<Case> {
+    let rows = |input, text: &str| keeps(CsvReadPart, input, &[text], "Csv.rows(a)");
+    let records = |input, text: &str| keeps(CsvReadPart, input, &[text], "cells_of(a)");
+    vec![
+        rows("nothing", r#""""#),
+        rows("one quoted cell", r#""\"a\"""#),
+        rows("empty cells", r#""a" ++ text(",", 10000)"#),
+        rows("doubled quotes", r#"text("\"", 10000)"#),
+        rows("blank rows", r#""a" ++ text("\n", 10000)"#),
+        records("a wide header", r#""number,word" ++ text(",Éa", 1000)"#),
+        records("slow floats", &format!(r#""number,word\n" ++ text("{SLOW_TO_PARSE},LAST\n", 1000)"#)),
+        records("an error", r#""number;word\n1,234;Last""#),
+        keeps(CsvWrite, "nothing", &[r#"List.repeat([""], 0)"#], "Csv.encode(a)"),
+        keeps(CsvWrite, "quotes", &[r#"[[text("\"", 10000)]]"#], "Csv.encode(a)"),
+        keeps(CsvWrite, "slow floats", &[&format!("[List.repeat({SLOW_TO_PRINT}, 100)]")], "Csv.encode(a)"),
     ]
 }
 

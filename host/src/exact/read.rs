@@ -10,7 +10,9 @@ use serde::{
     },
 };
 
-use super::Boundary;
+use serde_json::value::RawValue;
+
+use super::{Boundary, decimal::DIGITS};
 
 pub fn from_json<T: DeserializeOwned>(json: &str, boundary: Boundary) -> serde_json::Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
@@ -75,9 +77,16 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Checked<D> {
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
         deserialize_option() deserialize_unit() deserialize_seq() deserialize_map() deserialize_tuple(length: usize)
-        deserialize_unit_struct(name: Name) deserialize_newtype_struct(name: Name)
+        deserialize_unit_struct(name: Name)
         deserialize_tuple_struct(name: Name, length: usize) deserialize_struct(name: Name, fields: &'static [Name])
         deserialize_enum(name: Name, variants: &'static [Name])
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: Name, visitor: V) -> Result<V::Value, D::Error> {
+        if name == DIGITS {
+            return visitor.visit_str(<&RawValue>::deserialize(self.0)?.get().trim_matches('"'));
+        }
+        self.0.deserialize_newtype_struct(name, Checked(visitor, self.1))
     }
 
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {

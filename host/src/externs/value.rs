@@ -1,6 +1,6 @@
 //! The Rust types that cross to host functions and back. They travel as JSON, in which a handle is its number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use ephapax_runtime::transfer::SOME_NULL;
@@ -31,7 +31,8 @@ pub struct Signature {
 /// }
 /// ```
 pub trait Data: Serialize + DeserializeOwned + 'static {
-    /// Its Ephapax type. A record is written by its fields, and a sum as `<Empty | Circle(F64)>`.
+    /// Its Ephapax type. A record is written by its fields, and a sum as `<Empty | Circle(F64)>`. Names are those in
+    /// JSON, in quotes unless they are words, and a tag comes first: `<type: stop | refund { "unit-price": Decimal }>`.
     const TYPE: &'static str;
 }
 
@@ -55,7 +56,7 @@ data! {
 }
 
 /// What a host function takes or gives: [`Data`], a handle ([`Owned`](crate::Owned), [`Borrowed`](crate::Borrowed)),
-/// or a `Vec`, `Option`, `Result`, tuple or `BTreeMap` with string keys of these.
+/// or a `Vec`, `Option`, `Result`, tuple, `BTreeSet` or `BTreeMap` with string keys of these.
 pub trait Value: Sized + 'static {
     #[doc(hidden)]
     fn describe(signature: &mut Signature);
@@ -129,6 +130,20 @@ impl<T: Value> Value for Vec<T> {
         json.push(b'[');
         self.into_iter().try_for_each(|item| write_item(item, json, resources))?;
         close(json, b']')
+    }
+}
+
+impl<T: Value + Ord> Value for BTreeSet<T> {
+    fn describe(signature: &mut Signature) {
+        describe_all(signature, "Set<", &[T::describe], ">");
+    }
+
+    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
+        Vec::read(json, resources).map(Self::from_iter)
+    }
+
+    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
+        Vec::from_iter(self).write(json, resources)
     }
 }
 

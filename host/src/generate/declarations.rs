@@ -80,7 +80,8 @@ impl Generator<'_> {
         });
         let right = spelled.collect::<Vec<_>>().join(" | ");
         let keyword = if (round || count == 1) && !record { "data" } else { "type" };
-        let text = format!("{keyword} {} = {right}", own.spell(&self.data, round && !record));
+        let attribute = self.json_attribute(&variants, record);
+        let text = format!("{attribute}{keyword} {} = {right}", own.spell(&self.data, round && !record));
         // Twice, since declared types have the most representations.
         for _ in 0..2 {
             let ty = own.substitute(&[self.part_type()]);

@@ -82,6 +82,8 @@ pub enum Helper {
     Note,
     Extern,
     Token,
+    Json,
+    Csv,
 }
 
 impl Helper {
@@ -91,6 +93,8 @@ impl Helper {
             Helper::Note => "fn note<T>(n: I32, x: T) -> T { print(n); x }",
             Helper::Extern => "extern \"host\" { fn print_i64(x: I64): () }",
             Helper::Token => include_str!("token.eph").trim_ascii_end(),
+            Helper::Json => include_str!("through_json.eph").trim_ascii_end(),
+            Helper::Csv => include_str!("through_csv.eph").trim_ascii_end(),
         }
     }
 }
@@ -184,6 +188,8 @@ impl<'library> Generator<'library> {
             Helper::Note => "note",
             Helper::Extern => "print_i64",
             Helper::Token => "Token",
+            Helper::Json => "through_json",
+            Helper::Csv => "through_csv",
         }
     }
 

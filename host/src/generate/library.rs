@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use ephapax_compiler::{
     check::{Checker, UnitKind},
     stdlib,
-    typed::{DataId, DataKind, Type, TypeId},
+    typed::{DataId, DataKind, Function, Type, TypeId},
 };
 
 use super::{
@@ -78,6 +78,11 @@ impl Reader {
             self.checker.rollback(checkpoint);
         }
         let program = &self.checker.program;
+        // Few types suit these, so `conversions.rs` calls them.
+        let converts = |function: &Function| function.name == name && !function.contract.conversions.is_empty();
+        if program.functions.iter().any(converts) || name == "Csv.DEFAULTS" {
+            return None;
+        }
         let (params, result, generics) = match program.functions.iter().find(|function| function.name == name) {
             Some(constant) if program.globals.iter().any(|global| global.name == name) => {
                 (Vec::new(), constant.result, 0)

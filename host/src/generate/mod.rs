@@ -8,6 +8,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod conversions;
 mod declarations;
 mod exprs;
 mod generator;

@@ -3,9 +3,10 @@
 use std::cmp::Ordering;
 
 use super::{
-    Evaluator, Step, Stop, json,
+    Evaluator, Step, Stop, json, mapping,
     operators::{clamped, fitted, position},
     trap,
+    types::RunType,
     value::{
         Floats,
         Value::{self, Bool, F32, F64, I32, I64, List, Map, Unit},
@@ -21,7 +22,7 @@ fn unknown(name: &str) -> ! {
 }
 
 impl<'p> Evaluator<'p> {
-    pub fn builtin(&mut self, name: &str, args: &[Value<'p>]) -> Step<Value<'p>> {
+    pub fn builtin(&mut self, name: &str, types: &[RunType<'p>], args: &[Value<'p>]) -> Step<Value<'p>> {
         let (module, function) = name.split_once('.').unwrap_or(("", name));
         if !matches!(name, "List.len" | "String.len" | "String.byte_at") {
             self.spend_on(args)?;
@@ -41,6 +42,15 @@ impl<'p> Evaluator<'p> {
                 ("parse", [Value::String(text)]) => Some(self.parse_json(text)?),
                 ("to_string", [value]) => Some(Value::text(&json::write(value, None))),
                 ("pretty", [value]) => Some(Value::text(&json::write(value, Some(0)))),
+                ("encode", [value]) => Some(Value::text(&mapping::encode(value).ok_or(Stop::Unknown)?)),
+                ("decode", [Value::String(text)]) => Some(self.decode_json(&types[0], text)?),
+                _ => None,
+            },
+            "Csv" => match (function, args) {
+                ("write", [job]) => Some(self.write_csv(&types[0], job).ok_or(Stop::Unknown)?),
+                ("read_part", [Value::String(text), progress, _]) => {
+                    Some(self.read_csv(&types[0], text, progress).ok_or(Stop::Unknown)?)
+                }
                 _ => None,
             },
             _ => None,
@@ -55,7 +65,7 @@ impl<'p> Evaluator<'p> {
             "argv_count" | "argv_arg_len" => name,
             _ => return Err(Stop::Unknown),
         };
-        self.builtin(builtin, args)
+        self.builtin(builtin, &[], args)
     }
 
     fn bare(&mut self, function: &str, args: &[Value<'p>]) -> Step<Option<Value<'p>>> {

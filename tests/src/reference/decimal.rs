@@ -59,7 +59,7 @@ impl<'p> Evaluator<'p> {
     }
 }
 
-fn parse<'p>(text: &str) -> Step<Option<Value<'p>>> {
+pub fn parse<'p>(text: &str) -> Step<Option<Value<'p>>> {
     if text.parse::<f64>().is_err() || !text.contains(|c: char| c.is_ascii_digit()) {
         return Ok(None);
     }

@@ -17,7 +17,7 @@ impl<'p> Evaluator<'p> {
         Ok(self.construct(DataKind::Result, "Ok", [json]))
     }
 
-    fn json(&self, raw: &RawValue) -> serde_json::Result<Value<'p>> {
+    pub fn json(&self, raw: &RawValue) -> serde_json::Result<Value<'p>> {
         let text = raw.get();
         let (name, field) = match text.as_bytes()[0] {
             b'n' => ("Null", None),
@@ -29,7 +29,7 @@ impl<'p> Evaluator<'p> {
             }
             b'{' => {
                 let mut entries = Vec::new();
-                for (key, value) in serde_json::Deserializer::from_str(text).deserialize_map(Members)? {
+                for (key, value) in members(text)? {
                     insert(&mut entries, Value::text(&key), self.json(value)?);
                 }
                 ("Object", Some(Value::Map(entries.into())))
@@ -43,7 +43,11 @@ impl<'p> Evaluator<'p> {
     }
 }
 
-/// Reads an object's members in their order.
+/// An object's members in their order.
+pub fn members(text: &str) -> serde_json::Result<Vec<(String, &RawValue)>> {
+    serde_json::Deserializer::from_str(text).deserialize_map(Members)
+}
+
 struct Members;
 
 impl<'text> Visitor<'text> for Members {

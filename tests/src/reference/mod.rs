@@ -6,9 +6,11 @@
 
 mod builtins;
 mod calendar;
+mod csv;
 mod decimal;
 mod encodings;
 mod json;
+mod mapping;
 mod operators;
 mod regex;
 mod strings;

@@ -20,6 +20,8 @@ impl<'p> TypeArguments<'p> {
         match &program.types[ty] {
             Type::Borrow { target, .. } => self.resolve(program, *target),
             Type::Param(index) if let Some(argument) = self.0.get(*index as usize) => argument.clone(),
+            // Or else a loop of tail calls would keep the arguments of every call.
+            outer if !program.types.facts(ty).has_param => RunType { outer, arguments: Self::default() },
             outer => RunType { outer, arguments: self.clone() },
         }
     }

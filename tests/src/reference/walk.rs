@@ -67,7 +67,9 @@ impl<'p> Evaluator<'p> {
                         (vec![Value::Unit; body.locals.len()], self.program.functions[*id].wrapping);
                     (&body.params[..], body.root, Activation { body, locals, types: types.clone(), wrapping })
                 }
-                Definition::Builtin => return Ok(self.builtin(&self.program.functions[*id].name, &arguments)?),
+                Definition::Builtin => {
+                    return Ok(self.builtin(&self.program.functions[*id].name, &types.0, &arguments)?);
+                }
                 Definition::Extern { name, .. } => return Ok(self.host_function(name, &arguments)?),
                 Definition::Pending => unreachable!("a call of a function that was not checked"),
             },

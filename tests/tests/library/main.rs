@@ -3,6 +3,7 @@
 mod asynchronous;
 mod bad_guest;
 mod calls;
+mod formats;
 mod fuel;
 mod host_functions;
 mod ledger;

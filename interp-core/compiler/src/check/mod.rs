@@ -39,7 +39,7 @@ use crate::{
     diagnostic::Diagnostics,
     interrupt::InterruptPoller,
     ownership::OwnershipCheck,
-    requirements::{Instantiation, RequirementSolver},
+    requirements::{Instantiation, RequirementSolver, check_conversions},
     stdlib,
     syntax::{Names, Symbol},
     typed::{
@@ -105,8 +105,12 @@ impl Default for Checker {
         let (mut program, mut env) = (Program::default(), Box::new(Environment::new()));
         let sides = [0, 1].map(|index| program.types.compose(Head::Param(index), &[]));
         let sum = program.types.compose(Head::Named(SUM), &sides);
-        let variant =
-            |(name, side): (&str, _)| Variant { name: name.into(), fields: vec![side], field_names: Vec::new() };
+        let variant = |(name, side): (&str, _)| Variant {
+            name: name.into(),
+            fields: vec![side],
+            field_names: Vec::new(),
+            json: Default::default(),
+        };
         program.data.push(Data {
             name: "Sum".into(),
             span: Span::default(),
@@ -245,5 +249,10 @@ impl Checker {
         }
         regex_literals::check(program, &self.sources, &well_typed, diagnostics, poller);
         dbg::add_places(&mut self.program, &self.sources, &well_typed);
+        for refusal in check_conversions(&mut self.program, &well_typed, poller) {
+            if !diagnostics.is_full() {
+                diagnostics.push(refusal.error(&self.program, &|ty, params| self.show_type_in(ty, params)));
+            }
+        }
     }
 }

@@ -61,6 +61,7 @@ codes! {
     NotComparable = 306: "A type cannot be compared or ordered.",
     MisplacedExit = 307: "`return` or `?` has no function to leave.",
     NotTailRecursive = 308: "A `@tail_recursive` function makes a recursive call that is not a tail call.",
+    NotConvertible = 309: "A type cannot be converted to or from JSON or CSV.",
 
     // Patterns.
     MissingCase = 400: "A `match` misses a value.",

@@ -334,13 +334,17 @@ impl LowerContext<'_> {
             let declared = data.map(|data| &data.variants[index]);
             let fields = variant.fields.iter().enumerate().map(|(at, &(field, slot))| {
                 let name = declared.and_then(|declared| declared.field_names.get(at)).cloned().unwrap_or_default();
-                self.budget.spend(super::budget::STATEMENT + name.len() / 4);
-                FieldShape { name, shape: self.reserve_shape(field, pending), slot }
+                let renamed = declared.and_then(|declared| declared.json.fields.get(at)).cloned().flatten();
+                self.budget
+                    .spend(super::budget::STATEMENT + (name.len() + renamed.as_ref().map_or(0, String::len)) / 4);
+                FieldShape { name, shape: self.reserve_shape(field, pending), slot, renamed }
             });
             let fields = fields.take(if style == Style::Regex { 1 } else { usize::MAX }).collect();
             let name = declared.map_or_else(String::new, |declared| declared.name.clone());
-            self.budget.spend(name.len() / 4);
-            VariantShape { name, repr: variant.ctor.repr, fields }
+            let (renamed, json_tag) =
+                declared.map(|it| (it.json.name.clone(), it.json.tag.clone())).unwrap_or_default();
+            self.budget.spend(renamed.iter().chain(&json_tag).chain([&name]).map(String::len).sum::<usize>() / 4);
+            VariantShape { name, repr: variant.ctor.repr, fields, renamed, json_tag }
         });
         let variants = variants.collect();
         self.budget.spend(name.len() / 4);

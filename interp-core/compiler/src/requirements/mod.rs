@@ -9,11 +9,13 @@
 //! Type inference and the ownership check each add what they see in a body to its [`Requirements`]. The
 //! [`RequirementSolver`] then passes them from callees to callers, and reports the uses that do not meet them.
 
+mod conversion;
 mod solver;
 mod violation;
 
 use alloc::{format, vec::Vec};
 
+pub use conversion::check_conversions;
 use ephapax_runtime::source::Span;
 pub use solver::{Instantiation, RequirementSolver};
 pub use violation::{Violation, some_value};

@@ -81,6 +81,23 @@ pub struct Contract {
     pub ordered: Contents,
     /// `@numeric`: the type parameters that are numbers. One that nothing decides is an `I32`.
     pub numeric: Contents,
+    /// `@json_value` and `@csv_row`: the type parameters that it converts. For a function of the program, they are inferred.
+    pub conversions: Vec<(u32, Conversion)>,
+    /// `@decodes`: the type parameters that it makes from text, which therefore get no default.
+    pub decoded: Contents,
+}
+
+/// What a value is converted to or from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    Json,
+    JsonKey,
+    CsvRow,
+    /// The name of a column.
+    CsvName,
+    CsvCell,
+    /// What is in a cell that is not empty.
+    CsvValue,
 }
 
 #[derive(Clone, Debug)]
@@ -154,4 +171,24 @@ pub struct Variant {
     pub fields: Vec<TypeId>,
     /// Empty if its fields have no names.
     pub field_names: Vec<String>,
+    pub json: JsonNames,
+}
+
+/// What `@json` says of a variant. A name is `None` where it is the declared one.
+#[derive(Clone, Debug, Default)]
+pub struct JsonNames {
+    pub name: Option<String>,
+    pub tag: Option<String>,
+    /// One for each field, or none at all.
+    pub fields: Vec<Option<String>>,
+}
+
+impl Variant {
+    pub fn json_name(&self) -> &str {
+        self.json.name.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn json_field(&self, index: usize) -> &str {
+        self.json.fields.get(index).and_then(Option::as_ref).unwrap_or(&self.field_names[index])
+    }
 }

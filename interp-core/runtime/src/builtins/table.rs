@@ -23,7 +23,7 @@ use crate::{
     values::{
         self, Notation,
         Relation::*,
-        compare, compare_strings, equal_strings, json,
+        compare, compare_strings, csv, equal_strings, json,
         map::{Column, Map},
         parts::new_option,
         scalar,
@@ -222,6 +222,11 @@ builtins! {
     JsonParse(s) => json::parse(cx, shape, s)?;
     JsonToString(j) => json::stringify(cx, shape, j, false)?;
     JsonPretty(j) => json::stringify(cx, shape, j, true)?;
+    JsonDecode(s) => json::decode(cx, shape, s)?;
+    JsonEncode(x) => json::encode(cx, shape, x)?;
+
+    CsvReadPart(text, progress, more) => csv::read_part(cx, shape, text, progress, more != 0)?;
+    CsvWrite(job) => csv::encode(cx, shape, job)?;
 
     RegexCompile(pattern) => regex::compile(cx, shape, pattern)?;
     RegexHasMatch(automaton, s) => regex::is_match(cx, automaton, s)?;

@@ -221,6 +221,11 @@ signatures! {
     pure JsonParse "Json.parse" (read) of result;
     pure JsonToString "Json.to_string" (read) of 0;
     pure JsonPretty "Json.pretty" (read) of 0;
+    pure JsonDecode "Json.decode" (read) of result;
+    effect JsonEncode "Json.encode" (read) of 0;
+
+    pure CsvReadPart "Csv.read_part" (read, read, read) of result;
+    effect CsvWrite "Csv.write" (read) of 0;
 
     pure RegexCompile "Regex.compile" (read) of result;
     pure RegexHasMatch "Regex.has_match" (read, read);

@@ -89,9 +89,24 @@ pub struct VariantShape {
     pub repr: Repr,
     /// In declared order.
     pub fields: Vec<FieldShape>,
+    /// Its name in JSON and CSV, if that is another.
+    pub renamed: Option<String>,
+    /// The key under which an object names it, if its type has one.
+    pub json_tag: Option<String>,
 }
 
 impl VariantShape {
+    #[inline(always)]
+    pub fn json_name(&self) -> &str {
+        self.renamed.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether a constructor's own fields are the members of an object. With a tag, one may also hold a record.
+    #[inline(always)]
+    pub fn is_json_object(&self) -> bool {
+        self.has_named_fields() || self.json_tag.is_some() && self.fields.is_empty()
+    }
+
     pub fn has_named_fields(&self) -> bool {
         self.fields.first().is_some_and(|field| !field.name.is_empty())
     }
@@ -104,6 +119,15 @@ pub struct FieldShape {
     pub shape: ShapeId,
     /// Where a [`Repr::Cell`] keeps it.
     pub slot: u16,
+    /// Its name in JSON and CSV, if that is another.
+    pub renamed: Option<String>,
+}
+
+impl FieldShape {
+    #[inline(always)]
+    pub fn json_name(&self) -> &str {
+        self.renamed.as_ref().unwrap_or(&self.name)
+    }
 }
 
 /// Where a variant keeps its fields.

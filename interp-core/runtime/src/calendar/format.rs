@@ -15,6 +15,7 @@ const OF_DATES: &str = "%AaBbdeFGjmUuVWwYy";
 const OF_TIMES: &str = "fHIMpPRSTz";
 
 /// A format whose directives are all known.
+#[derive(Clone, Copy)]
 pub struct Format<'a> {
     text: &'a str,
     /// Has a bit for the ASCII code of each directive's letter.

@@ -2,8 +2,10 @@
 //!
 //! Every walk is a loop whose stack is on the heap, and pays fuel as it goes. It only reads the values it is given.
 
+mod build;
 mod compare;
 pub(crate) mod cost;
+pub(crate) mod csv;
 mod handles;
 mod hash;
 pub mod json;

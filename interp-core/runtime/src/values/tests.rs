@@ -30,8 +30,9 @@ const MAP: ShapeId = ShapeId(7);
 const RECORD: ShapeId = ShapeId(8);
 
 fn variant(name: &str, repr: Repr, fields: &[(&str, ShapeId)]) -> VariantShape {
-    let fields = (0..).zip(fields).map(|(slot, &(name, shape))| FieldShape { name: name.into(), shape, slot });
-    VariantShape { name: name.into(), repr, fields: fields.collect() }
+    let fields =
+        (0..).zip(fields).map(|(slot, &(name, shape))| FieldShape { name: name.into(), shape, slot, renamed: None });
+    VariantShape { name: name.into(), repr, fields: fields.collect(), renamed: None, json_tag: None }
 }
 
 fn fixture() -> Fixture {
@@ -85,7 +86,7 @@ fn json_follows_the_shape() {
 fn a_mismatch_names_its_path() {
     for (text, message) in [
         (r#"{"age": 2147483648}"#, "it.age: expected an I32, found 2147483648"),
-        (r#"{"age": 1.0}"#, "it.age: expected an I32, found 1.0"),
+        (r#"{"age": 1.5}"#, "it.age: expected an I32, found 1.5"),
         (r#"{"age": 1}"#, "it: the field `trees` is missing"),
         (r#"{"age": 1, "age": 2}"#, "it: the field `age` is given twice"),
         (
@@ -213,7 +214,7 @@ fn integers_of_every_length_are_read_exactly() {
             assert_eq!(read(I32), text.parse::<i32>().ok().map(|n| format!(r#"{{"n0":{n}}}"#)));
         }
     }
-    for text in ["01", "-01", "-", "1.", "1e2", "1E2", "12345678.5", "1 2", "+1"] {
+    for text in ["01", "-01", "-", "1.", "1e-2", "1E19", "12345678.5", "1 2", "+1"] {
         assert!(through_record(&[I64], plain_cell(1), &format!(r#"{{"n0":{text}}}"#)).is_err(), "{text}");
     }
 }

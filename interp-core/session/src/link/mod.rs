@@ -100,7 +100,7 @@ impl<'a> SignatureMatcher<'a> {
 
     fn word(&mut self) -> &'a str {
         let text = self.rest.trim_start();
-        self.rest = text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+        self.rest = text.trim_start_matches(notation::is_in_word);
         &text[..text.len() - self.rest.len()]
     }
 
@@ -175,7 +175,7 @@ impl<'a> SignatureMatcher<'a> {
         notation::bare(qualified) == name && offered.is_some_and(|offered| offered.linearity == linearity)
     }
 
-    /// Fields and constructors cross by name, so their order is free.
+    /// Fields and constructors cross by their names in JSON, so their order is free.
     fn data(&mut self, style: Style, variants: &[VariantShape]) -> bool {
         let only_field = |variant: usize| variants[variant].fields[0].shape;
         match style {
@@ -185,17 +185,39 @@ impl<'a> SignatureMatcher<'a> {
             Style::Option => self.generic("Option", &[only_field(1)]),
             Style::Result => self.generic("Result", &[only_field(0), only_field(1)]),
             Style::Tuple => self.fields(&variants[0].fields),
-            Style::Record => self.list("{", variants[0].fields.len(), ",", "}", &|matcher, _| {
-                let name = matcher.word();
-                let field = variants[0].fields.iter().find(|field| field.name == name);
-                field.is_some_and(|field| matcher.eat(":") && matcher.shape(field.shape))
-            }),
-            Style::Sum => self.list("<", variants.len(), "|", ">", &|matcher, _| {
-                let name = matcher.word();
-                let variant = variants.iter().find(|variant| variant.name == name);
-                variant.is_some_and(|variant| variant.fields.is_empty() || matcher.fields(&variant.fields))
-            }),
+            Style::Record => self.named_fields(&variants[0].fields),
+            Style::Sum => {
+                let constructor = |matcher: &mut Self, _| match variants.iter().find(|it| matcher.name(it.json_name()))
+                {
+                    Some(variant) if variant.has_named_fields() => matcher.named_fields(&variant.fields),
+                    Some(variant) => variant.fields.is_empty() || matcher.fields(&variant.fields),
+                    None => false,
+                };
+                self.eat("<")
+                    && variants[0].json_tag.as_ref().is_none_or(|tag| self.name(tag) && self.eat(":"))
+                    && self.list("", variants.len(), "|", ">", &constructor)
+            }
         }
+    }
+
+    fn named_fields(&mut self, fields: &[FieldShape]) -> bool {
+        self.list("{", fields.len(), ",", "}", &|matcher, _| {
+            let field = fields.iter().find(|field| matcher.name(field.json_name()));
+            field.is_some_and(|field| matcher.eat(":") && matcher.shape(field.shape))
+        })
+    }
+
+    /// Reads this name, if it comes next, bare or in quotes.
+    fn name(&mut self, name: &str) -> bool {
+        let start = self.rest;
+        if start.trim_start().starts_with('"') {
+            return self.eat(&format!("{name:?}"));
+        }
+        let found = !name.is_empty() && self.word() == name;
+        if !found {
+            self.rest = start;
+        }
+        found
     }
 }
 

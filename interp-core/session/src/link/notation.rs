@@ -2,7 +2,7 @@
 //!
 //! With `type Point = { x: I32 }`, `fn far(p: Point): Bool` is `fn({ x: I32 }) -> Bool`.
 
-use alloc::string::String;
+use alloc::{format, string::String};
 
 use ephapax_runtime::bytecode::{Extern, FieldShape, Shape, ShapeId, Style, VariantShape};
 
@@ -17,6 +17,10 @@ pub fn function(declared: &Extern, shapes: &[Shape]) -> String {
     });
     writer.shape(declared.result);
     writer.text
+}
+
+pub fn is_in_word(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
 }
 
 /// The `File` of `files.File`.
@@ -56,6 +60,20 @@ impl SignatureWriter<'_> {
         self.list(["(", ", ", ")"], fields, |writer, field| writer.shape(field.shape));
     }
 
+    fn named_fields(&mut self, fields: &[FieldShape]) {
+        self.list(["{ ", ", ", " }"], fields, |writer, field| {
+            writer.name(field.json_name());
+            writer.text += ": ";
+            writer.shape(field.shape);
+        });
+    }
+
+    /// A name in JSON, which is in quotes unless it is a word.
+    fn name(&mut self, name: &str) {
+        let is_word = !name.is_empty() && name.chars().all(is_in_word);
+        self.text += &if is_word { name.into() } else { format!("{name:?}") };
+    }
+
     fn shape(&mut self, id: ShapeId) {
         self.text += match &self.shapes[id.index()] {
             Shape::Unit => "()",
@@ -85,16 +103,23 @@ impl SignatureWriter<'_> {
             Style::Option => self.shapes("Option<", &[only_field(1)], ">"),
             Style::Result => self.shapes("Result<", &[only_field(0), only_field(1)], ">"),
             Style::Tuple => self.fields(&variants[0].fields),
-            Style::Record => self.list(["{ ", ", ", " }"], &variants[0].fields, |writer, field| {
-                writer.text.extend([&field.name, ": "]);
-                writer.shape(field.shape);
-            }),
-            Style::Sum => self.list(["<", " | ", ">"], variants, |writer, variant| {
-                writer.text += &variant.name;
-                if !variant.fields.is_empty() {
-                    writer.fields(&variant.fields);
+            Style::Record => self.named_fields(&variants[0].fields),
+            Style::Sum => {
+                self.text += "<";
+                if let Some(tag) = &variants[0].json_tag {
+                    self.name(tag);
+                    self.text += ": ";
                 }
-            }),
+                self.list(["", " | ", ">"], variants, |writer, variant| {
+                    writer.name(variant.json_name());
+                    if variant.has_named_fields() {
+                        writer.text += " ";
+                        writer.named_fields(&variant.fields);
+                    } else if !variant.fields.is_empty() {
+                        writer.fields(&variant.fields);
+                    }
+                });
+            }
         }
     }
 }

@@ -43,6 +43,8 @@ fn signatures_that_look_alike_are_told_apart() {
         ("extern \"host\" { type Socket }", "Option<Socket>", "it registers no type `Socket`"),
         ("extern \"host\" { affine type File }", "File", "`type File`, and the program `affine type File`"),
         ("type Option<T> = No | Yes(T)", "Option<I32>", "-> <No | Yes(I32)>`"),
+        ("type Item = { @json(\"unit-price\") price: I32 }", "Item", "-> { \"unit-price\": I32 }`"),
+        ("@json(tag = \"type\") type E = Stop | @json(\"go\") Go { x: I32 }", "E", "-> <type: Stop | go { x: I32 }>`"),
         ("type Tree = Leaf | Node([Tree])", "Tree", "Node([<Leaf | Node("),
     ] {
         let declarations = format!("{types}\nextern \"host\" {{ fn f(): {result} }}");

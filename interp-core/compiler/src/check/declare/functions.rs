@@ -15,7 +15,10 @@ use crate::{
     },
     diagnostic::{Code, Diagnostic},
     syntax::ast::{self, AttributeArgument, ItemKind, TypeKind},
-    typed::{Contents, Contract, DataKind, Definition, Function, FunctionId, Global, GlobalId, Head, RegionId, TypeId},
+    typed::{
+        Contents, Contract, Conversion, DataKind, Definition, Function, FunctionId, Global, GlobalId, Head, RegionId,
+        TypeId,
+    },
 };
 
 impl Pass<'_> {
@@ -220,6 +223,12 @@ impl Pass<'_> {
                 "compares" if at.standard => contract.compared.extend(named),
                 "orders" if at.standard => contract.ordered.extend(named),
                 "numeric" if at.standard => contract.numeric.extend(named),
+                "decodes" if at.standard => contract.decoded.extend(named),
+                word @ ("json_value" | "csv_row") if at.standard => {
+                    let conversion = if word == "csv_row" { Conversion::CsvRow } else { Conversion::Json };
+                    let params = (0..declared.type_params.len()).filter(is_named);
+                    contract.conversions.extend(params.map(|index| (index as u32, conversion)));
+                }
                 "keeps_region" if at.standard => signature.special = Some(SpecialTyping::Concat),
                 "builtin" => {
                     let title = format!("`{}` cannot be `@builtin`", self.word(item.name.symbol));

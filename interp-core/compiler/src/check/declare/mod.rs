@@ -4,6 +4,7 @@
 //! of types and `Circle` to that of constructors, where it hides an imported `Circle`.
 
 mod functions;
+mod json;
 mod types;
 
 use alloc::{format, string::String, sync::Arc, vec::Vec};

@@ -77,6 +77,11 @@ impl Pass<'_> {
             }
         }
         if self.stop.is_none() {
+            for declared in &types {
+                if let (Resolution::Data(data), Form::Sum(variants)) = (declared.resolution, declared.form) {
+                    self.check_tagged_fields(data, variants);
+                }
+            }
             self.check_data_recursion(own_data.clone());
             self.find_contents(own_data);
         }
@@ -189,7 +194,7 @@ impl Pass<'_> {
                 info.members.insert(variant.name.symbol, index);
                 let name = self.names[variant.name.symbol].into();
                 let field_names = self.declare_fields(&mut info, index, variant.named_fields());
-                variants.push(Variant { name, fields: Vec::new(), field_names });
+                variants.push(Variant { name, fields: Vec::new(), field_names, json: Default::default() });
             }
         }
         let text = String::from(&self.names[name.symbol]);
@@ -198,11 +203,16 @@ impl Pass<'_> {
             for &(_, field) in info.fields.keys() {
                 self.env.records_with.entry(field).or_default().push(id);
             }
-            variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names });
+            variants.push(Variant { name: text.clone(), fields: Vec::new(), field_names, json: Default::default() });
         }
         let summary = Summary { params: vec![Containment::default(); type_params.len()], ..Summary::default() };
         self.data.push(Data { name: text, span: name.span, kind, opaque, linearity, type_params, variants, summary });
         self.env.data.push(info);
+        match declared.form {
+            Form::Sum(variants) => self.name_sum_in_json(id, declared.item, variants),
+            Form::Record(fields) => self.name_record_in_json(id, declared.item, fields),
+            Form::Alias(_) | Form::Handle => {}
+        }
         Resolution::Data(id)
     }
 

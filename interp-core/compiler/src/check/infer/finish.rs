@@ -39,6 +39,7 @@ impl Inference<'_, '_> {
             self.solve_deferred();
         }
         self.widen_integers();
+        self.check_decoded_types();
         // Names go first: a type that contains itself is best reported at one.
         for index in 0..self.body.locals.len() {
             self.body.locals[index].ty = self.resolve(self.body.local_types[index], self.body.locals[index].span);

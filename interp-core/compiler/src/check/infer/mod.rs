@@ -7,6 +7,7 @@
 
 mod call;
 mod control;
+mod decoded;
 mod deferred;
 mod expr;
 mod finish;

@@ -62,9 +62,8 @@ pub(crate) fn parse(cx: &mut Context, result: ShapeId, text: u64) -> Fallible<u6
     new_result(cx, result, outcome)
 }
 
-/// After a trap the heap is left to its recovery.
 fn drop_unless_trap(cx: &Context, fault: &ReadError, value: u64) {
-    if !matches!(fault, ReadError::Trap(_)) {
+    if fault.is_recoverable() {
         cx.memory().drop(value);
     }
 }

@@ -10,7 +10,7 @@ use core::mem;
 
 use super::BARE_FLOATS;
 use crate::{
-    execution::{CHUNK, Context, Fallible, TextBuilder, Trap},
+    execution::{CHUNK, Context, Fallible, TextBuilder, Trap, VACANT},
     values::{
         LONGEST_NUMBER,
         cost::parse_float,
@@ -29,6 +29,13 @@ pub(super) enum ReadError {
 impl From<Box<Trap>> for ReadError {
     fn from(trap: Box<Trap>) -> Self {
         ReadError::Trap(trap)
+    }
+}
+
+impl ReadError {
+    /// Whether the reader must free what it has made. After a trap the heap is left to its recovery.
+    pub(super) fn is_recoverable(&self) -> bool {
+        !matches!(self, ReadError::Trap(_))
     }
 }
 
@@ -79,6 +86,15 @@ impl<'text> Lexer<'text> {
         let found =
             if self.at == self.text.len() && problem.starts_with("expected") { ", but the text ends" } else { "" };
         Ok(format!("{problem}{found} at line {line}, column {column}"))
+    }
+
+    pub(super) fn position(&self) -> u32 {
+        self.at as u32
+    }
+
+    /// Goes to a [`position`](Self::position) that it has had.
+    pub(super) fn jump(&mut self, position: u32) {
+        self.at = position as usize;
     }
 
     #[inline(always)]
@@ -186,7 +202,7 @@ impl<'text> Lexer<'text> {
         Ok(end.and_then(|end| self.text.get(mem::replace(&mut self.at, end + 2) + 1..end)))
     }
 
-    /// Reads just this key and its colon, if they come next. The name is an identifier, so it needs no escapes.
+    /// Reads just this key and its colon, if they come next. The name must need no escapes.
     #[inline(always)]
     pub(super) fn known_key(&mut self, cx: &mut Context, name: &str) -> Fallible<bool> {
         cx.charge(SHORTCUT + name.len() as u32 / 16)?;
@@ -228,8 +244,23 @@ impl<'text> Lexer<'text> {
         Ok(Some(if negative { number.wrapping_neg() } else { number }))
     }
 
+    /// Reads a key and its colon, and lends the key to `take`.
+    #[inline(always)]
+    pub(super) fn with_key<T>(
+        &mut self,
+        cx: &mut Context,
+        take: impl FnOnce(&mut Context, &str) -> Fallible<T>,
+    ) -> ReadResult<T> {
+        let (memory, plain) = (cx.memory(), self.plain_key(cx)?);
+        let escaped = if plain.is_none() { self.key(cx)? } else { VACANT };
+        let taken = take(cx, plain.unwrap_or_else(|| memory.str(&escaped)))?;
+        memory.drop(escaped);
+        Ok(taken)
+    }
+
     /// Reads a key and its colon.
     pub(super) fn key(&mut self, cx: &mut Context) -> ReadResult<u64> {
+        cx.charge(4)?;
         self.peek(cx)?;
         if !self.eat(b'"') {
             return Err(ReadError::Syntax("expected a key in double quotes"));

@@ -1,19 +1,16 @@
 //! A value that the typed reader has begun.
 //!
 //! It is built in its final form: a record's cell is allocated at the `{`, and each field goes straight to its slot.
-//! A cell with unwritten slots harms nobody. Only the reader refers to it, and if reading fails, that is a trap, after
-//! which the heap frees whatever the globals do not reach.
+//! If reading fails, each value that is begun is dropped as it stands.
 
 use crate::{
-    bytecode::{
-        Repr, Shape, ShapeId, VariantShape,
-        value::{Storage, payload, tagged},
-    },
+    bytecode::{Shape, ShapeId, VariantShape, value::Storage},
     execution::{Context, Fallible},
     heap::Memory,
     values::{
+        build::{begin_data, discard, with_field},
         map::Map,
-        parts::wrap,
+        parts::{set_map, variants},
         stack::{join, split},
     },
 };
@@ -28,37 +25,44 @@ pub(super) struct PartialValue {
     pub(super) part: u64,
     /// The number of parts that have been read.
     pub(super) members: u32,
-    /// In a record, the fields that the text has named.
+    /// Whether the text has named the tag.
+    pub(super) has_tag: bool,
+    /// In data, the fields that the text has named.
     pub(super) given: FieldSet,
 }
 
 impl PartialValue {
     #[inline(always)]
     pub(super) fn new(shape: ShapeId, value: u64) -> Self {
-        PartialValue { shape, variant: 0, value, part: 0, members: 0, given: FieldSet(0) }
+        PartialValue { shape, variant: 0, value, part: 0, members: 0, has_tag: false, given: FieldSet(0) }
     }
 
     /// Begins the variant of this index.
     #[inline(always)]
     pub(super) fn data(cx: &mut Context, shape: ShapeId, variants: &[VariantShape], index: usize) -> Fallible<Self> {
-        let repr = variants[index].repr;
-        let value = match repr {
-            Repr::Cell(layout) => tagged(repr.tag(index as u32), cx.new_record(layout)?),
-            Repr::Bare => tagged(repr.tag(index as u32), 0),
-            Repr::Packed | Repr::Pair | Repr::Retagged => 0,
-        };
-        Ok(PartialValue { variant: index as u32, ..Self::new(shape, value) })
+        let variant = &variants[index];
+        let (value, given) = (begin_data(cx, variant, index as u32)?, FieldSet::new(cx, variant.fields.len())?);
+        Ok(PartialValue { variant: index as u32, given, ..Self::new(shape, value) })
+    }
+
+    /// Drops it, when reading has failed.
+    pub(super) fn abandon(self, cx: &Context) {
+        if let Some(variant) = variants(cx.shape(self.shape)).get(self.variant as usize) {
+            self.given.release(cx.memory(), variant.fields.len());
+        }
+        discard(cx, self.shape, self.value);
     }
 
     #[inline(always)]
     pub(super) fn pack(self) -> [u64; 5] {
-        [join(self.shape.0, self.variant), self.value, self.part, self.members.into(), self.given.0]
+        [join(self.shape.0, self.variant), self.value, self.part, join(self.members, self.has_tag.into()), self.given.0]
     }
 
     #[inline(always)]
-    pub(super) fn unpack([shape, value, part, members, given]: [u64; 5]) -> Self {
-        let (shape, variant) = split(shape);
-        PartialValue { shape: ShapeId(shape), variant, value, part, members: members as u32, given: FieldSet(given) }
+    pub(super) fn unpack([shape, value, part, progress, given]: [u64; 5]) -> Self {
+        let ((shape, variant), (members, tags)) = (split(shape), split(progress));
+        let (shape, has_tag, given) = (ShapeId(shape), tags != 0, FieldSet(given));
+        PartialValue { shape, variant, value, part, members, has_tag, given }
     }
 
     /// Takes the part that was being read.
@@ -73,6 +77,10 @@ impl PartialValue {
                     cx.memory().drop(self.part);
                 }
             }
+            ref set if let Some(&Shape::Map { key, .. }) = set_map(set).map(|map| cx.shape(map)) => {
+                self.value = Map::at(cx.memory(), self.value).insert(cx, key, part, 0)?.slot;
+                discard(cx, key, part);
+            }
             Shape::Data { ref variants, .. } => {
                 self.set_field(cx, &variants[self.variant as usize], self.part as usize, part)?;
             }
@@ -84,11 +92,7 @@ impl PartialValue {
     /// Takes a value into a field, which must not have one yet.
     #[inline(always)]
     pub(super) fn set_field(&mut self, cx: &mut Context, of: &VariantShape, index: usize, field: u64) -> Fallible<()> {
-        match of.repr {
-            Repr::Cell(_) => cx.memory().set_field(payload(self.value), of.fields[index].slot.into(), field),
-            Repr::Pair => self.value |= u64::from(field as u32) << (32 * index),
-            repr => self.value = wrap(cx, repr, self.variant, field)?,
-        }
+        self.value = with_field(cx, self.value, (of, self.variant), index, field)?;
         Ok(())
     }
 }

@@ -4,16 +4,21 @@
 //! has. For `{ xs = [1, 2] }`, the calls write `{"xs":`, `[`, `1`, `,`, `2`, `]` and `}`. Only while the list is open is
 //! the record on the stack, so a flat value needs no stack at all.
 
-use alloc::{boxed::Box, string::String};
+use alloc::string::String;
 use core::fmt::Write;
 
-use super::{BARE_FLOATS, Boundary, SOME_NULL, path::JsonPath};
+use super::{
+    BARE_FLOATS, Boundary, NO_REGEX, SOME_NULL,
+    exact::survives_float,
+    key::{BAD_KEY, is_key, with_key_text},
+    path::JsonPath,
+};
 use crate::{
-    bytecode::{Shape, ShapeId, Style},
+    bytecode::{Shape, ShapeId, Style, VariantShape},
     execution::{Context, Fallible, Trap},
     values::{
         map::Map,
-        parts::{field_of, variant_of},
+        parts::{field_of, set_map, variant_of, variants},
         scalar,
         scan::unescaped_length,
         stack::{WorkStack, join, split},
@@ -25,6 +30,11 @@ use crate::{
 /// `root`, such as `result`.
 pub fn to_json(cx: &mut Context, shape: ShapeId, value: u64, boundary: Boundary, root: &str) -> Fallible<String> {
     JsonWriter::new(Some(boundary), false, root).write(cx, shape, value)?.into_host_string(cx)
+}
+
+/// `Json.encode`.
+pub(crate) fn encode(cx: &mut Context, shape: ShapeId, value: u64) -> Fallible<u64> {
+    JsonWriter::new(Some(Boundary::Call), false, "Json.encode: value").write(cx, shape, value)?.into_string(cx)
 }
 
 /// `Json.to_string` and `Json.pretty`.
@@ -59,7 +69,7 @@ enum Start {
 }
 
 struct JsonWriter<'a> {
-    /// In the library there is none, and a float that is not finite is null.
+    /// For `Json.to_string` and `Json.pretty` there is none, and a float that is not finite is null.
     boundary: Option<Boundary>,
     /// Only for `Json`, in which each frame is one level of indentation.
     pretty: bool,
@@ -85,7 +95,7 @@ impl<'a> JsonWriter<'a> {
                 }
                 Start::Refused(problem) => {
                     self.suspend(cx, open)?;
-                    return Err(self.refusal(cx, problem));
+                    return Err(Trap::Conversion(self.refusal(cx, problem)?).boxed());
                 }
             }
             while let Some(cursor) = &mut open {
@@ -136,22 +146,28 @@ impl<'a> JsonWriter<'a> {
             // This notation keeps a point or an exponent, so the number reads back as a float.
             Shape::F32 => self.out.push_float(cx, float, format_args!("{:?}", float as f32))?,
             Shape::F64 => self.out.push_float(cx, float, format_args!("{float:?}"))?,
-            Shape::Decimal => scalar::write(cx, &Shape::Decimal, value, &mut self.out.text)?,
-            leaf @ (Shape::Date | Shape::Time) => {
-                self.out.push("\"");
-                scalar::write(cx, leaf, value, &mut self.out.text)?;
-                self.out.push("\"");
-            }
             Shape::String => self.quote(cx, memory.str(&value))?,
             Shape::Handle { .. } if self.boundary.is_some_and(Boundary::is_extern) => self.out.push_integer(value),
             Shape::Handle { .. } => return Ok(Start::Refused("a handle cannot pass as JSON")),
             Shape::Function => return Ok(Start::Refused("a function cannot pass as JSON")),
-            Shape::Map { key, .. } if !matches!(cx.shape(*key), Shape::String | Shape::I32 | Shape::I64) => {
-                return Ok(Start::Refused("only a map whose keys are strings or integers can pass as JSON"));
-            }
+            Shape::Data { style: Style::Regex, .. } => return Ok(Start::Refused(NO_REGEX)),
+            shape @ (Shape::Decimal | Shape::Date | Shape::Time) => self.scalar(cx, shape, value)?,
+            Shape::Map { key, .. } if !is_key(cx, cx.shape(*key))? => return Ok(Start::Refused(BAD_KEY)),
             Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(Start::HasParts(shape, value)),
         }
         Ok(Start::Written)
+    }
+
+    fn scalar(&mut self, cx: &mut Context, shape: &Shape, value: u64) -> Fallible<()> {
+        let (start, text) = (self.out.text.len(), &mut self.out.text);
+        scalar::write(cx, shape, value, text)?;
+        // A host's parser would make a float of a number, and round it.
+        let is_exact = self.boundary.is_some_and(Boundary::is_exact);
+        if *shape != Shape::Decimal || is_exact && !survives_float(&text[start..]) {
+            text.insert(start, '"');
+            text.push('"');
+        }
+        Ok(())
     }
 
     fn null(&mut self, in_some: bool) -> Start {
@@ -220,32 +236,39 @@ impl<'a> JsonWriter<'a> {
                 let entry = map.next_entry(cx, next)?;
                 self.punctuate(cx, *b"{}", first, entry.is_some())?;
                 let Some(entry) = entry else { return Ok(None) };
-                match (cx.shape(key_shape), map.key(entry)) {
-                    (Shape::String, key) => self.key(cx, memory.str(&key))?,
-                    (_, key) => self.key(cx, itoa::Buffer::new().format(key as i64))?,
-                }
+                with_key_text(cx, cx.shape(key_shape), map.key(entry), |cx, key| self.key(cx, key))?;
                 Ok(Some((entry, part, map.value(entry))))
             }
+            ref set if let Some(&Shape::Map { key, .. }) = set_map(set).map(|map| cx.shape(map)) => {
+                let map = Map::at(memory, value);
+                let entry = map.next_entry(cx, next)?;
+                self.punctuate(cx, *b"[]", first, entry.is_some())?;
+                Ok(entry.map(|entry| (entry, key, map.key(entry))))
+            }
             Shape::Data { style, ref variants, .. } => {
-                let variant = variant_of(variants, value);
+                let constructor = variant_of(variants, value);
+                let (variant, value) = members_of(cx, constructor, value);
                 let (count, field) = (variant.fields.len(), variant.fields.get(next as usize));
-                match style {
-                    Style::Record => {
-                        self.punctuate(cx, *b"{}", first, field.is_some())?;
-                        field.map_or(Ok(()), |field| self.key(cx, &field.name))?;
-                    }
-                    Style::Tuple => self.punctuate(cx, *b"[]", first, field.is_some())?,
-                    _ if count == 0 => self.quote(cx, &variant.name)?,
-                    _ => {
-                        if first {
-                            self.out.push("{");
-                            self.key(cx, &variant.name)?;
-                        }
-                        if count > 1 {
-                            self.punctuate(cx, *b"[]", first, field.is_some())?;
-                        }
-                        self.out.push(if field.is_none() { "}" } else { "" });
-                    }
+                let is_wrapped = matches!(style, Style::Sum | Style::Result) && constructor.json_tag.is_none();
+                if is_wrapped && count == 0 {
+                    return self.quote(cx, variant.json_name()).map(|()| None);
+                }
+                if first && is_wrapped {
+                    self.out.push("{");
+                    self.key(cx, variant.json_name())?;
+                } else if let Some(tag) = constructor.json_tag.as_ref().filter(|_| first) {
+                    self.out.push("{");
+                    self.key(cx, tag)?;
+                    self.quote(cx, constructor.json_name())?;
+                }
+                if style == Style::Record || constructor.json_tag.is_some() || variant.has_named_fields() {
+                    self.punctuate(cx, *b"{}", first && constructor.json_tag.is_none(), field.is_some())?;
+                    field.map_or(Ok(()), |field| self.key(cx, field.json_name()))?;
+                } else if count > 1 {
+                    self.punctuate(cx, *b"[]", first, field.is_some())?;
+                }
+                if is_wrapped && field.is_none() {
+                    self.out.push("}");
                 }
                 Ok(field.map(|field| (next, field.shape, field_of(memory, variant, field, value))))
             }
@@ -254,20 +277,36 @@ impl<'a> JsonWriter<'a> {
     }
 
     #[cold]
-    fn refusal(&self, cx: &Context, problem: &str) -> Box<Trap> {
+    fn refusal(&self, cx: &mut Context, problem: &str) -> Fallible<String> {
         let memory = cx.memory();
-        let segment = |path: &mut JsonPath, level| {
+        let mut segment = |path: &mut JsonPath, level| {
             let WriteCursor { shape, value, next } = WriteCursor::unpack(self.stack.get(memory, level));
             match cx.shape(shape) {
-                Shape::Data { style, variants, .. } => path.field(*style, variant_of(variants, value), next - 1),
-                Shape::Map { key: shape, .. } => match (cx.shape(*shape), Map::at(memory, value).key(next - 1)) {
-                    (Shape::String, key) => path.name(memory.str(&key)),
-                    (_, key) => path.index(key as i64),
-                },
+                Shape::Data { style: Style::Set, .. } => {
+                    path.index(Map::at(memory, value).entries().take_while(|&entry| entry < next - 1).count() as i64);
+                }
+                Shape::Data { style, variants, .. } => {
+                    let constructor = variant_of(variants, value);
+                    let style = if constructor.json_tag.is_some() { Style::Record } else { *style };
+                    path.field(style, members_of(cx, constructor, value).0, next - 1);
+                }
+                Shape::Map { key, .. } => path.key(cx, cx.shape(*key), Map::at(memory, value).key(next - 1))?,
                 _ => path.index((next - 1).into()),
             }
+            Ok(())
         };
-        JsonPath::error(&self.root, self.stack.depth(memory), segment, problem)
+        JsonPath::message(&self.root, self.stack.depth(memory), &mut segment, problem)
+    }
+}
+
+/// The data whose fields are written for a value of this variant: the record in a tagged constructor, or else itself.
+#[inline(always)]
+fn members_of<'a>(cx: &Context<'a>, variant: &'a VariantShape, value: u64) -> (&'a VariantShape, u64) {
+    match &variant.fields[..] {
+        [record] if variant.json_tag.is_some() && !variant.has_named_fields() => {
+            (&variants(cx.shape(record.shape))[0], field_of(cx.memory(), variant, record, value))
+        }
+        _ => (variant, value),
     }
 }
 
