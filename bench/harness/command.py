@@ -12,7 +12,18 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import checking, each, instance, library, node_calls, recursion, speed, startup, streams, tools
+from . import (
+    checking,
+    each,
+    instance,
+    library,
+    node_calls,
+    recursion,
+    speed,
+    startup,
+    streams,
+    tools,
+)
 from .chart import chart
 from .comparisons import means_table
 from .markdown import fill

@@ -66,7 +66,17 @@ def order(pick: random.Random) -> str:
 
 ORDER_HEADER = "id,day,customer,email,city,sku,count,cents,paid,note\n"
 
-WORKLOADS: list[Workload] = [
+
+def instant(pick: random.Random) -> str:
+    clock = datetime.time(pick.randrange(24), pick.randrange(60), pick.randrange(60))
+    return f"{date(pick)}T{clock}{pick.choice(['Z', '.250Z', '+01:00', '-05:00'])}"
+
+
+WORKLOADS = [
+    Workload("decimal_total", "a sum of decimals", amount),
+    Workload("decimal_sums", "sums of decimals, with rounded tax", amount),
+    Workload("dates", "reading dates", date),
+    Workload("times", "reading times", instant),
     Workload("pattern_search", "four pattern searches", log_line, 1_050_000),
     Workload("csv_orders", "reading CSV", order, header=ORDER_HEADER),
 ]

@@ -40,7 +40,7 @@ def outcomes(subject: str, cases: list[Case], options: argparse.Namespace) -> li
     with tempfile.TemporaryDirectory() as folder:
         lines = Path(folder, "arguments.jsonl")
         lines.write_text("".join(f"{json.dumps(case.argument)}\n" for case in cases))
-        call = ["--call", "answer", "--each", lines, SUBJECTS / f"{subject}.eph"]
+        call = ["--call", "answer", "--each", str(lines), str(SUBJECTS / f"{subject}.eph")]
         done = subprocess.run([options.binary, *backend, *call], capture_output=True, check=False)
     found = [json.loads(line) for line in done.stdout.splitlines()]
     if len(found) != len(cases):

@@ -76,13 +76,21 @@ impl Direct {
             };
             request = Request::Reply(match response.map_err(panicked)? {
                 Response::Invalid(why) => return Err(Fault::Crashed(why)),
-                Response::Paused(Pause::Modules(names)) => Reply::Modules(vec![None; names.len()]),
+                Response::Paused(Pause::Modules(names)) => {
+                    Reply::Modules(names.iter().map(|name| module(name)).collect())
+                }
                 Response::Paused(Pause::Input) => Reply::Input(std::mem::take(&mut input).into()),
                 Response::Paused(_) => Reply::Continue,
                 response => return Ok(response),
             });
         }
     }
+}
+
+/// The only one that there is holds the time zones.
+fn module(name: &str) -> Option<File> {
+    static ZONES: std::sync::LazyLock<String> = std::sync::LazyLock::new(ephapax_zones::database);
+    (name == ephapax_zones::MODULE).then(|| file(&ZONES))
 }
 
 pub fn file(source: &str) -> File {

@@ -39,6 +39,11 @@ function buildGuest(): string {
   return join(folder, TARGET, "guest/ephapax_guest.wasm");
 }
 
+function zoneData(): string {
+  const args = ["run", "--quiet", "--locked", "--package", "ephapax-zones", "--features", "database"];
+  return execFileSync("cargo", args, { cwd: WORKSPACE, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+}
+
 function buildPackage(guest: string): void {
   const dist = join(PACKAGE, "dist");
   rmSync(dist, { recursive: true, force: true });
@@ -48,6 +53,9 @@ function buildPackage(guest: string): void {
   });
   cpSync(guest, join(dist, "guest.wasm"));
   writeFileSync(join(dist, "guest-base64.js"), `export default "${readFileSync(guest, "base64")}";\n`);
+  const zones = zoneData();
+  writeFileSync(join(dist, "zones.txt"), zones);
+  writeFileSync(join(dist, "zones-text.js"), `export default ${JSON.stringify(zones)};\n`);
   for (const licence of readdirSync(WORKSPACE).filter((name) => name.startsWith("LICENSE"))) {
     cpSync(join(WORKSPACE, licence), join(dist, licence));
   }

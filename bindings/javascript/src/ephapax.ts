@@ -10,6 +10,7 @@ import type { Diagnostic, Inspection, Report } from "./results.ts";
 import { Session } from "./session.ts";
 import { Guest } from "./wire/guest.ts";
 import { expect, type Goal, type Response } from "./wire/protocol.ts";
+import { Zones, type ZoneSource } from "./zones.ts";
 
 /** The guest that compiles is kept only while its memory has at most this many bytes. */
 const LARGEST_COMPILER = 64 * 2 ** 20;
@@ -17,9 +18,14 @@ const LARGEST_COMPILER = 64 * 2 ** 20;
 export class Ephapax {
   /** It runs nothing, and each compilation replaces all that it held. */
   readonly #compiler: Guest;
+  readonly #zones: Zones;
 
   /** Takes the compiled `guest.wasm`. Post `module` to a worker to make another there without loading it again. */
-  constructor(readonly module: WebAssembly.Module) {
+  constructor(
+    readonly module: WebAssembly.Module,
+    zones?: ZoneSource,
+  ) {
+    this.#zones = new Zones(zones);
     this.#compiler = new Guest(module);
   }
 
@@ -50,13 +56,18 @@ export class Ephapax {
   compile(source: Source, options: CompileOptions = {}): Program {
     HandleTable.checkCapacity(options.host?.maxHandles);
     return this.#withCompiler((guest) => {
-      const response = compile(guest, fileOf(source, options), { tag: "Library", value: null }, options);
+      const response = compile(
+        guest,
+        fileOf(source, options),
+        { tag: "Library", value: null },
+        this.#zones.offer(options),
+      );
       return new Program(this.module, expect("Compiled", accepted(response)), guest.export(), options);
     });
   }
 
   session(options: CompileOptions = {}): Session {
-    return new Session(this.module, options);
+    return new Session(this.module, options, this.#zones);
   }
 
   /** Runs what `readRecord` gave, and tells whether it ends as it did. Rejects if that is no usable record. */
@@ -73,7 +84,8 @@ export class Ephapax {
     const file = fileOf(source, options);
     // The run may start later, when the caller has put other bytes there.
     if (typeof source !== "string") file.bytes = new Uint8Array(file.bytes);
-    return (await new Driver({ module: this.module, file, goal }, { ...options }, options).run(MAIN)).report;
+    const [code, setup] = [{ module: this.module, file, goal }, { ...options }];
+    return (await this.#zones.supply(() => new Driver(code, this.#zones.offer(setup), options).run(MAIN))).report;
   }
 
   #analyse(source: Source, goal: Goal, options: CompileOptions): Response {

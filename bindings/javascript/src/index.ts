@@ -15,3 +15,4 @@ export type { Program } from "./program.ts";
 export { readRecord, type RecordedInputs, type Replay, type ReplayOptions, type RunRecord } from "./record.ts";
 export * from "./results.ts";
 export type { Session } from "./session.ts";
+export type { ZoneSource } from "./zones.ts";

@@ -7,15 +7,18 @@ import type { CompileOptions, RunOptions, Source } from "./options.ts";
 import { EphapaxError, type SessionReport } from "./results.ts";
 import { Guest } from "./wire/guest.ts";
 import { expect } from "./wire/protocol.ts";
+import type { Zones } from "./zones.ts";
 
 /** Definitions and bindings accumulate. After any error the session is as it was before that input. */
 export class Session {
   readonly #setup: CompileOptions;
+  readonly #zones: Zones;
   #state: { guest: Guest; handles: HandleTable } | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
   /** Use `Ephapax.session`. */
-  constructor(module: WebAssembly.Module, setup: CompileOptions) {
+  constructor(module: WebAssembly.Module, setup: CompileOptions, zones: Zones) {
+    this.#zones = zones;
     this.#setup = { name: "input", ...setup };
     this.#state = { guest: new Guest(module), handles: new HandleTable(setup.host?.maxHandles) };
     const file = fileOf("", this.#setup);
@@ -45,9 +48,11 @@ export class Session {
 
   #send(tag: "Input" | "TypeOf", input: Source, options: RunOptions): Promise<SessionReport> {
     return this.#inTurn(async () => {
-      if (!this.#state) throw new Error("the session is closed");
+      const state = this.#state;
+      if (!state) throw new Error("the session is closed");
       const task = { tag, value: fileOf(input, this.#setup) };
-      const { outcome, report } = await new Driver(this.#state, this.#setup, options).run({ ...MAIN, task });
+      const attempt = () => new Driver(state, this.#zones.offer(this.#setup), options).run({ ...MAIN, task });
+      const { outcome, report } = await this.#zones.supply(attempt);
       const { ty = null, defined = [], warnings = [] } = outcome.interactive ?? {};
       return { ...report, type: ty, defined, warnings };
     });

@@ -98,6 +98,8 @@ pub fn all() -> Vec<Case> {
         lists(),
         maps(),
         numbers(),
+        decimals(),
+        calendar(),
         json(),
         csv(),
         regexes(),
@@ -294,6 +296,63 @@ fn colliding_key(n: u64) -> i64 {
     let bits = (1 << 32 | n).wrapping_mul(inverse(0xd6e8_feb8_6659_fd93));
     let bits = (bits ^ bits >> 29 ^ bits >> 58).wrapping_mul(inverse(0x9e37_79b9_7f4a_7c15));
     (bits ^ bits >> 32) as i64
+}
+
+fn decimals() -> Vec<Case> {
+    let (long, small) = ("7922816251426.4337593543950331 as Decimal", "3.0000000000000000000000000007 as Decimal");
+    let (zeros, cents) = ("1.0000000000000000000000000000 as Decimal", ["19.99 as Decimal", "0.5 as Decimal"]);
+    let digits = r#""0." ++ text("1", 28)"#;
+    vec![
+        keeps(DecimalLiteral, "a cell", &[], long),
+        keeps(DecimalAdd, "other places", &cents, "a + b"),
+        keeps(DecimalAdd, "rounded", &[long, small], "a + b"),
+        keeps(DecimalSubtract, "rounded", &[long, small], "a - b"),
+        keeps(DecimalMultiply, "rounded", &[long, small], "a * b"),
+        keeps(DecimalMultiply, "zero, with all places", &["0e-20 as Decimal", small], "a * b"),
+        keeps(DecimalDivide, "96 bits", &[long, small], "a / b"),
+        keeps(DecimalDivide, "all zeros", &[zeros, "1 as Decimal"], "a / b"),
+        keeps(DecimalRemainder, "far apart", &["Decimal.MAX", small], "a % b"),
+        keeps(DecimalNegate, "a cell", &[long], "-a"),
+        keeps(DecimalAbs, "a cell", &[long], "abs(a)"),
+        keeps(DecimalEqual, "cells", &[long, small], "a == b"),
+        keeps(DecimalCompare, "far apart", &["Decimal.MAX", small], "a < b"),
+        keeps(DecimalFromInteger, "a cell", &["I64.MAX"], "a as Decimal"),
+        keeps(DecimalFromFloat, "a slow float", &[SLOW_TO_PRINT], "a as Decimal"),
+        keeps(DecimalToInteger, "a cell", &[small], "a as I64"),
+        keeps(DecimalToFloat, "an immediate", &["1234567890123456e-28 as Decimal"], "a as F64"),
+        keeps(DecimalToFloat, "near a midpoint", &["9007199254740993.000000000001 as Decimal"], "a as F64"),
+        calls(DecimalParse, "16 digits", &[r#""1234567890.12345""#]),
+        calls(DecimalParse, "28 digits", &[digits]),
+        calls(DecimalParse, "an exponent", &[r#""0e-28""#]),
+        keeps(DecimalRound, "a cell", &[small], "Decimal.round(a, 2)"),
+        keeps(DecimalRound, "adding zeros", &["1 as Decimal"], "Decimal.round(a, 28)"),
+        calls(DecimalPlaces, "a cell", &[long]),
+        calls(DecimalNormalize, "all zeros", &[zeros]),
+        keeps(MapFind, "a decimal of zeros", &["map_of(8, fn(i) => i as Decimal, fn(i) => i)", zeros], "Map.get(a, b)"),
+    ]
+}
+
+fn calendar() -> Vec<Case> {
+    let (date, time) = ("Date.from_unix_days(21000)", "Time.add(Time.from_unix(4000000000), 0.000000001)");
+    vec![
+        calls(DateOf, "any", &["2028", "2", "29"]),
+        calls(DateParse, "any", &[r#""2028-02-29""#]),
+        calls(DateParseAs, "a week", &[r#""202809""#, r#""%Y%U""#]),
+        calls(DateFormat, "many weeks", &[date, r#"text("%V", 500)"#]),
+        calls(DateFormat, "short", &[date, r#""%F""#]),
+        calls(DateToUnixDays, "any", &[date]),
+        keeps(DateOnDay, "any", &["21000"], "Date.from_unix_days(a)"),
+        keeps(DateMonthsLater, "any", &[date], "Date.add_months(a, -13)"),
+        keeps(TimeAt, "any", &["4000000000"], "Time.from_unix(a)"),
+        calls(TimeParse, "a cell", &[r#""2028-02-29T23:30:00.250000001+01:00""#]),
+        calls(TimeParseAs, "many dates", &[r#"text("2028-02-29", 500)"#, r#"text("%F", 500)"#]),
+        keeps(TimeWrite, "many dates", &[time, r#"text("%F", 500)"#], "Time.format(a, b)"),
+        calls(TimeToUnix, "a cell", &[time]),
+        calls(TimeNanosecond, "a cell", &[time]),
+        keeps(TimeFindOffset, "by a rule", &[time, r#""Australia/Lord_Howe""#], "Time.offset_in(a, b)"),
+        keeps(TimeCompare, "cells", &[time; 2], "a < b"),
+        calls(Show, "times", &[&format!("List.repeat({time}, 1000)")]),
+    ]
 }
 
 fn numbers() -> Vec<Case> {

@@ -25,10 +25,11 @@ const MAY_TRAP: &[&str] = &[
     "Sha256.digest_bytes",
     "Decimal.pow", "Decimal.parse_with", "Decimal.MIN", "Decimal.MAX", "Date.format", "Date.parse_as", "Time.format",
     "Time.format_at", "Time.parse_as", "Time.add", "Time.from_unix", "Time.from_unix_millis",
+    "Time.offset_in", "Time.format_in", "Time.instants", "Time.assume_zone", "Time.add_days_in",
 ];
 
 /// Only `opaque` and `scalars` call these: the first refuses most literals, and the others name `Time.Local`.
-const LEFT_OUT: &[&str] = &["Regex.of", "Time.at_offset", "Time.from_local"];
+const LEFT_OUT: &[&str] = &["Regex.of", "Time.at_offset", "Time.from_local", "Time.in_zone"];
 
 pub struct Library {
     pub data: Vec<Data>,

@@ -58,6 +58,10 @@ impl Generator<'_> {
                 let text = format!("Date.format({}, \"{format}\")", self.expr(operand));
                 format!("Option.unwrap_or(Date.parse_as({text}, \"{format}\"), {})", DATE.samples[0])
             }
+            "Time" if self.chance(15) => {
+                let zone = self.pick(&["Europe/Paris", "australia/lord_howe", "UTC"]);
+                format!("Time.assume_zone({}, \"{zone}\")", self.expr(operand))
+            }
             "Time" if self.rng.bool() => {
                 let (time, offset) = (self.expr(operand), self.pick(&[0, 3600, -34200]));
                 format!("Option.unwrap(Time.from_local(Time.at_offset({time}, {offset})))")

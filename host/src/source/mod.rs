@@ -7,6 +7,7 @@ use std::{
     fs,
     io::Read,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use ephapax_runtime::source::MAX_SOURCE_BYTES;
@@ -93,6 +94,9 @@ impl From<&Source> for Source {
     }
 }
 
+static ZONES: LazyLock<File> =
+    LazyLock::new(|| File { name: ephapax_zones::MODULE.into(), bytes: ephapax_zones::database().into() });
+
 /// Finds the modules that one compilation asks for.
 #[derive(Default)]
 pub(crate) struct Modules {
@@ -108,6 +112,7 @@ impl Modules {
         let mut files = Vec::new();
         for name in names {
             files.push(match (self.given.get(name), &mut self.folder) {
+                (None, _) if name == ephapax_zones::MODULE => Some(ZONES.clone()),
                 (None, Some(folder)) => match &folder.find(name)[..] {
                     [] => None,
                     [only] => Some(read_file(&only.real, &only.shown)?),

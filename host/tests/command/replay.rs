@@ -90,3 +90,15 @@ fn a_bad_path_or_file_is_wrong_usage() {
         assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(named), "{args:?}: {ran:?}");
     }
 }
+
+#[test]
+fn only_the_record_of_a_run_with_time_zones_holds_their_data() {
+    for (offset, expected) in [("Time.offset_in(t, \"Asia/Kolkata\")", "19800\n"), ("Time.hour(t)", "0\n")] {
+        let folder = Folder::with(&format!("fn main(): I32 = let t = Time.from_unix(0) in {offset}"));
+        assert_eq!(folder.run(&["--record", "run.json", "main.eph"]).stdout, expected);
+        let record = fs::read_to_string(folder.0.path().join("run.json")).unwrap();
+        assert_eq!(record.contains("Europe/Paris"), offset.contains("Kolkata"));
+        let replayed = folder.run(&["--replay", "run.json"]);
+        assert_eq!((&*replayed.stdout, &*replayed.stderr), (expected, SAME));
+    }
+}

@@ -34,6 +34,12 @@ pub struct Importing {
     purpose: Purpose,
 }
 
+/// A file that is checked, and waits for the data of time zones.
+pub struct AwaitingZones {
+    checked: Checked,
+    purpose: Purpose,
+}
+
 pub enum Purpose {
     Program(Goal),
     /// Of the file with this name.
@@ -102,7 +108,33 @@ impl Session {
             Err(check::Failure::Refused(diagnostics)) => Err(compiler.refusal(&diagnostics)),
             Err(check::Failure::Interrupted) => Err(io.interruption()),
         };
-        self.conclude(importing.purpose, checked, io)
+        let is_lowered = !matches!(importing.purpose, Purpose::Inspection(..) | Purpose::Program(Goal::Check));
+        match checked {
+            Ok(checked) if is_lowered && compiler.checker.program.lacks_zones() => {
+                self.state = State::AwaitingZones(Box::new(AwaitingZones { checked, purpose: importing.purpose }));
+                Ok(Response::Paused(Pause::Modules(vec![ephapax_zones::MODULE.into()])))
+            }
+            checked => self.conclude(importing.purpose, checked, io),
+        }
+    }
+
+    pub(super) fn supply_zones(&mut self, waiting: AwaitingZones, reply: Reply, io: &mut SessionIo) -> Served {
+        let compiler = self.origin.compiler()?;
+        let checked = match reply {
+            Reply::Modules(mut files) if files.len() == 1 => {
+                let text = files.remove(0).and_then(|file| String::from_utf8(file.bytes).ok());
+                // A page that was fetched in its place must not pass for data without zones.
+                let zones = text.filter(|text| ephapax_zones::offset(text.as_bytes(), "Zulu", 0) == Some(0));
+                compiler.checker.program.zones = zones;
+                if compiler.checker.program.zones.is_some() { Ok(waiting.checked) } else { Err(compiler.no_zones()) }
+            }
+            Reply::Interrupt(reason) => Err(Failure::limit(reason.into())),
+            _ => {
+                self.state = State::AwaitingZones(waiting.into());
+                return Err("the session waits for the data of time zones".into());
+            }
+        };
+        self.conclude(waiting.purpose, checked, io)
     }
 
     fn conclude(&mut self, purpose: Purpose, checked: Result<Checked, Failure>, io: &mut SessionIo) -> Served {
@@ -173,6 +205,12 @@ impl Compiler {
         })?;
         let faults = link::link(program, &entries, &self.environment);
         if faults.is_empty() || self.imports_externs { Ok(entries) } else { Err(self.refusal_for(faults)) }
+    }
+
+    fn no_zones(&self) -> Failure {
+        let title = format!("this program uses time zones, and its host did not supply `{}`", ephapax_zones::MODULE);
+        let error = Diagnostic::new(Code::UnknownModule, Default::default(), title);
+        self.refusal_for([error.hint("in JavaScript, give the text of `ephapax/zones.txt` to `new Ephapax`")])
     }
 
     fn style(&self) -> Style {

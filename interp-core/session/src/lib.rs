@@ -25,7 +25,7 @@ use core::mem;
 
 use ephapax_runtime::{machine::Machine, source::SourceMap};
 
-use compile::{Compiler, Importing};
+use compile::{AwaitingZones, Compiler, Importing};
 pub use editor::{Frame, Hover, Inspection, Owner, OwnershipMark, Position, Role, Sample, ShownLocal};
 pub use ephapax_runtime::{
     outcome::{Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, TraceLine, Usage},
@@ -62,6 +62,7 @@ enum State {
     #[default]
     Idle,
     Importing(Box<Importing>),
+    AwaitingZones(Box<AwaitingZones>),
     Running(Box<Active>, run::Awaited),
     /// Between two slices, of this much fuel, of [`Task::Constants`].
     Precomputing(Option<u64>),
@@ -80,6 +81,7 @@ impl Session {
             Request::Compile(request) => self.compile(request, io),
             Request::Reply(reply) => match mem::take(&mut self.state) {
                 State::Idle => Err("the session waits for no reply".into()),
+                State::AwaitingZones(waiting) => self.supply_zones(*waiting, reply, io),
                 State::Importing(importing) => self.supply(*importing, reply, io),
                 State::Running(active, awaited) => self.resume(active, awaited, reply, io),
                 State::Precomputing(slice) => Ok(self.resume_constants(slice, reply, io)),

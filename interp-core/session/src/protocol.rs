@@ -189,7 +189,7 @@ impl Task {
 /// What a session needs before it can go on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pause {
-    /// The files of these modules, named as in `a/b`. Answered by [`Reply::Modules`].
+    /// The files of these modules, named as in `a/b`, or the data of time zones. Answered by [`Reply::Modules`].
     Modules(Vec<String>),
     /// More of standard input. Answered by [`Reply::Input`].
     Input,

@@ -10,7 +10,7 @@ use ephapax_runtime::{
     },
     heap::layout::{DESCRIPTION, ITEMS, list_kind},
 };
-use wasm_encoder::Instruction::*;
+use wasm_encoder::Instruction::{self, *};
 
 use super::{
     emitter::{FunctionTranslator, StackType::*, WasmLabel},
@@ -22,6 +22,10 @@ impl FunctionTranslator<'_, '_> {
         let fast: fn(&mut Self, [Reg; 3]) = match Builtin::from_id(id) {
             Builtin::EqualText => Self::equal_text,
             Builtin::CompareText => Self::compare_text,
+            Builtin::DecimalAdd => |this, args| this.add_decimals(args, I64Add),
+            Builtin::DecimalSubtract => |this, args| this.add_decimals(args, I64Sub),
+            Builtin::DecimalCompare => |this, args| this.compare_scalars(args, 0xff),
+            Builtin::TimeCompare => |this, args| this.compare_scalars(args, 1),
             Builtin::MapLen => Self::map_length,
             Builtin::MapSetAt => Self::set_value,
             Builtin::MapVacateAt => Self::vacate_value,
@@ -54,6 +58,30 @@ impl FunctionTranslator<'_, '_> {
         }
         self.emit(&[I32Sub, LocalTee(difference), I32Const(0), I32GtS, LocalGet(difference), I32Const(0), I32LtS]);
         self.emit(&[I32Sub, I64ExtendI32S]);
+    }
+
+    /// Goes on only if both are immediate, and have the same bits under `mask`.
+    fn slow_unless_alike(&mut self, a: Reg, b: Reg, mask: i32) {
+        self.operate(I32, &[a, b], &[I32Xor, I32Const(mask), I32And]).jump_if(WasmLabel::Slow);
+        self.operate(I32, &[a], &[I32Const(1), I32And, I32Eqz]).jump_if(WasmLabel::Slow);
+    }
+
+    /// The low byte of an immediate decimal holds its places, and the rest its coefficient.
+    fn add_decimals(&mut self, [a, b, _]: [Reg; 3], operation: Instruction<'static>) {
+        let sum = self.whole;
+        self.slow_unless_alike(a, b, 0xff);
+        for decimal in [a, b] {
+            self.operate(I64, &[decimal], &[I64Const(8), I64ShrS]);
+        }
+        self.emit(&[operation, LocalTee(sum), I64Const(1 << 55), I64Add, I64Const(1 << 56), I64GeU]);
+        self.rarely_jump_if(WasmLabel::Slow);
+        self.operate(I64, &[a], &[I64Const(0xff), I64And, LocalGet(sum), I64Const(8), I64Shl, I64Or]);
+    }
+
+    /// Immediate times, and immediate decimals with the same places, are ordered as their slots are.
+    fn compare_scalars(&mut self, [a, b, _]: [Reg; 3], mask: i32) {
+        self.slow_unless_alike(a, b, mask);
+        self.operate(I64, &[a, b], &[I64GtS]).operate(I64, &[a, b], &[I64LtS, I32Sub, I64ExtendI32S]);
     }
 
     fn map_length(&mut self, [map, ..]: [Reg; 3]) {

@@ -11,7 +11,15 @@ CLASSES = [".", r"\d", r"\D", r"\w", r"\W", r"\s", r"\S"]
 RANGES = ["a-c", "A-Z", "0-9", "α-ω", "b-é", r"\d", r"\w", r"\s", r"\W", r"\x00-\x2f"]
 ASSERTIONS = ["^", "$", r"\A", r"\z", r"\b", r"\B"]
 # Each with whether it may repeat no times.
-COUNTS = {"?": True, "*": True, "+": False, "{2}": False, "{1,3}": False, "{,2}": True, "{2,}": False}
+COUNTS = {
+    "?": True,
+    "*": True,
+    "+": False,
+    "{2}": False,
+    "{1,3}": False,
+    "{,2}": True,
+    "{2,}": False,
+}
 # Branches that never match. One tires the backtracker, so that the Pike machine takes over, and the
 # other has more states than the DFA can hold.
 OBSTACLES = [r"(?:|){10}\x00|", r"[^a].{20}\x00|"]

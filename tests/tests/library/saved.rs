@@ -122,3 +122,13 @@ fn every_version_still_loads() {
         }
     }
 }
+
+#[test]
+fn a_saved_program_keeps_its_time_zones() {
+    let source = "fn offset(zone: String): I32 = Time.offset_in(Time.from_unix(0), zone)";
+    for sandbox in sandboxes() {
+        let loaded = sandbox.load(&sandbox.compile(source).unwrap().save()).unwrap();
+        let offset: i32 = loaded.call("offset", ("Asia/Kolkata",)).unwrap();
+        assert_eq!(offset, 19800);
+    }
+}

@@ -99,6 +99,7 @@ fn media_type(name: &str) -> Option<&'static str> {
         "js" => "text/javascript",
         "css" => "text/css",
         "svg" => "image/svg+xml",
+        "txt" => "text/plain; charset=utf-8",
         "wasm" => "application/wasm",
         _ => return None,
     })

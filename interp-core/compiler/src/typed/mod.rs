@@ -30,6 +30,20 @@ pub struct Program {
     pub data: Vec<Data>,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
+    /// The data of named time zones, once the host has supplied it.
+    pub zones: Option<String>,
+}
+
+impl Program {
+    /// Whether `zones` must be filled before the program is lowered.
+    pub fn lacks_zones(&self) -> bool {
+        let reads_zones = |function: &Function| {
+            function.standard
+                && matches!(function.definition, Definition::Body(_))
+                && function.name == "Time.zone_offset"
+        };
+        self.zones.is_none() && self.functions.iter().any(reads_zones)
+    }
 }
 
 impl Program {

@@ -48,6 +48,12 @@ pub(super) fn parse_time(cx: &mut Context, option: ShapeId, text: u64, format: u
     new_option(cx, option, time)
 }
 
+/// `i32::MIN` if there is no such zone.
+pub(super) fn find_offset(cx: &mut Context, data: u64, zone: u64, seconds: i64) -> Fallible<i32> {
+    cx.charge(40)?;
+    Ok(ephapax_zones::offset(cx.memory().text(&data), cx.memory().str(&zone), seconds).unwrap_or(i32::MIN))
+}
+
 /// Checks a format, and pays for using it.
 fn checked<'a, 'heap: 'a>(
     cx: &mut Context<'heap>,

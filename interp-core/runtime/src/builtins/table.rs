@@ -279,5 +279,6 @@ builtins! {
     TimeWrite(time, offset: i32, format) => calendar::format_time(cx, time, offset, format)?;
     TimeToUnix(time) => scalar::time(cx.memory(), time).seconds as u64;
     TimeNanosecond(time) => scalar::time(cx.memory(), time).nanosecond;
+    TimeFindOffset(data, zone, seconds: i64) => calendar::find_offset(cx, data, zone, seconds)?;
     TimeCompare(a, b) => Some(scalar::compare_times(cx, a, b)?);
 }

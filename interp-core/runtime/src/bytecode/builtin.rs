@@ -278,5 +278,6 @@ signatures! {
     effect TimeWrite "Time.write" (read, read, read);
     pure TimeToUnix "Time.to_unix" (read);
     pure TimeNanosecond "Time.nanosecond" (read);
+    pure TimeFindOffset "Time.find_offset" (read, read, read);
     pure TimeCompare "compare/time" (read, read);
 }

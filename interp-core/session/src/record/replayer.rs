@@ -87,7 +87,8 @@ impl Replayer {
 
 impl RecordedInputs {
     fn of(Script { source, modules, input, argv, limits, .. }: &Script) -> Self {
-        let modules = modules.iter().map(|(name, source)| (name.clone(), source.into())).collect();
+        let modules = modules.iter().filter(|(name, _)| *name != ephapax_zones::MODULE);
+        let modules = modules.map(|(name, source)| (name.clone(), source.into())).collect();
         RecordedInputs { source: source.into(), modules, stdin: input.0.clone(), argv: argv.clone(), limits: *limits }
     }
 }

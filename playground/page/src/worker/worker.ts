@@ -1,6 +1,7 @@
 // Runs the guest off the page's thread. The page starts two of these: one checks, and one runs.
 
 import { Ephapax, type RunOptions, type Step } from "ephapax";
+import zonesUrl from "ephapax/zones.txt?url";
 import { messageOf } from "../dom.ts";
 import { words } from "../project/project.ts";
 import { Tail } from "../tail.ts";
@@ -12,6 +13,13 @@ const PROGRESS_INTERVAL = 50;
 
 function tell(news: News): void {
   self.postMessage(news);
+}
+
+/** Only a run that names a time zone calls this. */
+async function fetchZones(): Promise<string> {
+  const response = await fetch(zonesUrl);
+  if (!response.ok) throw new Error(`cannot load ${response.url}: status ${response.status}`);
+  return response.text();
 }
 
 class Run {
@@ -76,7 +84,7 @@ let run: Run | undefined;
 async function handle(command: Command): Promise<void> {
   switch (command.kind) {
     case "load":
-      ephapax = new Ephapax(command.module);
+      ephapax = new Ephapax(command.module, fetchZones);
       return;
     case "inspect":
       return tell({ kind: "inspected", inspection: ephapax.inspect(command.question.source, command.question) });

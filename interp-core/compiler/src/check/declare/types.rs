@@ -106,9 +106,10 @@ impl Pass<'_> {
                     let is_meant = |(head, _)| {
                         variant.field_types().is_empty() || !matches!(head, Head::Decimal | Head::Date | Head::Time)
                     };
-                    // The types of standard modules are left out, so that a new module changes no program.
+                    // The types of standard modules but `Json` are left out, so that a new module changes no program.
                     let names_a_type = own.contains(&name)
                         || written::built_in(&self.names[name]).is_some_and(is_meant)
+                        || &self.names[name] == "Json"
                         || self.env.entry(at.module, Namespace::Type, name).is_some()
                         || {
                             let prelude = self.prelude();

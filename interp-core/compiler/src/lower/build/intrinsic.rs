@@ -32,6 +32,7 @@ enum Implementation {
     MapValueAt,
     StringByte,
     SquareRoot,
+    ZoneData,
     Runtime(Builtin),
 }
 
@@ -45,6 +46,7 @@ impl Implementation {
             "String.len" => Self::Pure(Op::StringLength),
             "String.byte_at" => Self::StringByte,
             "Date.bits" => Self::Pure(Op::Copy),
+            "Time.zone_data" => Self::ZoneData,
             "F32.sqrt" | "F64.sqrt" => Self::SquareRoot,
             _ => return Builtin::named(name).map(Self::Runtime).or_else(|| bit_operation(name).map(Self::Pure)),
         })
@@ -99,6 +101,10 @@ impl Builder<'_, '_> {
             Some(Implementation::SquareRoot) => {
                 let root = self.compute(Op::Unary(UnaryOp::FSqrt), args, false);
                 self.round_to(self.number(first), root)
+            }
+            Some(Implementation::ZoneData) => {
+                let op = self.cx.long_literal(self.cx.program.zones.as_deref().unwrap_or_default());
+                self.emit(op, Default::default(), true, span)
             }
             Some(Implementation::Runtime(builtin)) => self.declared_builtin(builtin, &params, args, site),
             None => {

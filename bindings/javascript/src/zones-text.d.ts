@@ -1,0 +1,3 @@
+/** The text of `zones.txt`. The build writes this module. */
+declare const zones: string;
+export default zones;
