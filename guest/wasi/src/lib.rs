@@ -8,8 +8,6 @@
 #![allow(unsafe_code)]
 
 extern crate alloc;
-// For its panic handler. A dependency of `jiff` links it anyway, since this workspace's resolver unifies features.
-extern crate std;
 
 mod externs;
 mod system;
@@ -18,7 +16,9 @@ ephapax_runtime::export_bridge!();
 
 use alloc::{boxed::Box, vec::Vec};
 use core::{
+    arch::wasm32,
     mem::{self, MaybeUninit},
+    panic::PanicInfo,
     slice,
 };
 
@@ -40,6 +40,12 @@ const COMPILED_STACK: u32 = 256 << 10;
 
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
+/// It ignores the message, so the optimiser drops the code that would format one.
+#[panic_handler]
+fn panic(_: &PanicInfo) -> ! {
+    wasm32::unreachable()
+}
 
 // SAFETY: no other symbol of the module has this name.
 #[unsafe(no_mangle)]
