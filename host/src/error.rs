@@ -24,6 +24,15 @@ pub enum Error {
     /// Bytes are not a saved program that this release can read.
     #[error("cannot load the saved program: {0}")]
     Saved(String),
+    /// A run or a session could not be saved. It has ended, and its resources have been dropped.
+    #[error("cannot suspend: {0}")]
+    Suspend(String),
+    /// Bytes are no suspended run, or it cannot be brought back here. Nothing of it has happened.
+    #[error("cannot resume: {0}")]
+    Resume(String),
+    /// A method of a [`Run`](crate::Run) was called at a time when it means nothing.
+    #[error("{0}")]
+    Misuse(&'static str),
     /// The writer of streamed output failed, which ended the run.
     #[error("cannot write the output: {0}")]
     Write(io::Error),

@@ -8,19 +8,21 @@ use std::{
 };
 
 use ephapax_runtime::bytecode::Linearity;
-use ephapax_session::{Batch, Compiled, Delivery, Goal, Outcome, Problem, Report, Run, Task};
+use ephapax_session::{Batch, Compiled, Delivery, Goal, Outcome, Problem, Report, Task, record::Build};
 use futures_lite::future::block_on;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Arguments, Canceller, Error, Limits, Result, Sandbox, Source,
+    Arguments, Canceller, Error, Limits, Result, Run, Sandbox, Source, Suspended,
     backend::Pool,
-    driver::{Driver, Input},
+    driver::{Driver, Input, StoredProgram},
     exact::{Boundary, from_json},
+    program::Recipe,
+    run::Owns,
 };
 
 /// The fuel that an asynchronous run uses before it lets other tasks run: about a millisecond's worth.
-const SLICE: u64 = 500_000;
+pub(crate) const SLICE: u64 = 500_000;
 
 /// A program with a memory of its own. It has no input and no arguments until they are granted, and its output is
 /// captured unless it is streamed.
@@ -38,13 +40,13 @@ pub struct Instance {
 
 /// How an instance gets its session, at first and after it lost one.
 enum ProgramForm {
-    Pooled(Arc<Pool>),
+    Pooled(Arc<Pool>, Arc<Recipe>),
     Source(Source, Goal),
 }
 
 impl Instance {
-    pub(crate) fn of_program(sandbox: &Sandbox, pool: Arc<Pool>, compiled: Arc<Compiled>) -> Self {
-        Self::new(Driver::new(sandbox.clone()), ProgramForm::Pooled(pool), compiled)
+    pub(crate) fn of_program(sandbox: &Sandbox, pool: Arc<Pool>, compiled: Arc<Compiled>, recipe: Arc<Recipe>) -> Self {
+        Self::new(Driver::new(sandbox.clone()), ProgramForm::Pooled(pool, recipe), compiled)
     }
 
     pub(crate) fn compile(sandbox: &Sandbox, source: Source, goal: Goal) -> Result<Self> {
@@ -95,7 +97,7 @@ impl Instance {
     /// Gives host functions a value, which they take as a [`Context`](crate::Context) parameter.
     #[must_use]
     pub fn context(mut self, context: impl Send + Sync + 'static) -> Self {
-        self.driver.resources.context = Some(Arc::new(context));
+        self.driver.handles.context = Some(Arc::new(context));
         self
     }
 
@@ -144,6 +146,44 @@ impl Instance {
         self.execute(Task::Call { name: name.into(), args }, Delivery::Report)
     }
 
+    /// Starts a call, to take it step by step or so that it may be suspended. [`Run::result`] gives its result.
+    pub fn start(self, name: &str, args: impl Arguments) -> Result<Run> {
+        self.begin(Task::Call { name: name.into(), args: args.to_json().map_err(Error::Conversion)? }, Delivery::Omit)
+    }
+
+    /// As [`Instance::start`], for arguments that are JSON text.
+    pub fn start_json(self, name: &str, args: Vec<String>) -> Result<Run> {
+        self.begin(Task::Call { name: name.into(), args }, Delivery::Report)
+    }
+
+    /// As [`Instance::start`], for `main`.
+    pub fn start_main(self) -> Result<Run> {
+        self.begin(Task::Main, Delivery::Report)
+    }
+
+    /// As [`Sandbox::resume`], with this instance's program and grants. The program may differ from the one that was
+    /// suspended, as long as it does all the same up to that place.
+    pub fn resume(mut self, suspended: &Suspended) -> Result<Run> {
+        if suspended.is_session() {
+            return Err(Error::Resume("it is a session, and not a run of a program".into()));
+        }
+        self.connect()?;
+        self.forget();
+        let base = self.request(Task::Main, Delivery::Report, Some(SLICE));
+        self.driver.resume(&suspended.0, &base)?;
+        Ok(Run::new(self))
+    }
+
+    fn begin(mut self, task: Task, delivery: Delivery) -> Result<Run> {
+        self.connect()?;
+        // A replay knows nothing of earlier runs.
+        self.forget();
+        self.driver.open_journal();
+        let run = self.request(task, delivery, Some(SLICE));
+        self.driver.begin(run);
+        Ok(Run::new(self))
+    }
+
     /// The general form of [`Instance::run`] and [`Instance::call_json`].
     #[doc(hidden)]
     pub fn execute(&mut self, task: Task, delivery: Delivery) -> Result<Report> {
@@ -169,32 +209,30 @@ impl Instance {
         self.last = Report::default();
         let task = Task::Call { name: name.into(), args: args.map_err(Error::Conversion)? };
         self.last = self.execute_in_slices(task, Delivery::Omit, slice).await?;
-        if let Some(failure) = &self.last.outcome.error {
-            return Err(failure.clone().into());
-        }
-        let result = mem::take(&mut self.last.outcome.result).unwrap_or_default();
-        from_json(&result, Boundary::TypedCall).map_err(Error::Conversion)
+        let result = decode_result(&self.last.outcome);
+        self.last.outcome.result = None;
+        result
     }
 
     async fn execute_in_slices(&mut self, task: Task, delivery: Delivery, slice: Option<u64>) -> Result<Report> {
         if let Err(error) = self.connect() {
             return self.driver.report(Err(error));
         }
-        let (limits, fresh) = (self.driver.sandbox.limits.into(), mem::take(&mut self.fresh));
-        let run = Run { task, limits, argv: self.argv.clone(), delivery, slice, fresh };
+        let run = self.request(task, delivery, slice);
         let report = self.driver.run(run).await;
-        self.driver.resources.drop_where(|handle| handle.linearity != Linearity::Unrestricted);
-        if !self.driver.resources.is_empty() {
-            // A constant may hold one of the rest, so the constants go with them.
-            self.release();
-        }
+        self.after_run(None);
         report
+    }
+
+    fn request(&mut self, task: Task, delivery: Delivery, slice: Option<u64>) -> ephapax_session::Run {
+        let (limits, fresh) = (self.driver.sandbox.limits.into(), mem::take(&mut self.fresh));
+        ephapax_session::Run { task, limits, argv: self.argv.clone(), delivery, slice, fresh }
     }
 
     fn release(&mut self) {
         match &self.program {
-            ProgramForm::Pooled(pool) => self.driver.give_back_to(pool),
-            ProgramForm::Source(..) => self.driver.disconnect(),
+            ProgramForm::Pooled(pool, _) if !self.driver.is_running() => self.driver.give_back_to(pool),
+            _ => self.driver.disconnect(),
         }
     }
 
@@ -209,9 +247,44 @@ impl Instance {
     pub fn connect(&mut self) -> Result<()> {
         match &self.program {
             _ if self.driver.is_connected() => Ok(()),
-            ProgramForm::Pooled(pool) => self.driver.borrow_from(pool),
+            ProgramForm::Pooled(pool, _) => self.driver.borrow_from(pool),
             ProgramForm::Source(source, goal) => self.driver.compile(source, goal.clone()).map(drop),
         }
+    }
+}
+
+impl Owns for Instance {
+    fn driver(&mut self) -> &mut Driver {
+        &mut self.driver
+    }
+
+    fn after_run(&mut self, _: Option<&Report>) {
+        self.driver.io.journal = None;
+        self.driver.handles.drop_where(|handle| handle.linearity != Linearity::Unrestricted);
+        if !self.driver.handles.is_empty() {
+            // A constant may hold one of the rest, so the constants go with them.
+            self.release();
+        }
+    }
+
+    fn stored_program(&mut self) -> Option<StoredProgram> {
+        Some(match &self.program {
+            ProgramForm::Pooled(_, recipe) => recipe.stored(!self.driver.sandbox.is_recorded()),
+            ProgramForm::Source(source, goal) => {
+                let function = if let Goal::Function(name) = goal { Some(name.clone()) } else { None };
+                let modules = self.driver.modules.supplied().into_iter().map(|(name, file)| (name, file.into()));
+                let build = Build { function, expression: *goal == Goal::Expression, ..Build::default() };
+                (source.file().clone().into(), modules.collect(), build)
+            }
+        })
+    }
+}
+
+/// The result of a call as a Rust value, or why there is none.
+pub(crate) fn decode_result<R: DeserializeOwned>(outcome: &Outcome) -> Result<R> {
+    match &outcome.error {
+        Some(failure) => Err(failure.clone().into()),
+        None => from_json(outcome.result.as_deref().unwrap_or("null"), Boundary::TypedCall).map_err(Error::Conversion),
     }
 }
 

@@ -19,6 +19,7 @@
 //! | [`Program`] | compiled once, and shared between threads |
 //! | [`Instance`] | one request's own memory, with what it was granted; it calls functions, blocking or async |
 //! | [`Session`] | definitions and bindings that accumulate, as in the REPL |
+//! | [`Run`] | a run that you take step by step, or that may become a [`Suspended`] one |
 
 mod arguments;
 mod cancel;
@@ -34,10 +35,12 @@ mod limits;
 pub mod parity;
 mod program;
 pub mod record;
+mod run;
 mod sandbox;
 mod session;
 mod source;
 mod standalone;
+mod suspended;
 
 // What is hidden serves the command and the tests, and may change in any release.
 #[doc(hidden)]
@@ -54,15 +57,20 @@ pub use ephapax_runtime::bytecode::Linearity;
 #[doc(hidden)]
 pub use ephapax_session::{Delivery, Task};
 pub use ephapax_session::{
-    Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage,
+    Failure, FailureKind, Interactive, Label, Outcome, Place, Problem, Report, TraceLine, Usage, record::PendingCall,
 };
 pub use error::{Error, Result};
 pub use exact::Decimal;
-pub use externs::{Borrowed, Closure, Context, Data, Host, Owned, Param, Resource, Returned, Value};
+pub use externs::{
+    Answer, Borrowed, Call, Closure, Context, Data, Function, Handles, Host, Owned, Param, Resource, Returned, Untyped,
+    Value,
+};
 pub use instance::Instance;
 pub use limits::Limits;
 pub use program::Program;
+pub use run::{Progress, Run, RunOwner, StartedCall, Step};
 pub use sandbox::Sandbox;
 pub use session::Session;
 pub use source::Source;
 pub use standalone::Standalone;
+pub use suspended::Suspended;

@@ -17,7 +17,7 @@ pub struct Limits {
     pub fuel: Option<u64>,
     /// Bytes printed, with the text of the result. By default 8 MiB.
     pub output: Option<u64>,
-    /// Wall time, pauses included. Compiling gets as much again. By default 5 seconds.
+    /// Wall time, but for that of [waiting for host functions](crate::Host::max_wait). Compiling gets as much again. By default 5 seconds.
     pub time: Option<Duration>,
 }
 

@@ -104,6 +104,12 @@ impl Sandbox {
 
     /// Opens an interactive session.
     pub fn session(&self) -> Result<Session> {
-        Session::open(self)
+        Session::open(self, false)
+    }
+
+    /// Opens a session that can be [suspended](Session::suspend). It keeps its inputs, and its host calls with their
+    /// replies, up to its memory limit.
+    pub fn resumable_session(&self) -> Result<Session> {
+        Session::open(self, true)
     }
 }

@@ -1,12 +1,17 @@
 //! Interactive sessions.
 
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, path::PathBuf, sync::Arc};
 
 use ephapax_runtime::bytecode::Linearity;
-use ephapax_session::{Delivery, File, Goal, Report, Run, Task};
+use ephapax_session::{Delivery, File, Goal, Report, Task};
 use futures_lite::future::block_on;
 
-use crate::{Canceller, Result, Sandbox, Source, driver::Driver};
+use crate::{
+    Canceller, Error, Result, Run, Sandbox, Source, Suspended,
+    driver::{Driver, StoredProgram},
+    instance::SLICE,
+    run::Owns,
+};
 
 /// Definitions and bindings that accumulate, as in the REPL.
 ///
@@ -24,12 +29,15 @@ pub struct Session {
     /// Where inputs find their imports.
     imports: Source,
     delivery: Delivery,
+    is_resumable: bool,
+    /// The newest handle from before the input that is running.
+    newest_before: u32,
 }
 
 impl Session {
-    pub(crate) fn open(sandbox: &Sandbox) -> Result<Self> {
+    pub(crate) fn open(sandbox: &Sandbox, is_resumable: bool) -> Result<Self> {
         let (driver, imports) = (Driver::new(sandbox.clone()), Source::from(""));
-        let mut session = Session { driver, imports, delivery: Delivery::Report };
+        let mut session = Session { driver, imports, delivery: Delivery::Report, is_resumable, newest_before: 0 };
         session.reset()?;
         Ok(session)
     }
@@ -54,6 +62,13 @@ impl Session {
         self
     }
 
+    /// Gives host functions a value, which they take as a [`Context`](crate::Context) parameter.
+    #[must_use]
+    pub fn context(mut self, context: impl Send + Sync + 'static) -> Self {
+        self.driver.handles.context = Some(Arc::new(context));
+        self
+    }
+
     pub fn canceller(&mut self) -> Canceller {
         self.driver.io.canceller.get_or_insert_default().clone()
     }
@@ -63,6 +78,49 @@ impl Session {
     pub fn eval(&mut self, input: &str) -> Result<Report> {
         self.driver.modules = self.imports.modules();
         self.perform(Task::Input(input_file(input)))
+    }
+
+    /// Starts an input, to take it step by step, under async, or so that it may be suspended with its session.
+    pub fn start(mut self, input: &str) -> Run<Session> {
+        self.driver.modules = self.imports.modules();
+        let run = self.request(Task::Input(input_file(input)), Some(SLICE));
+        self.driver.begin(run);
+        Run::new(self)
+    }
+
+    /// Ends a session from [`Sandbox::resumable_session`], so that it can go on elsewhere.
+    pub fn suspend(mut self) -> Result<Suspended> {
+        self.driver.suspend(None).map(Suspended)
+    }
+
+    /// Replaces all that this session holds by a session that was suspended between two inputs. Its inputs run again,
+    /// each under the limits of a run, with no host call and no output.
+    pub fn restore(self, suspended: &Suspended) -> Result<Session> {
+        if suspended.0.waiting().is_some() {
+            return Err(Error::Resume("an input waits for a reply, so it needs `Session::resume`".into()));
+        }
+        self.replay(suspended)
+    }
+
+    /// As [`Session::restore`], for one that was suspended while an input waited for a reply.
+    pub fn resume(self, suspended: &Suspended) -> Result<Run<Session>> {
+        if suspended.0.waiting().is_none() {
+            return Err(Error::Resume("no input waits for a reply, so it needs `Session::restore`".into()));
+        }
+        self.replay(suspended).map(Run::new)
+    }
+
+    fn replay(mut self, suspended: &Suspended) -> Result<Session> {
+        if !suspended.is_session() {
+            return Err(Error::Resume("it is a run of a program, and not a session".into()));
+        }
+        self.is_resumable = true;
+        self.reset()?;
+        let base = self.request(Task::Main, Some(SLICE));
+        self.driver.resume(&suspended.0, &base)?;
+        self.driver.modules = self.imports.modules();
+        self.newest_before = self.driver.handles.last();
+        Ok(self)
     }
 
     /// Adds the declarations of a program, without running its `main`.
@@ -101,27 +159,42 @@ impl Session {
     /// Forgets everything, and drops the resources that the bindings held.
     pub fn reset(&mut self) -> Result<()> {
         self.driver.disconnect();
-        self.driver.compile(&self.imports, Goal::Interactive).map(drop)
+        self.driver.compile(&self.imports, Goal::Interactive)?;
+        if self.is_resumable {
+            self.driver.open_journal();
+        }
+        Ok(())
+    }
+
+    fn request(&mut self, task: Task, slice: Option<u64>) -> ephapax_session::Run {
+        self.newest_before = self.driver.handles.last();
+        let (limits, delivery) = (self.driver.sandbox.limits.into(), self.delivery);
+        ephapax_session::Run { task, limits, argv: Vec::new(), delivery, slice, fresh: false }
     }
 
     fn perform(&mut self, task: Task) -> Result<Report> {
-        let limits = self.driver.sandbox.limits.into();
-        let newest_before = self.driver.resources.last();
-        let report = block_on(self.driver.run(Run {
-            task,
-            limits,
-            argv: Vec::new(),
-            delivery: self.delivery,
-            slice: None,
-            fresh: false,
-        }))?;
-        let kept = report.outcome.interactive.as_ref().map_or(&[][..], |input| &input.handles);
-        self.driver.resources.drop_where(|handle| match handle.linearity {
+        let run = self.request(task, None);
+        block_on(self.driver.run(run)).inspect(|report| self.after_run(Some(report)))
+    }
+}
+
+impl Owns for Session {
+    fn driver(&mut self) -> &mut Driver {
+        &mut self.driver
+    }
+
+    fn after_run(&mut self, report: Option<&Report>) {
+        let Some(Report { outcome, .. }) = report else { return };
+        let kept = outcome.interactive.as_ref().map_or(&[][..], |input| &input.handles);
+        self.driver.handles.drop_where(|handle| match handle.linearity {
             // Closures and constants can hold these, so they live as long as the session.
-            Linearity::Unrestricted => handle.number > newest_before && report.outcome.error.is_some(),
+            Linearity::Unrestricted => handle.number > self.newest_before && outcome.error.is_some(),
             Linearity::Affine | Linearity::Linear => !kept.contains(&handle.number),
         });
-        Ok(report)
+    }
+
+    fn stored_program(&mut self) -> Option<StoredProgram> {
+        None
     }
 }
 

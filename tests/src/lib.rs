@@ -13,6 +13,9 @@ mod manual {
     #[doc = include_str!("../../README.md")]
     struct Readme;
 
+    #[doc = include_str!("../../docs/tools.md")]
+    struct Tools;
+
     #[doc = include_str!("../../docs/embedding.md")]
     struct Embedding;
 }

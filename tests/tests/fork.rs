@@ -55,7 +55,7 @@ fn in_child(work: impl FnOnce()) {
 }
 
 fn sandbox(backend: Backend) -> Sandbox {
-    let host = Host::new().async_function("never", future::pending::<i32>);
+    let host = Host::new().max_wait(Some(SHORT)).async_function("never", future::pending::<i32>);
     Sandbox::new().backend(backend).host(host).limits(Limits::generous())
 }
 

@@ -236,6 +236,7 @@ fn lists() -> Vec<Case> {
         keeps(ListRest, "a view", &["List.range(0, 100)"], "(match a { [_, ..rest] => rest, [] => a })"),
         calls(ListSlice, "short", &["[1, 2]", "1", "2"]),
         calls(ListSlice, "scattered strings", &["cells()", "1", "LARGE"]).long(),
+        updates(TaskOpaque, "a task with no host call", &[], "0", "Task.wait(Task.start(fn() => s + i % 2))"),
         calls(ListReverse, "short and shared", &["[1]"]),
         updates(ListVacate, "a row", &[], "[[0]]", "List.set(s, 0, List.set(s[0], 0, i))"),
         calls(ListSort, "one Bool", &["[true]"]),

@@ -9,7 +9,10 @@ use std::{
     time::Instant,
 };
 
-use ephapax_session::{Interrupt, Io, Stream};
+use ephapax_session::{
+    Interrupt, Io, Stream,
+    record::{Journal, Text},
+};
 
 use crate::{Canceller, record::Recorder};
 
@@ -30,6 +33,8 @@ pub struct HostIo {
     pub(crate) write_error: Option<io::Error>,
     /// It gets a copy of the output before a writer does, which may block.
     pub(crate) recorder: Option<Recorder>,
+    /// Of a run or a session that can be suspended.
+    pub(crate) journal: Option<Box<Journal>>,
 }
 
 #[derive(Default)]
@@ -70,6 +75,16 @@ impl HostIo {
         self.deadline.is_some() || self.canceller.is_some()
     }
 
+    /// Puts back what a suspended run had captured of the two streams.
+    pub(crate) fn restore_captured(&mut self, [stdout, stderr]: &[Text; 2]) {
+        self.stdout.bytes.extend(&stdout.0);
+        self.stderr.bytes.extend(&stderr.0);
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.write_error.is_some() || self.canceller.as_ref().is_some_and(Canceller::is_cancelled)
+    }
+
     pub(crate) fn reason_to_stop(&self) -> Option<Interrupt> {
         if self.write_error.is_some() {
             return Some(Interrupt::Cancelled);
@@ -87,6 +102,9 @@ pub(super) fn reason_to_stop(canceller: Option<&Canceller>, deadline: Option<Ins
 
 impl Io for HostIo {
     fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        if self.journal.as_mut().is_some_and(|journal| !journal.output(stream, bytes)) {
+            return;
+        }
         self.recorder.iter().for_each(|recorder| recorder.output(stream, bytes));
         let (sink, other) = match stream {
             Stream::Stdout => (&mut self.stdout, &mut self.stderr),

@@ -6,10 +6,10 @@ use std::{
     thread,
 };
 
-use ephapax_session::Reply;
+use ephapax_session::{Interrupt, Reply};
 use futures_channel::oneshot;
 
-use super::wait::unless_interrupted;
+use super::wait::wait_until;
 use crate::{backend::HostIo, error::panic_text, fork};
 
 const CHUNK: usize = 1 << 16;
@@ -28,9 +28,9 @@ impl Input {
         let read = if may_block && !io.can_interrupt() {
             read_chunk(reader)
         } else {
-            match unless_interrupted(io, read_in_background(reader)).await {
-                Ok(read) => read,
-                Err(reason) => return Reply::Interrupt(reason),
+            match wait_until(io.deadline, io, read_in_background(reader)).await {
+                Some(read) => read,
+                None => return Reply::Interrupt(io.reason_to_stop().unwrap_or(Interrupt::Cancelled)),
             }
         };
         match read {

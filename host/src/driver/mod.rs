@@ -2,26 +2,30 @@
 //!
 //! For example, `Run` is answered by `Paused(Input)`, to which the driver replies with a chunk of standard input; then
 //! by `Paused(HostCall)`, to which it replies with the function's result; and at last by `Done`.
-//!
-//! It is written once, as a future. Blocking calls wait for it on their own thread.
 
+mod drive;
 mod input;
+mod step;
+mod suspend;
 mod wait;
 
 use std::sync::Arc;
 
+pub use drive::OnLater;
 use ephapax_session::{
     Batch, Compile, Compiled, Delivery, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
     Task,
 };
-use futures_lite::future::{block_on, yield_now};
+use futures_lite::future::block_on;
 pub use input::Input;
-use wait::unless_interrupted;
+pub use step::Event;
+use step::RunState;
+pub use suspend::StoredProgram;
 
 use crate::{
     Error, Result, Sandbox, Source,
     backend::{Connection, HostIo, Pool, on_large_stack, unexpected},
-    externs::Resources,
+    externs::Handles,
     source::Modules,
 };
 
@@ -31,19 +35,21 @@ pub struct Driver {
     connection: Option<Box<dyn Connection>>,
     pub io: HostIo,
     pub input: Input,
-    pub resources: Resources,
+    pub handles: Handles,
     pub modules: Modules,
+    run: RunState,
 }
 
 impl Driver {
     pub fn new(sandbox: Sandbox) -> Self {
         Driver {
-            resources: Resources::new(sandbox.host.max_handles),
+            handles: Handles::new(Arc::clone(&sandbox.host)),
             sandbox,
             connection: None,
             io: HostIo::default(),
             input: Input::default(),
             modules: Modules::default(),
+            run: RunState::default(),
         }
     }
 
@@ -58,7 +64,8 @@ impl Driver {
     /// Forgets the session, and drops the resources of all its handles.
     pub fn disconnect(&mut self) {
         self.connection = None;
-        self.resources.drop_where(|_| true);
+        self.abandon_run();
+        self.handles.drop_where(|_| true);
     }
 
     /// Opens an empty session. The time limit starts after that, since the backend's start-up is not the program's.
@@ -75,7 +82,7 @@ impl Driver {
         self.modules = source.modules();
         let environment = self.sandbox.host.environment(self.sandbox.colour);
         let request = Request::Compile(Compile { file: source.file().clone(), goal, environment });
-        let compiled = block_on(self.exchange_until_done(request, true)).and_then(|response| match response {
+        let compiled = self.exchange_with_modules(request).and_then(|response| match response {
             Response::Compiled(compiled) => Ok(compiled),
             Response::Done(Outcome { error: Some(failure), .. }) => Err(failure.into()),
             other => Err(unexpected(other)),
@@ -137,20 +144,18 @@ impl Driver {
 
     /// Runs a task to its end. A run with slices of fuel is asynchronous, and never blocks on its input.
     pub async fn run(&mut self, run: Run) -> Result<Report> {
-        self.io.deadline = self.sandbox.limits.deadline();
         let may_block = run.slice.is_none();
+        self.begin(run);
+        self.finish(may_block, OnLater::Fail).await?.ok_or(Error::Misuse("the run waits for its host"))
+    }
+
+    /// Takes the run that has begun to its end, or with [`OnLater::Return`] perhaps to a call that has no reply yet.
+    pub async fn finish(&mut self, may_block: bool, on_later: OnLater) -> Result<Option<Report>> {
         let mut guard = DisconnectOnDrop(Some(self));
-        let driver = guard.0.as_mut().expect("it was just set");
-        let outcome = match driver.exchange_until_done(Request::Run(run), may_block).await {
-            Ok(Response::Done(outcome)) => {
-                guard.0 = None;
-                Ok(outcome)
-            }
-            Ok(other) => Err(unexpected(other)),
-            Err(error) => Err(error),
-        };
+        let outcome = guard.0.as_mut().expect("it was just set").drive(may_block, on_later).await;
+        guard.0.take_if(|_| outcome.is_ok());
         drop(guard);
-        self.report(outcome)
+        outcome.transpose().map(|outcome| self.report(outcome)).transpose()
     }
 
     /// Joins how a run ended with what it printed.
@@ -166,12 +171,13 @@ impl Driver {
         Ok(Report { outcome, stdout, stderr })
     }
 
-    async fn exchange_until_done(&mut self, mut request: Request, may_block: bool) -> Result<Response> {
+    fn exchange_with_modules(&mut self, mut request: Request) -> Result<Response> {
         loop {
-            match self.exchange(request)? {
-                Response::Paused(pause) => request = Request::Reply(self.answer(pause, may_block).await?),
+            request = Request::Reply(match self.exchange(request)? {
+                Response::Paused(_) if let Some(reason) = self.io.reason_to_stop() => Reply::Interrupt(reason),
+                Response::Paused(Pause::Modules(names)) => self.modules.reply_to(&names)?,
                 response => return Ok(response),
-            }
+            });
         }
     }
 
@@ -182,30 +188,6 @@ impl Driver {
         let response = if compiles { on_large_stack(exchange) } else { exchange() }?;
         self.connection = Some(connection);
         Ok(response)
-    }
-
-    async fn answer(&mut self, pause: Pause, may_block: bool) -> Result<Reply> {
-        Ok(match pause {
-            // A host function gets the handles that the program gave up for it, even if the run is about to stop.
-            Pause::HostCall { function, args } => self.call_host(function, &args).await?,
-            _ if let Some(reason) = self.io.reason_to_stop() => Reply::Interrupt(reason),
-            Pause::Modules(names) => self.modules.reply_to(&names)?,
-            Pause::Input => self.input.next(&mut self.io, may_block).await,
-            _ => {
-                self.io.flush();
-                yield_now().await;
-                Reply::Continue
-            }
-        })
-    }
-
-    async fn call_host(&mut self, function: u32, args: &str) -> Result<Reply> {
-        // The function may print too, or take long.
-        self.io.flush();
-        let call = self.sandbox.host.call(function, args, &mut self.resources)?;
-        let reply = unless_interrupted(&mut self.io, call).await;
-        // Host calls use little fuel for their time, so the machine's own polls would come late.
-        Ok(self.io.reason_to_stop().map_or(reply, Err).unwrap_or_else(Reply::Interrupt))
     }
 }
 

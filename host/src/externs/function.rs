@@ -1,20 +1,11 @@
 //! Which closures can be host functions.
 
-use std::{any::type_name, ops::Deref, pin::Pin, sync::Arc};
+use std::{any::type_name, mem, ops::Deref, sync::Arc};
 
 use anyhow::{Context as _, Result};
 use serde_json::value::RawValue;
 
-use super::{Resources, Signature, Value};
-
-/// A host function that has started.
-pub enum StartedCall {
-    Finished(String),
-    Pending(Pin<Box<dyn Future<Output = PendingResult> + Send>>),
-}
-
-/// A result that waits to be turned into JSON, which may make handles.
-pub type PendingResult = Box<dyn FnOnce(&mut Resources) -> Result<String> + Send>;
+use super::{Handles, Signature, Value};
 
 type Args<'a> = std::slice::Iter<'a, &'a RawValue>;
 
@@ -23,19 +14,17 @@ pub trait Param: Sized {
     #[doc(hidden)]
     fn describe(signature: &mut Signature);
     #[doc(hidden)]
-    fn take(args: &mut Args, resources: &mut Resources) -> Result<Self>;
+    fn take(args: &mut Args, handles: &mut Handles) -> Result<Self>;
 }
 
 impl<T: Value> Param for T {
     fn describe(signature: &mut Signature) {
-        if !signature.text.ends_with('(') {
-            signature.text += ", ";
-        }
         <T as Value>::describe(signature);
+        signature.params.push(mem::take(&mut signature.text));
     }
 
-    fn take(args: &mut Args, resources: &mut Resources) -> Result<Self> {
-        T::read(args.next().context("an argument is missing")?, resources)
+    fn take(args: &mut Args, handles: &mut Handles) -> Result<Self> {
+        T::read(args.next().context("an argument is missing")?, handles)
     }
 }
 
@@ -54,20 +43,40 @@ impl<T> Deref for Context<T> {
 impl<T: Send + Sync + 'static> Param for Context<T> {
     fn describe(_: &mut Signature) {}
 
-    fn take(_: &mut Args, resources: &mut Resources) -> Result<Self> {
-        let context = resources.context.clone().and_then(|context| context.downcast().ok());
+    fn take(_: &mut Args, handles: &mut Handles) -> Result<Self> {
+        let context = handles.context.clone().and_then(|context| context.downcast().ok());
         context.map(Context).with_context(|| format!("the instance has no context of type {}", type_name::<T>()))
     }
 }
 
-/// The result of a host function: any [`Value`], or an [`anyhow::Result`] of one, whose error ends the run.
+/// The result of a host function that may have none yet.
+pub enum Answer<T> {
+    Now(T),
+    /// The run is [suspended](crate::Run::finish) once it can do nothing more without the result. The text is yours, to
+    /// know the call by when it is resumed.
+    Later(String),
+}
+
+/// The result of a host function: any [`Value`], an [`Answer`] with one, or an [`anyhow::Result`] of either, whose error
+/// ends the run.
 ///
 /// Any other `Result` is the program's own `Result`, which it can handle.
 pub trait Returned: Sized + 'static {
     #[doc(hidden)]
     fn describe(signature: &mut Signature);
     #[doc(hidden)]
-    fn into_json(self, resources: &mut Resources) -> Result<String>;
+    fn into_json(self, handles: &mut Handles) -> Result<String>;
+    /// The ticket of [`Answer::Later`].
+    #[doc(hidden)]
+    fn later(&self) -> Option<&str> {
+        None
+    }
+}
+
+pub(super) fn to_json(value: impl Value, handles: &mut Handles) -> Result<String> {
+    let mut json = Vec::new();
+    value.write(&mut json, handles)?;
+    Ok(String::from_utf8(json)?)
 }
 
 impl<T: Value> Returned for T {
@@ -75,20 +84,37 @@ impl<T: Value> Returned for T {
         <T as Value>::describe(signature);
     }
 
-    fn into_json(self, resources: &mut Resources) -> Result<String> {
-        let mut json = Vec::new();
-        self.write(&mut json, resources)?;
-        Ok(String::from_utf8(json)?)
+    fn into_json(self, handles: &mut Handles) -> Result<String> {
+        to_json(self, handles)
     }
 }
 
-impl<T: Value> Returned for Result<T> {
+impl<T: Value> Returned for Answer<T> {
     fn describe(signature: &mut Signature) {
         <T as Value>::describe(signature);
     }
 
-    fn into_json(self, resources: &mut Resources) -> Result<String> {
-        self?.into_json(resources)
+    fn into_json(self, handles: &mut Handles) -> Result<String> {
+        let Answer::Now(value) = self else { anyhow::bail!("it has no result yet") };
+        to_json(value, handles)
+    }
+
+    fn later(&self) -> Option<&str> {
+        if let Answer::Later(ticket) = self { Some(ticket) } else { None }
+    }
+}
+
+impl<T: Returned> Returned for Result<T> {
+    fn describe(signature: &mut Signature) {
+        T::describe(signature);
+    }
+
+    fn into_json(self, handles: &mut Handles) -> Result<String> {
+        self?.into_json(handles)
+    }
+
+    fn later(&self) -> Option<&str> {
+        self.as_ref().ok()?.later()
     }
 }
 
@@ -98,7 +124,7 @@ pub trait Closure<Params>: Send + Sync + 'static {
     #[doc(hidden)]
     fn describe(signature: &mut Signature);
     #[doc(hidden)]
-    fn call(&self, args: &[&RawValue], resources: &mut Resources) -> Result<Self::Output>;
+    fn call(&self, args: &[&RawValue], handles: &mut Handles) -> Result<Self::Output>;
 }
 
 macro_rules! closures {
@@ -114,12 +140,15 @@ macro_rules! closures {
                 $($param::describe(signature);)*
             }
 
-            fn call(&self, args: &[&RawValue], resources: &mut Resources) -> Result<R> {
+            fn call(&self, args: &[&RawValue], handles: &mut Handles) -> Result<R> {
                 let mut args = args.iter();
-                Ok(self($($param::take(&mut args, resources)?),*))
+                Ok(self($($param::take(&mut args, handles)?),*))
             }
         }
     )*};
 }
 
-closures!(() (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F));
+closures! {
+    () (A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G) (A B C D E F G H) (A B C D E F G H I)
+    (A B C D E F G H I J) (A B C D E F G H I J K) (A B C D E F G H I J K L)
+}

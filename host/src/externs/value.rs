@@ -3,16 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use ephapax_runtime::transfer::SOME_NULL;
+use ephapax_runtime::{bytecode::Linearity, transfer::SOME_NULL};
 use ephapax_session::HostType;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use super::Resources;
+use super::Handles;
 use crate::exact::{Boundary, from_json, write_json};
 
-/// A signature that is being written, and the handle types that signatures have named.
+/// A signature that is being written, and the types that it names.
+#[derive(Default)]
 pub struct Signature {
+    pub(super) params: Vec<String>,
+    /// The type that is being written.
     pub(super) text: String,
     pub(super) types: Vec<HostType>,
 }
@@ -28,12 +31,18 @@ pub struct Signature {
 ///
 /// impl ephapax::Data for Point {
 ///     const TYPE: &str = "{ x: F64, y: F64 }";
+///     const NAME: Option<&str> = Some("Point");
 /// }
 /// ```
 pub trait Data: Serialize + DeserializeOwned + 'static {
     /// Its Ephapax type. A record is written by its fields, and a sum as `<Empty | Circle(F64)>`. Names are those in
     /// JSON, in quotes unless they are words, and a tag comes first: `<type: stop | refund { "unit-price": Decimal }>`.
+    /// It may use the names of other types of the host, and its own.
     const TYPE: &'static str;
+    /// What programs call it. Without one, a record or a sum is named after the first function that uses it.
+    const NAME: Option<&'static str> = None;
+    /// For [`Host::declarations`](crate::Host::declarations), if it has a name.
+    const DOC: &'static str = "";
 }
 
 macro_rules! data {
@@ -61,22 +70,34 @@ pub trait Value: Sized + 'static {
     #[doc(hidden)]
     fn describe(signature: &mut Signature);
     #[doc(hidden)]
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self>;
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self>;
     #[doc(hidden)]
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()>;
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()>;
 }
 
 impl<T: Data> Value for T {
     fn describe(signature: &mut Signature) {
-        signature.text += T::TYPE;
+        signature.text += T::NAME.unwrap_or(T::TYPE);
+        if let Some(name) = T::NAME {
+            signature.types.push(named_type(name, T::TYPE, T::DOC));
+        }
     }
 
-    fn read(json: &RawValue, _: &mut Resources) -> Result<Self> {
+    fn read(json: &RawValue, _: &mut Handles) -> Result<Self> {
         Ok(from_json(json.get(), Boundary::Extern)?)
     }
 
-    fn write(self, json: &mut Vec<u8>, _: &mut Resources) -> Result<()> {
+    fn write(self, json: &mut Vec<u8>, _: &mut Handles) -> Result<()> {
         Ok(write_json(json, &self, Boundary::Extern)?)
+    }
+}
+
+pub(super) fn named_type(name: &str, definition: &str, doc: &str) -> HostType {
+    HostType {
+        name: name.into(),
+        linearity: Linearity::Unrestricted,
+        definition: Some(definition.into()),
+        doc: doc.into(),
     }
 }
 
@@ -96,8 +117,8 @@ fn close(json: &mut Vec<u8>, bracket: u8) -> Result<()> {
     Ok(())
 }
 
-fn write_item(item: impl Value, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-    item.write(json, resources)?;
+fn write_item(item: impl Value, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
+    item.write(json, handles)?;
     json.push(b',');
     Ok(())
 }
@@ -105,13 +126,13 @@ fn write_item(item: impl Value, json: &mut Vec<u8>, resources: &mut Resources) -
 fn write_object<T: Value>(
     fields: impl IntoIterator<Item = (String, T)>,
     json: &mut Vec<u8>,
-    resources: &mut Resources,
+    handles: &mut Handles,
 ) -> Result<()> {
     json.push(b'{');
     for (key, value) in fields {
-        key.write(json, resources)?;
+        key.write(json, handles)?;
         json.push(b':');
-        write_item(value, json, resources)?;
+        write_item(value, json, handles)?;
     }
     close(json, b'}')
 }
@@ -121,14 +142,14 @@ impl<T: Value> Value for Vec<T> {
         describe_all(signature, "[", &[T::describe], "]");
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
         let items: Vec<&RawValue> = serde_json::from_str(json.get())?;
-        items.into_iter().map(|item| T::read(item, resources)).collect()
+        items.into_iter().map(|item| T::read(item, handles)).collect()
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
         json.push(b'[');
-        self.into_iter().try_for_each(|item| write_item(item, json, resources))?;
+        self.into_iter().try_for_each(|item| write_item(item, json, handles))?;
         close(json, b']')
     }
 }
@@ -138,12 +159,12 @@ impl<T: Value + Ord> Value for BTreeSet<T> {
         describe_all(signature, "Set<", &[T::describe], ">");
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
-        Vec::read(json, resources).map(Self::from_iter)
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
+        Vec::read(json, handles).map(Self::from_iter)
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-        Vec::from_iter(self).write(json, resources)
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
+        Vec::from_iter(self).write(json, handles)
     }
 }
 
@@ -152,13 +173,13 @@ impl<T: Value> Value for BTreeMap<String, T> {
         describe_all(signature, "Map<", &[String::describe, T::describe], ">");
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
         let fields: BTreeMap<String, &RawValue> = serde_json::from_str(json.get())?;
-        fields.into_iter().map(|(key, value)| Ok((key, T::read(value, resources)?))).collect()
+        fields.into_iter().map(|(key, value)| Ok((key, T::read(value, handles)?))).collect()
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-        write_object(self, json, resources)
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
+        write_object(self, json, handles)
     }
 }
 
@@ -167,14 +188,14 @@ impl<T: Value> Value for Option<T> {
         describe_all(signature, "Option<", &[T::describe], ">");
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
-        (json.get() != "null").then(|| T::read(json, resources)).transpose()
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
+        (json.get() != "null").then(|| T::read(json, handles)).transpose()
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-        let Some(value) = self else { return ().write(json, resources) };
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
+        let Some(value) = self else { return ().write(json, handles) };
         let start = json.len();
-        value.write(json, resources)?;
+        value.write(json, handles)?;
         ensure!(json[start..] != *b"null", SOME_NULL);
         Ok(())
     }
@@ -185,17 +206,17 @@ impl<T: Value, E: Value> Value for Result<T, E> {
         describe_all(signature, "Result<", &[T::describe, E::describe], ">");
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
         Ok(match serde_json::from_str::<Result<&RawValue, &RawValue>>(json.get())? {
-            Ok(value) => Ok(T::read(value, resources)?),
-            Err(error) => Err(E::read(error, resources)?),
+            Ok(value) => Ok(T::read(value, handles)?),
+            Err(error) => Err(E::read(error, handles)?),
         })
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
         match self {
-            Ok(value) => write_object([("Ok".into(), value)], json, resources),
-            Err(error) => write_object([("Err".into(), error)], json, resources),
+            Ok(value) => write_object([("Ok".into(), value)], json, handles),
+            Err(error) => write_object([("Err".into(), error)], json, handles),
         }
     }
 }
@@ -207,14 +228,14 @@ macro_rules! tuples {
                 describe_all(signature, "(", &[$($item::describe),*], ")");
             }
 
-            fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
+            fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
                 let items: [&RawValue; [$($index),*].len()] = serde_json::from_str(json.get())?;
-                Ok(($($item::read(items[$index], resources)?),*))
+                Ok(($($item::read(items[$index], handles)?),*))
             }
 
-            fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
+            fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
                 json.push(b'[');
-                $(write_item(self.$index, json, resources)?;)*
+                $(write_item(self.$index, json, handles)?;)*
                 close(json, b']')
             }
         }

@@ -66,6 +66,8 @@ impl Reader {
             stdlib::MODULES.iter().map(|&name| if name == "prelude" { String::new() } else { format!("{name}.") });
         let mut names: Vec<_> = prefixes.flat_map(|prefix| self.checker.completions(&prefix)).collect();
         names.retain(|name| name != "first" && !LEFT_OUT.contains(&&**name));
+        // A task is linear, and `Task.map` uses the rest of its module.
+        names.retain(|name| name == "Task.map" || !name.starts_with("Task."));
         let functions = names.into_iter().filter_map(|name| self.callable(name)).collect();
         Library { data: self.data, functions }
     }

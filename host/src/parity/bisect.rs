@@ -74,7 +74,8 @@ fn main(): I32 = before(50) + between(50, ask()) + after(50)"#;
 
     /// Different answers of the host stand in for a backend that is wrong.
     fn run(answer: &str) -> Recording {
-        let ask = ephapax_session::HostFunction { name: "ask".into(), signature: "fn() -> I32".into() };
+        let ask =
+            ephapax_session::HostFunction { name: "ask".into(), signature: "fn() -> I32".into(), doc: String::new() };
         let call = HostCall { function: "ask".into(), args: "[]".into(), reply: HostReply::Result(answer.into()) };
         let script = Script {
             source: Source { name: "main.eph".into(), text: Text(PROGRAM.into()) },

@@ -4,11 +4,17 @@ mod saved;
 
 use std::{borrow::Cow, fmt, sync::Arc};
 
+use ephapax_session::record::{self, Build, SharedData};
 use ephapax_session::{Compiled, Delivery, Exported, File, Goal, Problem, Report, Task};
-use saved::{Artifact, Recipe, SavedFile, SharedData};
+pub(crate) use saved::Recipe;
+use saved::{Artifact, SavedFile};
 use serde::de::DeserializeOwned;
 
-use crate::{Arguments, Backend, Error, Instance, Result, Sandbox, Source, backend::Pool, driver::Driver};
+use crate::{
+    Arguments, Backend, Error, Instance, Result, Sandbox, Source,
+    backend::Pool,
+    driver::{Driver, StoredProgram},
+};
 
 /// A program that was checked, linked and compiled once, with its constants and the data that it was given. It never
 /// changes, and is cheap to clone and to share.
@@ -30,7 +36,7 @@ impl Program {
             driver.prepare(Task::Constants, Delivery::Omit)?;
         }
         let saved = |File { name, bytes }| SavedFile { name, bytes };
-        let modules = driver.modules.take_supplied().into_iter().map(|(name, file)| (name, saved(file))).collect();
+        let modules = driver.modules.supplied().into_iter().map(|(name, file)| (name, saved(file))).collect();
         let recipe = Recipe { entry: saved(source.file().clone()), modules, function, data: Vec::new() };
         Ok(Self::new(sandbox, recipe, compiled.into(), driver.export()?))
     }
@@ -95,12 +101,26 @@ impl Program {
     fn compile_recipe(sandbox: &Sandbox, Recipe { entry, modules, function, data }: Recipe) -> Result<Self> {
         let modules = modules.into_iter().map(|(module, SavedFile { name, bytes })| (module, File { name, bytes }));
         let source = Source::new(entry.name, entry.bytes).module_files(modules);
-        data.into_iter().try_fold(Self::compile(sandbox, &source, function)?, |program, data| program.bind(data))
+        Self::compile_with_data(sandbox, &source, function, data)
+    }
+
+    pub(crate) fn compile_with_data(
+        sandbox: &Sandbox,
+        source: &Source,
+        function: Option<String>,
+        data: Vec<SharedData>,
+    ) -> Result<Self> {
+        data.into_iter().try_fold(Self::compile(sandbox, source, function)?, |program, data| program.bind(data))
     }
 
     /// Makes an instance that shares nothing writable with any other. It takes no memory until its first run.
     pub fn instance(&self) -> Instance {
-        Instance::of_program(&self.sandbox, Arc::clone(&self.pool), Arc::clone(&self.compiled))
+        Instance::of_program(
+            &self.sandbox,
+            Arc::clone(&self.pool),
+            Arc::clone(&self.compiled),
+            Arc::clone(&self.recipe),
+        )
     }
 
     /// Calls a function in a fresh instance. See [`Instance::call`].
@@ -120,6 +140,16 @@ impl Program {
 
     pub fn warnings(&self) -> &[Problem] {
         &self.compiled.warnings
+    }
+}
+
+impl Recipe {
+    /// As a suspended run holds it.
+    pub(crate) fn stored(&self, shares_constants: bool) -> StoredProgram {
+        let Recipe { entry, modules, function, data } = self.clone();
+        let source = |SavedFile { name, bytes }| record::Source::from(File { name, bytes });
+        let modules = modules.into_iter().map(|(name, file)| (name, source(file))).collect();
+        (source(entry), modules, Build { function, expression: false, shares_constants, data })
     }
 }
 

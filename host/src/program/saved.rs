@@ -12,7 +12,10 @@
 
 use std::{borrow::Cow, sync::LazyLock};
 
-use ephapax_session::{Compiled, Environment, Exported, record::escape_interpolation};
+use ephapax_session::{
+    Compiled, Environment, Exported,
+    record::{SharedData, escape_interpolation},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, backend::wasm::GUEST};
@@ -40,15 +43,6 @@ pub struct SavedFile {
     pub name: String,
     #[serde(with = "ephapax_runtime::bytes")]
     pub bytes: Vec<u8>,
-}
-
-/// The last arguments of a function, as JSON.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct SharedData {
-    pub function: String,
-    pub args: Vec<String>,
-    /// Whether they were written from Rust values, and not given as text.
-    pub typed: bool,
 }
 
 /// What compiling a recipe gave, for a host with this environment.

@@ -1,7 +1,5 @@
 //! Listens to the messages between a host and a session, and writes down what a replay needs.
-//!
-//! It wraps the connection, so it sees each pause and its reply: a `Pause::Input` that is answered with `abc` adds those
-//! bytes to the script's input.
+//! It wraps the connection, so it sees each pause and its reply.
 
 use std::{
     mem,
@@ -9,11 +7,11 @@ use std::{
 };
 
 use ephapax_session::{
-    Compile, Delivery, Exported, Failure, FailureKind, Goal, Limits, Outcome, Pause, Problem, Reply, Request, Response,
-    Run, Stream, Task,
+    Compile, Delivery, Exported, Failure, FailureKind, Goal, Limits, Outcome, Problem, Reply, Request, Response, Run,
+    Stream, Task, record::Transcript,
 };
 
-use super::{Ending, HostCall, HostReply, Record, Script, Start};
+use super::{Ending, Record, Script, Start};
 use crate::{
     Result,
     backend::{Connection, HostIo},
@@ -38,8 +36,7 @@ pub struct Recording {
 struct RecorderState {
     recording: Recording,
     stage: Stage,
-    /// The pause that the next reply answers.
-    pause: Option<Pause>,
+    transcript: Transcript,
     source_names: Vec<String>,
 }
 
@@ -152,7 +149,7 @@ impl RecorderState {
         match (self.stage, request) {
             (Stage::Waiting, Request::Compile(compile)) => self.compile(compile, compiler_memory),
             (Stage::Listening, Request::Run(run)) => self.run(run),
-            (Stage::Listening, Request::Reply(reply)) => self.reply(reply),
+            (Stage::Listening, Request::Reply(reply)) => self.transcript.reply(&mut self.recording.script, reply),
             _ => {}
         }
     }
@@ -185,35 +182,10 @@ impl RecorderState {
         }
     }
 
-    fn reply(&mut self, reply: &Reply) {
-        let script = &mut self.recording.script;
-        let mut answered = |function: u32, args, reply| {
-            let function = script.host.functions.get(function as usize).map(|known| known.name.clone());
-            script.host.calls.push(HostCall { function: function.unwrap_or_default(), args, reply });
-        };
-        match (self.pause.take(), reply.clone()) {
-            (Some(Pause::HostCall { function, args }), Reply::Return(json)) => {
-                answered(function, args, HostReply::Result(json));
-            }
-            (Some(Pause::HostCall { function, args }), Reply::Fail(why)) => {
-                answered(function, args, HostReply::Error(why));
-            }
-            (Some(Pause::Modules(names)), Reply::Modules(files)) => {
-                script
-                    .modules
-                    .extend(names.into_iter().zip(files).filter_map(|(name, file)| Some((name, file?.into()))));
-            }
-            (Some(Pause::Modules(_)), Reply::Ambiguous(found)) => script.ambiguous = Some(found),
-            (Some(Pause::Input), Reply::Input(bytes)) => script.input.0.extend(bytes),
-            (Some(Pause::Input), Reply::Fail(why)) => script.input_error = Some(why),
-            _ => {}
-        }
-    }
-
     fn response(&mut self, response: &Response) {
         match response {
             Response::Compiled(compiled) => self.recording.warnings = compiled.warnings.clone(),
-            Response::Paused(pause) => self.pause = Some(pause.clone()),
+            Response::Paused(pause) => self.transcript.pause(&mut self.recording.script, pause),
             Response::Done(outcome) => (self.recording.outcome, self.stage) = (outcome.clone(), Stage::Finished),
             _ => {}
         }

@@ -67,7 +67,7 @@ impl<'script> Player<'script> {
     fn converse(&mut self, mut request: Request) -> Result<Response> {
         loop {
             request = Request::Reply(match self.connection.exchange(request, &mut self.io)? {
-                Response::Paused(Pause::Input | Pause::HostCall { .. }) if self.is_late() => {
+                Response::Paused(Pause::Input | Pause::HostCall { .. } | Pause::StartCall { .. }) if self.is_late() => {
                     Reply::Interrupt(Interrupt::TimeLimit)
                 }
                 Response::Paused(pause) if let Some(reply) = self.playback.answer(self.script, &pause) => reply,

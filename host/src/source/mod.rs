@@ -129,8 +129,8 @@ impl Modules {
     }
 
     /// The modules that were found so far.
-    pub fn take_supplied(&mut self) -> Vec<(String, File)> {
-        std::mem::take(&mut self.supplied)
+    pub fn supplied(&self) -> Vec<(String, File)> {
+        self.supplied.clone()
     }
 }
 

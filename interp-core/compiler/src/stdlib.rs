@@ -15,4 +15,4 @@ macro_rules! modules {
     };
 }
 
-modules!("prelude" "String" "List" "Map" "Set" "Option" "Result" "I32" "I64" "F32" "F64" "Decimal" "Date" "Time" "IO" "Argv" "Json" "Csv" "Regex" "Random" "Base64" "Hex" "Sha256");
+modules!("prelude" "String" "List" "Map" "Set" "Option" "Result" "I32" "I64" "F32" "F64" "Decimal" "Date" "Time" "IO" "Argv" "Task" "Json" "Csv" "Regex" "Random" "Base64" "Hex" "Sha256");

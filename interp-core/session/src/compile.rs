@@ -52,6 +52,7 @@ impl Session {
         let lowerer = Lowerer::new(if goal == Goal::Stepping { Mode::Stepping } else { Mode::Optimised });
         let mut checker = Checker::default();
         checker.limit_nesting(environment.max_nesting.unwrap_or(u16::MAX));
+        checker.declare_host(environment.declarations());
         let compiler = Compiler { checker, environment, lowerer, ..Compiler::default() };
         self.start_over(Default::default(), ProgramOrigin::Compiled(compiler.into()));
         self.edit_program(|compiler, program| program.style = compiler.style())?;

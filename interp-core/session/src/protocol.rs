@@ -117,15 +117,23 @@ pub struct Environment {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostFunction {
     pub name: String,
-    /// Such as `fn(&File, [I32]) -> Result<{ size: I64 }, String>`. A record is written by its fields, a sum as
-    /// `<Empty | Circle(F64)>`, and a handle by the name of its [`HostType`].
+    /// Such as `fn(&File, from: [I32]) -> Result<{ size: I64 }, String>`. A record is written by its fields, a sum as
+    /// `<Empty | Circle(F64)>`, and a [`HostType`] by its name.
     pub signature: String,
+    #[serde(default)]
+    pub doc: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostType {
     pub name: String,
+    /// It matters only for a handle.
     pub linearity: Linearity,
+    /// What the name stands for, written as in a signature. A handle has none.
+    #[serde(default)]
+    pub definition: Option<String>,
+    #[serde(default)]
+    pub doc: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -200,6 +208,10 @@ pub enum Pause {
     Slice(Sample),
     /// A stepped run is before an expression, with these newest frames. Answered as a slice is, or by [`Reply::Finish`].
     Step(Sample, Vec<Frame>),
+    /// As `HostCall`, from a task, which waits for the result later. Answered by [`Reply::Continue`].
+    StartCall { function: u32, args: String },
+    /// The result of a call that was started. A run's calls of both kinds are numbered from 0. Answered as `HostCall` is.
+    AwaitCall(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

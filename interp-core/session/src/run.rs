@@ -10,7 +10,7 @@ use ephapax_runtime::{
 
 use super::{
     Delivery, ExternLink, Failure, FailureKind, Outcome, Pause, Reply, Response, Run, Served, Session, SessionIo,
-    State, Task, editor, explain, interactive::RunningInput,
+    StandardExtern, State, Task, editor, explain, interactive::RunningInput,
 };
 
 /// A run that has started.
@@ -20,6 +20,7 @@ pub struct Active {
     slice: Option<u64>,
     pauses_at_marks: bool,
     input: Option<RunningInput>,
+    calls_made: u64,
 }
 
 /// The reply that a run waits for.
@@ -27,6 +28,8 @@ pub enum Awaited {
     Input,
     Return,
     Continue,
+    /// That the host has started a call.
+    Started,
 }
 
 impl Session {
@@ -61,7 +64,7 @@ impl Session {
             _ if input.as_ref().is_some_and(RunningInput::has_value) => (&[][..], RunKind::Input, run.delivery),
             _ => (&[][..], RunKind::Input, Delivery::Omit),
         };
-        let active = Box::new(Active { kind, delivery, slice: run.slice, pauses_at_marks: true, input });
+        let active = Box::new(Active { kind, delivery, slice: run.slice, pauses_at_marks: true, input, calls_made: 0 });
         let conditions = Conditions { limits: run.limits, argv: run.argv, delivery, slice: run.slice };
         match self.machine.start(entry, &as_strs(args), conditions, io) {
             Ok(()) => self.advance(active, io),
@@ -77,7 +80,7 @@ impl Session {
         io: &mut SessionIo,
     ) -> Served {
         let resumed = match (awaited, reply) {
-            (_, Reply::Interrupt(reason)) => return self.fail(*active, Failure::limit(reason.into()), io),
+            (_, Reply::Interrupt(reason)) => return self.fail(*active, Failure::interrupted(reason), io),
             (_, Reply::Fail(message)) => Err(Trap::Host(message).boxed()),
             (Awaited::Input, Reply::Input(chunk)) => {
                 self.machine.supply_input(&chunk);
@@ -92,6 +95,7 @@ impl Session {
                 self.machine.start_slice(active.slice);
                 Ok(())
             }
+            (Awaited::Started, Reply::Continue) => Ok(()),
             (Awaited::Return, Reply::Return(json)) => self.machine.extern_call(io).and_then(|it| it.answer_json(&json)),
             (awaited, _) => {
                 self.state = State::Running(active, awaited);
@@ -123,6 +127,7 @@ impl Session {
                     (Pause::Step(sample, editor::frames(machine, self.origin.sources(), io)), Awaited::Continue)
                 }
                 Status::Extern => match self.call_extern(&mut active, io) {
+                    Ok(Some(pause @ Pause::StartCall { .. })) => (pause, Awaited::Started),
                     Ok(Some(pause)) => (pause, Awaited::Return),
                     Ok(None) => continue,
                     Err(trap) => break trap,
@@ -137,10 +142,18 @@ impl Session {
     /// Answers a standard extern at once, and gives the pause for one of the host's.
     fn call_extern(&mut self, active: &mut Active, io: &mut SessionIo) -> Fallible<Option<Pause>> {
         let mut call = self.machine.extern_call(io)?;
-        let Some(ExternLink::Host(function)) = call.link() else { return call.answer_standard().map(|()| None) };
+        let function = match call.link() {
+            Some(ExternLink::Host(function)) => function,
+            Some(ExternLink::Standard(StandardExtern::Task(operation))) => {
+                return Ok(self.machine.serve_task(operation, io)?.map(Pause::AwaitCall));
+            }
+            _ => return call.answer_standard().map(|()| None),
+        };
         let args = call.arguments_json()?;
         active.input.iter_mut().for_each(|input| input.note_given(&call));
-        Ok(Some(Pause::HostCall { function, args }))
+        let is_task = self.machine.suspend_task(Some(active.calls_made), io)?;
+        active.calls_made += 1;
+        Ok(Some(if is_task { Pause::StartCall { function, args } } else { Pause::HostCall { function, args } }))
     }
 
     /// Ends a run whose frames still stand, with a trace of them.

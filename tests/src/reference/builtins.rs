@@ -29,6 +29,7 @@ impl<'p> Evaluator<'p> {
         }
         let result = match module {
             "" | "IO" | "Argv" => self.bare(function, args)?,
+            "Task" => args.first().cloned(),
             "List" => self.list(function, args)?,
             "Map" => map(function, args),
             "String" => self.string(function, args)?,
@@ -63,6 +64,8 @@ impl<'p> Evaluator<'p> {
         let builtin = match name {
             "print_i32" | "print_i64" | "print_f32" | "print_f64" | "print_bool" => "println",
             "argv_count" | "argv_arg_len" => name,
+            // With no host function to wait for, each task runs to its end at once.
+            "enter" | "leave" | "pass" => return Ok(Unit),
             _ => return Err(Stop::Unknown),
         };
         self.builtin(builtin, &[], args)

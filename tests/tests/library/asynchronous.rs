@@ -54,7 +54,8 @@ fn stuck(): () = let f = open("b") in never(); close(f)"#;
     let soon = Duration::from_millis(20);
     for sandbox in sandboxes() {
         let ledger = Ledger::default();
-        let sandbox = sandbox.host(ledger.host().async_function("never", pending::<()>)).limits(roomy());
+        let host = ledger.host().async_function("never", pending::<()>);
+        let sandbox = sandbox.host(host.clone()).limits(roomy());
         let mut instance = sandbox.compile(EXTERNS.to_owned() + source).unwrap().instance();
         tokio::time::timeout(soon, instance.call_async::<()>("busy", ())).await.unwrap_err();
         assert_eq!(ledger.take(), ["dropped a"]);
@@ -64,7 +65,8 @@ fn stuck(): () = let f = open("b") in never(); close(f)"#;
         assert_eq!(result.unwrap_err().kind(), Some(FailureKind::Cancelled));
         assert_eq!(ledger.take(), ["dropped b"]);
 
-        let mut instance = instance.limits(Limits { time: Some(soon), ..roomy() });
+        let impatient = sandbox.host(host.max_wait(Some(soon)));
+        let mut instance = impatient.compile(EXTERNS.to_owned() + source).unwrap().instance();
         assert_eq!(instance.call_async::<()>("stuck", ()).await.unwrap_err().kind(), Some(FailureKind::Time));
         assert_eq!(instance.call::<()>("stuck", ()).unwrap_err().kind(), Some(FailureKind::Time));
         assert_eq!(ledger.take(), ["dropped b", "dropped b"]);

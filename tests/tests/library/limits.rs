@@ -66,7 +66,8 @@ fn the_time_limit_covers_loops_blocked_input_host_calls_and_compiling() {
         let (reader, _silent_writer) = io::pipe().unwrap();
         assert_eq!(instance.stdin(reader).call::<String>("wait", ()).unwrap_err().kind(), Some(FailureKind::Time));
 
-        let host = Host::new().function("nap", || std::thread::sleep(Duration::from_millis(5)));
+        let host =
+            Host::new().max_wait(short_time().time).function("nap", || std::thread::sleep(Duration::from_millis(5)));
         let source = "extern \"host\" { fn nap(): () }\nfn doze(): () = nap(); doze()";
         let mut instance = sandbox.clone().host(host).compile(source).unwrap().instance().limits(short_time());
         assert_eq!(instance.call::<()>("doze", ()).unwrap_err().kind(), Some(FailureKind::Time));

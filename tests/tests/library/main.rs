@@ -3,6 +3,7 @@
 mod asynchronous;
 mod bad_guest;
 mod calls;
+mod declarations;
 mod formats;
 mod fuel;
 mod host_functions;
@@ -14,6 +15,7 @@ mod session_memory;
 mod sessions;
 mod sharing;
 mod snapshots;
+mod tasks;
 mod values;
 
 use std::time::Duration;

@@ -10,7 +10,7 @@ use ephapax_runtime::{
     source::{FileId, Span},
 };
 
-use super::Checker;
+use super::{Checker, host::HostDeclarations};
 use crate::{
     syntax::{Symbol, ast},
     typed::{DataId, Definition, FunctionId, GlobalId, RegionId, TypeId},
@@ -157,6 +157,7 @@ pub struct Environment {
     pub records_with: HashMap<Symbol, Vec<DataId>>,
     /// The standard modules that are loaded, by their place in `stdlib::MODULES`.
     pub standard: Vec<Option<ModuleId>>,
+    pub host: HostDeclarations,
     block_regions: Vec<Symbol>,
     pub journal: Vec<Change>,
 }
@@ -170,6 +171,7 @@ impl Environment {
             aliases: Vec::new(),
             records_with: HashMap::default(),
             standard: vec![None; crate::stdlib::MODULES.len()],
+            host: HostDeclarations::default(),
             block_regions: Vec::new(),
             journal: Vec::new(),
         }
@@ -260,7 +262,7 @@ impl Checker {
                 env.records_with.remove(&field);
             }
         }
-        for loaded in &mut env.standard {
+        for loaded in env.standard.iter_mut().chain([&mut env.host.loaded]) {
             loaded.take_if(|module| module.index() >= to.modules);
         }
         env.modules.truncate(to.modules);

@@ -1,9 +1,10 @@
-//! What a name means: first in a module's scope, then among the built-in names. The library is loaded as it is named.
+//! What a name means: first in a module's scope, then among the built-in names, then the host's. The library is loaded as it is named.
 
 use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use super::{
     environment::{Module, ModuleId, Namespace, Resolution, SUM, Visibility},
+    host::HOST,
     pass::Pass,
     suggest,
 };
@@ -66,6 +67,14 @@ impl Pass<'_> {
 
     /// A bare name, which may be in any of `spaces`. The first of them wins.
     pub fn lookup(&mut self, from: ModuleId, spaces: &[Namespace], name: Symbol) -> Option<Resolution> {
+        self.lookup_without_host(from, spaces, name).or_else(|| {
+            let is_pattern_name = spaces == [Namespace::Constructor] && !self.names.is_capitalised(name);
+            let host = if is_pattern_name { None } else { self.host_module_with(from, name) }?;
+            spaces.iter().find_map(|&space| self.member(from, host, space, name))
+        })
+    }
+
+    fn lookup_without_host(&mut self, from: ModuleId, spaces: &[Namespace], name: Symbol) -> Option<Resolution> {
         if let Some(entry) = spaces.iter().find_map(|&space| self.env.entry(from, space, name)) {
             return Some(entry.resolution);
         }
@@ -85,10 +94,11 @@ impl Pass<'_> {
         self.member(from, module, Namespace::Type, name)
     }
 
-    /// An imported module, or else a standard one.
+    /// An imported module, or else a standard one or the host's.
     pub fn module_named(&mut self, from: ModuleId, name: Symbol) -> Option<ModuleId> {
         match self.env.entry(from, Namespace::Module, name).map(|entry| entry.resolution) {
             Some(Resolution::Module(module)) => Some(module),
+            _ if &self.names[name] == HOST => self.host_module(from),
             _ => standard_index(&self.names[name]).map(|index| self.load_standard(index)),
         }
     }
@@ -272,7 +282,9 @@ impl Pass<'_> {
                 }
             });
         }
+        let host = self.host_module(from);
         let mut candidates = self.names_in(from, spaces, false);
+        candidates.extend(host.into_iter().flat_map(|host| self.names_in(host, spaces, true)));
         candidates.extend(self.names_in(prelude, spaces, true));
         candidates.extend(nearby.iter().map(|&symbol| &self.names[symbol]));
         match spaces {

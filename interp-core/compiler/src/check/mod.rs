@@ -12,6 +12,7 @@ mod contents;
 mod dbg;
 mod declare;
 mod environment;
+mod host;
 mod infer;
 mod lookup;
 mod pass;

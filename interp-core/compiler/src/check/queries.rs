@@ -121,9 +121,9 @@ impl Checker {
         const SPACES: [Namespace; 4] = [Namespace::Value, Namespace::Constructor, Namespace::Type, Namespace::Module];
         let found = self.query(&mut |pass| {
             let Some((qualifier, _)) = prefix.split_once('.') else {
-                let prelude = pass.prelude();
+                let (prelude, host) = (pass.prelude(), pass.host_module(ModuleId::TOP));
                 let mut words = pass.names_in(ModuleId::TOP, &SPACES, false);
-                words.extend(pass.names_in(prelude, &SPACES, true));
+                words.extend([prelude].into_iter().chain(host).flat_map(|it| pass.names_in(it, &SPACES, true)));
                 words.extend(stdlib::MODULES.iter().filter(|&&module| module != PRELUDE));
                 return Some(words.into_iter().map(String::from).collect::<Vec<_>>());
             };

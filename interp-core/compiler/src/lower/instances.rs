@@ -7,7 +7,7 @@
 use alloc::{boxed::Box, string::String, vec};
 use core::mem;
 
-use ephapax_runtime::bytecode::{Extern, ExternParam};
+use ephapax_runtime::bytecode::{Declarer, Extern, ExternParam};
 
 use super::{
     LowerContext, Refusal, build,
@@ -118,7 +118,7 @@ impl LowerContext<'_> {
         Op::Literal { slot, string }
     }
 
-    pub fn extern_index(&mut self, id: FunctionId, namespace: &str, name: &str) -> u32 {
+    pub fn extern_index(&mut self, id: FunctionId, namespace: &str, name: &str, declared_by: Declarer) -> u32 {
         if let Some(&index) = self.tables.externs.get(&id) {
             return index;
         }
@@ -130,6 +130,7 @@ impl LowerContext<'_> {
         let declared = Extern {
             namespace: String::from(namespace),
             name: String::from(name),
+            declared_by,
             span: function.span,
             params: params.collect(),
             result: self.plain_shape(function.result),

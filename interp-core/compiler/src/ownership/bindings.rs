@@ -81,7 +81,7 @@ impl<'a> Binding<'a> {
     pub fn rule(&self) -> &'static str {
         match self.holds.owned {
             _ if self.exactly_once => "bound to be used exactly once",
-            contents if contents.intersects(Contents::LINEAR_HANDLE) => "it holds an extern linear value",
+            contents if contents.intersects(Contents::LINEAR_HANDLE) => "it holds a task or an extern linear value",
             contents if contents.intersects(Contents::LINEAR) => "its type is linear",
             _ => "its type is affine",
         }
@@ -90,7 +90,7 @@ impl<'a> Binding<'a> {
     /// The hint of an error that says that it is not consumed.
     pub fn how_to_consume(&self) -> String {
         match self.holds.owned.intersects(Contents::LINEAR_HANDLE) {
-            true => "pass it on, or to the extern function that ends it".into(),
+            true => "pass it on, or to what ends it: `Task.wait`, or an extern function".into(),
             false => format!("pass it on, or write `drop({0})`; `&{0}` is not a use", self.name),
         }
     }

@@ -68,7 +68,10 @@ impl Violation {
             ConsumedByGuard => {
                 ("consumes % in a guard", "a guard may fail, so it only borrows: write `&` before the name")
             }
-            Dropped => ("drops %", "only an extern function can end a value of an extern `linear type`"),
+            Dropped => (
+                "drops %",
+                "only an extern function can end a value of an extern `linear type`, and only `Task.wait` a task",
+            ),
             Unused => ("may leave % unused", CONSUME),
             Ignored => ("ignores %", "give it a name and consume it, or write out the constructors that hold none"),
             LeftOutOfList => {

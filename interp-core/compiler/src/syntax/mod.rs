@@ -18,6 +18,7 @@ use ephapax_runtime::source::{SourceFile, SourceMap};
 pub use literal::offsets_in_string;
 
 pub(crate) use lexer::PLAIN_DOLLAR;
+pub use names::is_name;
 pub(crate) use names::{Names, Symbol};
 pub(crate) use parser::MAX_NESTING;
 

@@ -37,6 +37,14 @@ known_words! {
     FOR = "for", WHILE = "while", LOOP = "loop", DO = "do", TEMPORARY = "(temporary)",
 }
 
+/// Whether a function or a parameter can have this name.
+pub fn is_name(word: &str) -> bool {
+    let mut letters = word.chars();
+    letters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && letters.all(unicode_ident::is_xid_continue)
+        && !KNOWN_WORDS[..=Symbol::UNDERSCORE.0 as usize].contains(&word)
+}
+
 /// The words of all the files of a program or a session.
 #[derive(Clone, Debug)]
 pub struct Names {

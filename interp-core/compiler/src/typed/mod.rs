@@ -125,6 +125,7 @@ pub enum Definition {
     Extern {
         namespace: String,
         name: String,
+        declared_by: ephapax_runtime::bytecode::Declarer,
     },
 }
 

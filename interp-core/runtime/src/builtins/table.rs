@@ -219,6 +219,8 @@ builtins! {
     I32CountOnes(x: u32) => x.count_ones();
     I64CountOnes(x) => x.count_ones();
 
+    TaskOpaque(closure) => closure;
+
     JsonParse(s) => json::parse(cx, shape, s)?;
     JsonToString(j) => json::stringify(cx, shape, j, false)?;
     JsonPretty(j) => json::stringify(cx, shape, j, true)?;

@@ -218,6 +218,8 @@ signatures! {
     pure I32CountOnes "I32.count_ones" (read);
     pure I64CountOnes "I64.count_ones" (read);
 
+    effect TaskOpaque "Task.opaque" (take);
+
     pure JsonParse "Json.parse" (read) of result;
     pure JsonToString "Json.to_string" (read) of 0;
     pure JsonPretty "Json.pretty" (read) of 0;

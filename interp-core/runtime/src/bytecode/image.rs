@@ -68,12 +68,21 @@ pub struct Entry {
 pub struct Extern {
     pub namespace: String,
     pub name: String,
+    pub declared_by: Declarer,
     pub span: Span,
     /// `fn f()` has none.
     pub params: Vec<ExternParam>,
     pub result: ShapeId,
     /// Whether its host spells NaN and the infinities as bare words in JSON. Linking sets it.
     pub bare_floats: bool,
+}
+
+/// Whose source an `extern` block stands in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Declarer {
+    Program,
+    Host,
+    Library,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -131,6 +131,7 @@ impl<'a> ExternCall<'a> {
             Some(ExternLink::Standard(StandardExtern::ArgvLength)) => {
                 Ok(cx.input.args()?.get(first as u32 as usize).map_or(u64::MAX, |arg| arg.len() as u64))
             }
+            Some(ExternLink::Standard(StandardExtern::Task(_))) => Ok(0),
             Some(ExternLink::Host(_)) | None => Err(Trap::Unreachable.boxed()),
         })
     }

@@ -21,7 +21,7 @@ pub struct LiveCall {
 /// A live call as the stack has it.
 #[derive(Clone, Copy)]
 pub(super) struct Activation {
-    fp: Fp,
+    pub fp: Fp,
     /// The offset of a word of the instruction that it is running.
     pub running: u32,
     /// The offset of the instruction with which it would go on.

@@ -19,6 +19,7 @@ mod handlers;
 mod raw;
 mod run;
 mod switch;
+mod tasks;
 mod tiering;
 mod trace;
 mod trusted;
@@ -39,6 +40,7 @@ use globals::Globals;
 pub use raw::FrameLink;
 use raw::{Code, Fp};
 use switch::Stride;
+use tasks::Tasks;
 use tiering::Tiering;
 pub use tiering::{HOT_FUEL, Jit, JitState, JitStatus, Job, Schedule};
 pub use trace::{Trace, TraceEntry};
@@ -106,6 +108,7 @@ pub struct Machine {
     phase: Phase,
     position: Position,
     depth: Depth,
+    tasks: Tasks,
     /// How often the instruction at each offset has run.
     #[cfg(debug_assertions)]
     executed: Vec<core::cell::Cell<u64>>,
@@ -169,6 +172,7 @@ impl Machine {
             phase: Phase::Idle,
             position: Position::default(),
             depth: Depth::default(),
+            tasks: Tasks::default(),
             #[cfg(debug_assertions)]
             executed: Vec::new(),
         }
@@ -238,6 +242,7 @@ impl Machine {
         self.meter = Meter::new(limits.fuel, limits.output);
         self.input = Input::new(argv);
         self.depth = Depth { peak: 0, limit: limits.depth };
+        self.tasks = Tasks::default();
         self.globals.commit();
         self.heap.release_stack();
         self.heap.reset_peak();
@@ -254,6 +259,12 @@ impl Machine {
             return Err(Trap::Unreachable.boxed());
         };
         self.phase = Phase::Idle;
+        // A binding of a session may hold one.
+        if self.tasks.any_suspended() {
+            return Err(
+                Trap::Library("a task outlives the run that started it: end it with `Task.wait`".into()).boxed()
+            );
+        }
         let outcome = transfer::deliver(&mut self.context(io), value, shape, kind, delivery)?;
         self.needs_recovery = outcome.error.is_some();
         Ok(outcome)

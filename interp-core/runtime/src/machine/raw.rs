@@ -43,6 +43,12 @@ impl Code {
         self.largest_frame = sizes.fold(if first.0 == 0 { 0 } else { self.largest_frame }, u32::max);
     }
 
+    /// The function that the word at this offset is part of.
+    pub fn function_around(&self, offset: u32) -> Option<Function<'_>> {
+        let earlier = &self.functions[..self.functions.partition_point(|function| function.0 <= offset)];
+        Function::at(self.words(), *earlier.last()?)
+    }
+
     pub fn has_function(&self, callee: Callee) -> bool {
         self.functions.binary_search_by_key(&callee.0, |function| function.0).is_ok()
     }

@@ -83,6 +83,8 @@ pub enum FailureKind {
 pub enum Interrupt {
     TimeLimit = 1,
     Cancelled = 2,
+    /// It only answers a pause.
+    WaitLimit = 3,
 }
 
 /// A diagnostic, with its places resolved.
@@ -146,6 +148,13 @@ impl Failure {
         Failure { kind, message, text, diagnostics: Vec::new(), trace: Vec::new() }
     }
 
+    pub fn interrupted(reason: Interrupt) -> Self {
+        match reason {
+            Interrupt::WaitLimit => Failure::new(reason.into(), "wait limit exceeded".into()),
+            _ => Failure::limit(reason.into()),
+        }
+    }
+
     /// The failure of hitting a limit, or of being cancelled.
     pub fn limit(kind: FailureKind) -> Self {
         let message = match kind {
@@ -170,7 +179,7 @@ impl FailureKind {
 impl From<Interrupt> for FailureKind {
     fn from(reason: Interrupt) -> Self {
         match reason {
-            Interrupt::TimeLimit => FailureKind::Time,
+            Interrupt::TimeLimit | Interrupt::WaitLimit => FailureKind::Time,
             Interrupt::Cancelled => FailureKind::Cancelled,
         }
     }

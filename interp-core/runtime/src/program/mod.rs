@@ -39,6 +39,18 @@ pub enum StandardExtern {
     PrintLine,
     ArgvCount,
     ArgvLength,
+    /// Only the library can declare these. A session serves them, and elsewhere they do nothing.
+    Task(TaskExtern),
+}
+
+/// The externs of `std/Task.eph`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TaskExtern {
+    Enter,
+    Leave,
+    Ticket,
+    Switch,
+    Pass,
 }
 
 /// A program with its sources and constants, as bytes that only the same build of the evaluator can read.

@@ -3,16 +3,25 @@
 //! A host states a signature as text, such as `fn({ x: I32 }) -> Bool`. That text is read along the shapes of the
 //! program's declaration, so `fn far(p: Point): Bool` matches if `Point` has just that field.
 
+mod declarations;
 mod notation;
+mod scanner;
 #[cfg(test)]
 mod tests;
 
 use alloc::{format, string::String, vec::Vec};
 
 use ephapax_compiler::diagnostic::{Code, Diagnostic};
-use ephapax_runtime::bytecode::{Entry, Extern, FieldShape, Linearity, Shape, ShapeId, Style, VariantShape};
+use ephapax_runtime::bytecode::{Declarer, Entry, Extern, FieldShape, Linearity, Shape, ShapeId, Style, VariantShape};
+
+use ephapax_runtime::program::TaskExtern;
+
+use scanner::Scanner;
 
 use super::{Environment, ExternLink, HostType, Program, StandardExtern};
+
+/// How many named types one signature may lead to.
+const MAX_NAMED_TYPES: usize = 256;
 
 const STANDARD: [(&str, &str, StandardExtern); 7] = [
     ("print_i32", "fn(I32) -> ()", StandardExtern::PrintLine),
@@ -22,6 +31,14 @@ const STANDARD: [(&str, &str, StandardExtern); 7] = [
     ("print_bool", "fn(Bool) -> ()", StandardExtern::PrintLine),
     ("argv_count", "fn() -> I32", StandardExtern::ArgvCount),
     ("argv_arg_len", "fn(I32) -> I32", StandardExtern::ArgvLength),
+];
+
+const TASK: [(&str, TaskExtern); 5] = [
+    ("enter", TaskExtern::Enter),
+    ("leave", TaskExtern::Leave),
+    ("ticket", TaskExtern::Ticket),
+    ("switch", TaskExtern::Switch),
+    ("pass", TaskExtern::Pass),
 ];
 
 /// Links what the entries reach, and gives an error for each extern that cannot be linked.
@@ -41,7 +58,10 @@ pub fn link(program: &mut Program, entries: &[Entry], environment: &Environment)
 }
 
 fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Result<ExternLink, Diagnostic> {
-    let Extern { name, span, .. } = declared;
+    let Extern { name, span, declared_by, .. } = declared;
+    if let Some(&(_, operation)) = TASK.iter().find(|(known, _)| *declared_by == Declarer::Library && known == name) {
+        return Ok(ExternLink::Standard(StandardExtern::Task(operation)));
+    }
     let hosted =
         (0..).zip(&environment.functions).map(|(index, it)| (&*it.name, &*it.signature, ExternLink::Host(index)));
     let standard = STANDARD.iter().map(|&(name, signature, it)| (name, signature, ExternLink::Standard(it)));
@@ -51,8 +71,14 @@ fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Resul
             .label("the program can reach this")
             .hint("whoever embeds Ephapax registers `extern` functions"));
     };
-    let mut matcher = SignatureMatcher { rest: signature, shapes, types: &environment.types, innermost_fault: None };
-    if matcher.function(declared) {
+    let mut matcher = SignatureMatcher {
+        rest: Scanner(signature),
+        shapes,
+        types: &environment.types,
+        innermost_fault: None,
+        assumed: Vec::new(),
+    };
+    if *declared_by == Declarer::Host || matcher.function(declared) {
         return Ok(linked);
     }
     let cause =
@@ -65,7 +91,7 @@ fn find(declared: &Extern, shapes: &[Shape], environment: &Environment) -> Resul
 /// Why a type of the program is not what the host's signature starts with `word`, where their texts may not show it.
 fn cause(shape: &Shape, word: &str, types: &[HostType]) -> Option<String> {
     let keyword = |linearity: Linearity| ["", "affine ", "linear "][linearity as usize];
-    let offered = types.iter().find(|offered| offered.name == word);
+    let offered = types.iter().find(|offered| offered.name == word && offered.definition.is_none());
     Some(match (shape, offered) {
         (Shape::Function, _) => "a function cannot be passed to or from a host".into(),
         (Shape::Handle { name, linearity }, Some(offered)) if notation::bare(name) == word => {
@@ -84,37 +110,30 @@ fn cause(shape: &Shape, word: &str, types: &[HostType]) -> Option<String> {
     })
 }
 
-/// Reads the host's signature along the program's shapes. Each step uses up some text, which bounds the recursion.
+/// Reads the host's signature along the program's shapes. Each step uses up some text or a named type.
 struct SignatureMatcher<'a> {
-    rest: &'a str,
+    rest: Scanner<'a>,
     shapes: &'a [Shape],
     types: &'a [HostType],
     /// The smallest type of the program that did not match, and the word that the host has there.
     innermost_fault: Option<(ShapeId, &'a str)>,
+    /// The host's named types that are being read or were read, each with the program's type. This ends recursion.
+    assumed: Vec<(&'a str, ShapeId)>,
 }
 
 impl<'a> SignatureMatcher<'a> {
-    fn eat(&mut self, token: &str) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
-    }
-
-    fn word(&mut self) -> &'a str {
-        let text = self.rest.trim_start();
-        self.rest = text.trim_start_matches(notation::is_in_word);
-        &text[..text.len() - self.rest.len()]
-    }
-
     fn function(&mut self, declared: &Extern) -> bool {
         let param = |matcher: &mut Self, index: usize| {
-            let (param, borrowed) = (declared.params[index], matcher.eat("&"));
+            matcher.rest.label();
+            let (param, borrowed) = (declared.params[index], matcher.rest.eat("&"));
             // A borrow of an unrestricted value is the value.
             matcher.shape(param.shape) && (borrowed == param.borrowed || !is_restricted(matcher.shapes, param.shape))
         };
-        self.eat("fn")
+        self.rest.eat("fn")
             && self.list("(", declared.params.len(), ",", ")", &param)
-            && self.eat("->")
+            && self.rest.eat("->")
             && self.shape(declared.result)
-            && self.rest.trim().is_empty()
+            && self.rest.is_at_end()
     }
 
     fn list(
@@ -125,9 +144,9 @@ impl<'a> SignatureMatcher<'a> {
         close: &str,
         item: &dyn Fn(&mut Self, usize) -> bool,
     ) -> bool {
-        self.eat(open)
-            && (0..count).all(|index| (index == 0 || self.eat(between)) && item(self, index))
-            && self.eat(close)
+        self.rest.eat(open)
+            && (0..count).all(|index| (index == 0 || self.rest.eat(between)) && item(self, index))
+            && self.rest.eat(close)
     }
 
     fn fields(&mut self, fields: &[FieldShape]) -> bool {
@@ -135,42 +154,62 @@ impl<'a> SignatureMatcher<'a> {
     }
 
     fn generic(&mut self, name: &str, arguments: &[ShapeId]) -> bool {
-        self.word() == name
+        self.rest.word() == name
             && self.list("<", arguments.len(), ",", ">", &|matcher, index| matcher.shape(arguments[index]))
     }
 
     fn shape(&mut self, id: ShapeId) -> bool {
         let start = self.rest;
-        let matches = self.outer_layer(id);
+        let matches = self.named_type(id).unwrap_or_else(|| self.outer_layer(id));
         if !matches && self.innermost_fault.is_none() {
             self.rest = start;
-            self.innermost_fault = Some((id, self.word()));
+            self.innermost_fault = Some((id, self.rest.word()));
         }
         matches
+    }
+
+    /// Matches the definition of the host's named type that comes next, if one does.
+    fn named_type(&mut self, id: ShapeId) -> Option<bool> {
+        let (start, word) = (self.rest, self.rest.word());
+        let named = self.types.iter().find(|offered| offered.name == word);
+        let Some(definition) = named.and_then(|named| named.definition.as_deref()) else {
+            self.rest = start;
+            return None;
+        };
+        let is_the_hosts =
+            matches!(&self.shapes[id.index()], Shape::Data { name, .. } if name.strip_prefix("host.") == Some(word));
+        if is_the_hosts || self.assumed.contains(&(word, id)) {
+            return Some(true);
+        }
+        self.assumed.push((word, id));
+        let after = core::mem::replace(&mut self.rest, Scanner(definition));
+        let matches = self.assumed.len() <= MAX_NAMED_TYPES && self.shape(id) && self.rest.is_at_end();
+        self.rest = after;
+        Some(matches)
     }
 
     fn outer_layer(&mut self, id: ShapeId) -> bool {
         match &self.shapes[id.index()] {
             Shape::Unit => self.fields(&[]),
-            Shape::Bool => self.word() == "Bool",
-            Shape::I32 => self.word() == "I32",
-            Shape::I64 => self.word() == "I64",
-            Shape::F32 => self.word() == "F32",
-            Shape::F64 => self.word() == "F64",
-            Shape::String => self.word() == "String",
-            Shape::Decimal => self.word() == "Decimal",
-            Shape::Date => self.word() == "Date",
-            Shape::Time => self.word() == "Time",
+            Shape::Bool => self.rest.word() == "Bool",
+            Shape::I32 => self.rest.word() == "I32",
+            Shape::I64 => self.rest.word() == "I64",
+            Shape::F32 => self.rest.word() == "F32",
+            Shape::F64 => self.rest.word() == "F64",
+            Shape::String => self.rest.word() == "String",
+            Shape::Decimal => self.rest.word() == "Decimal",
+            Shape::Date => self.rest.word() == "Date",
+            Shape::Time => self.rest.word() == "Time",
             Shape::Function => false,
             Shape::Handle { name, linearity } => self.handle(name, *linearity),
-            Shape::List { item, .. } => self.eat("[") && self.shape(*item) && self.eat("]"),
+            Shape::List { item, .. } => self.rest.eat("[") && self.shape(*item) && self.rest.eat("]"),
             Shape::Map { key, value, .. } => self.generic("Map", &[*key, *value]),
             Shape::Data { style, variants, .. } => self.data(*style, variants),
         }
     }
 
     fn handle(&mut self, qualified: &str, linearity: Linearity) -> bool {
-        let name = self.word();
+        let name = self.rest.word();
         let offered = self.types.iter().find(|offered| offered.name == name);
         notation::bare(qualified) == name && offered.is_some_and(|offered| offered.linearity == linearity)
     }
@@ -179,7 +218,7 @@ impl<'a> SignatureMatcher<'a> {
     fn data(&mut self, style: Style, variants: &[VariantShape]) -> bool {
         let only_field = |variant: usize| variants[variant].fields[0].shape;
         match style {
-            Style::Json => self.word() == "Json",
+            Style::Json => self.rest.word() == "Json",
             Style::Regex => false,
             Style::Set => self.generic("Set", notation::set_item(self.shapes, variants).as_slice()),
             Style::Option => self.generic("Option", &[only_field(1)]),
@@ -193,8 +232,8 @@ impl<'a> SignatureMatcher<'a> {
                     Some(variant) => variant.fields.is_empty() || matcher.fields(&variant.fields),
                     None => false,
                 };
-                self.eat("<")
-                    && variants[0].json_tag.as_ref().is_none_or(|tag| self.name(tag) && self.eat(":"))
+                self.rest.eat("<")
+                    && variants[0].json_tag.as_ref().is_none_or(|tag| self.name(tag) && self.rest.eat(":"))
                     && self.list("", variants.len(), "|", ">", &constructor)
             }
         }
@@ -203,17 +242,17 @@ impl<'a> SignatureMatcher<'a> {
     fn named_fields(&mut self, fields: &[FieldShape]) -> bool {
         self.list("{", fields.len(), ",", "}", &|matcher, _| {
             let field = fields.iter().find(|field| matcher.name(field.json_name()));
-            field.is_some_and(|field| matcher.eat(":") && matcher.shape(field.shape))
+            field.is_some_and(|field| matcher.rest.eat(":") && matcher.shape(field.shape))
         })
     }
 
     /// Reads this name, if it comes next, bare or in quotes.
     fn name(&mut self, name: &str) -> bool {
         let start = self.rest;
-        if start.trim_start().starts_with('"') {
-            return self.eat(&format!("{name:?}"));
+        if start.0.trim_start().starts_with('"') {
+            return self.rest.eat(&format!("{name:?}"));
         }
-        let found = !name.is_empty() && self.word() == name;
+        let found = !name.is_empty() && self.rest.word() == name;
         if !found {
             self.rest = start;
         }

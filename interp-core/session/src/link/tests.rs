@@ -20,8 +20,13 @@ impl Io for Silent {
 fn refusal(declarations: &str, signature: &str) -> String {
     let source = format!("{declarations}\nfn main() {{ let _ = f() }}");
     let environment = Environment {
-        functions: vec![HostFunction { name: "f".into(), signature: signature.into() }],
-        types: vec![HostType { name: "File".into(), linearity: Linearity::Unrestricted }],
+        functions: vec![HostFunction { name: "f".into(), signature: signature.into(), doc: "".into() }],
+        types: vec![HostType {
+            name: "File".into(),
+            linearity: Linearity::Unrestricted,
+            definition: None,
+            doc: "".into(),
+        }],
         ..Environment::default()
     };
     let file = File { name: "main.eph".into(), bytes: source.into() };

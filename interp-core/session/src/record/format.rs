@@ -71,6 +71,16 @@ pub enum Start {
     Expression,
     /// Each argument is JSON text.
     Call { name: String, args: Vec<String> },
+    /// The source is an input of a session.
+    Input,
+    /// The source is a program, whose declarations a session loads.
+    Declarations,
+}
+
+impl Start {
+    pub(super) fn is_input(&self) -> bool {
+        matches!(self, Start::Input | Start::Declarations)
+    }
 }
 
 /// What the host offered, and what it was asked.
@@ -95,6 +105,14 @@ pub enum HostReply {
     /// JSON text.
     Result(String),
     Error(String),
+    /// The run ended or was suspended before the reply came.
+    Pending,
+}
+
+impl HostReply {
+    pub(super) fn text(&self) -> &str {
+        if let HostReply::Result(text) | HostReply::Error(text) = self { text } else { "" }
+    }
 }
 
 /// How a run ended, and what it printed.
@@ -160,9 +178,9 @@ struct Envelope<'a> {
 // deserialiser into the guest, and its errors name no line.
 
 #[derive(Deserialize)]
-struct Header {
-    format: Option<String>,
-    version: Option<u64>,
+pub(super) struct Header {
+    pub format: Option<String>,
+    pub version: Option<u64>,
 }
 
 #[derive(Deserialize)]

@@ -7,17 +7,25 @@
 //! 3. gives the new ending to [`Record::compare`].
 //!
 //! The Rust host takes these steps itself, since it chooses a backend. JavaScript has a [`Replayer`] take them.
+//!
+//! A [`Suspended`] run is a script too, which a [`Journal`] writes and plays again.
 
 mod format;
+mod journal;
 mod mismatch;
 mod playback;
 mod replayer;
+mod suspended;
+mod transcript;
 mod upgrade;
 mod verdict;
 
 pub use format::*;
+pub use journal::{Handling, Journal};
 pub use mismatch::{Mismatch, Mismatches};
 pub use playback::Playback;
 pub use replayer::{RecordedInputs, ReplayRequest, ReplayResponse, Replayer};
+pub use suspended::*;
+pub use transcript::Transcript;
 pub use upgrade::escape_interpolation;
 pub use verdict::{Comparison, ReplayVerdict};

@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{Ending, HostCall, HostReply, Record, Script, Start};
-use crate::{Compile, Delivery, Environment, File, Goal, Pause, Reply, Run, Task};
+use crate::{Compile, Delivery, Environment, File, Goal, Interrupt, Pause, Reply, Run, Task};
 
 const INPUT_CHUNK: usize = 1 << 16;
 /// How far a replay may go past its record: enough to show how the two differ, yet a bound on its memory and time.
@@ -41,16 +41,26 @@ impl Script {
     /// What a session is asked first, and then if it accepts the program.
     pub fn requests(&self) -> (Compile, Run) {
         let Script { source, start, prints_value, limits, argv, host, .. } = self;
-        let (goal, task) = match start.clone() {
-            Start::Main => (Goal::Function("main".into()), Task::Main),
-            Start::Expression => (Goal::Expression, Task::Main),
-            Start::Call { name, args } => (Goal::Function(name.clone()), Task::Call { name, args }),
+        let goal = match start {
+            Start::Main => Goal::Function("main".into()),
+            Start::Expression => Goal::Expression,
+            Start::Call { name, .. } => Goal::Function(name.clone()),
+            Start::Input | Start::Declarations => Goal::Interactive,
         };
         let environment =
             Environment { functions: host.functions.clone(), types: host.types.clone(), ..Environment::default() };
         let delivery = if *prints_value { Delivery::Print } else { Delivery::Report };
-        let run = Run { task, limits: *limits, argv: argv.clone(), delivery, slice: None, fresh: false };
+        let run = Run { task: self.task(), limits: *limits, argv: argv.clone(), delivery, slice: None, fresh: false };
         (Compile { file: source.into(), goal, environment }, run)
+    }
+
+    pub(super) fn task(&self) -> Task {
+        match self.start.clone() {
+            Start::Main | Start::Expression => Task::Main,
+            Start::Call { name, args } => Task::Call { name, args },
+            Start::Input => Task::Input((&self.source).into()),
+            Start::Declarations => Task::Declarations((&self.source).into()),
+        }
     }
 }
 
@@ -71,7 +81,13 @@ impl Playback {
                 _ => Reply::Modules(names.iter().map(|name| script.modules.get(name).map(File::from)).collect()),
             },
             Pause::Input => self.read(script),
-            Pause::HostCall { function, args } => self.call(script, *function, args),
+            Pause::HostCall { function, args } => {
+                self.start_call(script, *function, args).map_or_else(Reply::Fail, |number| self.result(script, number))
+            }
+            Pause::StartCall { function, args } => {
+                self.start_call(script, *function, args).map_or_else(Reply::Fail, |_| Reply::Continue)
+            }
+            Pause::AwaitCall(number) => self.result(script, *number),
             _ => return None,
         })
     }
@@ -85,18 +101,37 @@ impl Playback {
         }
     }
 
-    /// A call other than the one that the script has next is a runtime error.
-    fn call(&mut self, script: &Script, function: u32, args: &str) -> Reply {
-        let name = script.host.functions.get(function as usize).map_or("", |function| &function.name);
-        let reply = match script.host.calls.get(self.calls.len()) {
-            Some(call) if call.function == name && call.args == args => call.reply.clone(),
-            Some(_) => HostReply::Error(format!("the recorded run made no such call here: `{name}` with {args}")),
-            None => HostReply::Error(format!("the record ends before a reply to this call: `{name}` with {args}")),
-        };
-        self.calls.push(HostCall { function: name.into(), args: args.into(), reply: reply.clone() });
-        match reply {
-            HostReply::Result(json) => Reply::Return(json),
-            HostReply::Error(why) => Reply::Fail(why),
-        }
+    pub(super) fn has_read_all(&self, script: &Script) -> bool {
+        self.input_read == script.input.0.len()
     }
+
+    /// Gives the call's number, or an error if it is not the one that the script has next.
+    pub(super) fn start_call(&mut self, script: &Script, function: u32, args: &str) -> Result<u64, String> {
+        let (name, number) = (script.host.name_of(function), self.calls.len());
+        self.calls.push(HostCall { function: name.into(), args: args.into(), reply: HostReply::Pending });
+        let fault = match script.host.calls.get(number) {
+            Some(call) if call.function == name && call.args == args => return Ok(number as u64),
+            Some(_) => "the recorded run made no such call here",
+            None => "the record ends before a reply to this call",
+        };
+        Err(format!("{fault}: `{name}` with {}", shortened(args)))
+    }
+
+    /// There is none if the reply never came.
+    pub(super) fn await_call(&mut self, script: &Script, number: u64) -> Option<Reply> {
+        let index = usize::try_from(number).ok()?;
+        self.calls.get_mut(index)?.reply.clone_from(&script.host.calls.get(index)?.reply);
+        script.host.reply_to(number)
+    }
+
+    /// A run that waited in vain was interrupted there.
+    fn result(&mut self, script: &Script, number: u64) -> Reply {
+        self.await_call(script, number).unwrap_or(Reply::Interrupt(Interrupt::TimeLimit))
+    }
+}
+
+/// The start of a call's arguments, for a message.
+pub(super) fn shortened(args: &str) -> String {
+    let end = args.floor_char_boundary(300);
+    [&args[..end], if end < args.len() { "…" } else { "" }].concat()
 }

@@ -75,7 +75,10 @@ impl Record {
         for (aspect, texts) in streams {
             found.compare(aspect, comparable(texts, may_lag).map(|text| Text(text.to_vec())));
         }
-        found.compare("host calls", comparable(calls, may_lag));
+        // A run that lags may not have waited for a reply yet.
+        let asked =
+            |calls: &[HostCall]| calls.iter().map(|it| (it.function.clone(), it.args.clone())).collect::<Vec<_>>();
+        found.compare("host calls", comparable(calls, may_lag).map(asked));
 
         // Another release counts fuel in its own way, so there only a wide gap is evidence.
         let ended_before = |ended: &Ending, going: &Ending| {

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec, vec::Vec};
 
-use ephapax_runtime::source::Span;
+use ephapax_runtime::{bytecode::Declarer, source::Span};
 
 use super::{Declaring, MAX_PARAMETERS, note_region};
 use crate::{
@@ -155,7 +155,16 @@ impl Pass<'_> {
                         Diagnostic::new(Code::BadDeclaration, param.span, "an extern function cannot be generic");
                     self.report(report.hint("the host registers each function with one signature"));
                 }
-                Definition::Extern { namespace: namespace.clone(), name: self.names[item.name.symbol].into() }
+                let declared_by = match self.env.host.loaded {
+                    _ if at.standard => Declarer::Library,
+                    Some(host) if host == at.module => Declarer::Host,
+                    _ => Declarer::Program,
+                };
+                Definition::Extern {
+                    namespace: namespace.clone(),
+                    name: self.names[item.name.symbol].into(),
+                    declared_by,
+                }
             }
             None if declared.body.is_none() => Definition::Builtin,
             None => Definition::Pending,

@@ -35,7 +35,7 @@ struct Declaring<'a> {
 
 impl Declaring<'_> {
     fn visibility(&self, item: &ast::Item) -> Visibility {
-        if self.exports_all || item.public || item.namespace.is_some() {
+        if self.exports_all || item.public || item.namespace.is_some() && !self.standard {
             Visibility::Exported
         } else {
             Visibility::Private
@@ -129,6 +129,11 @@ impl Pass<'_> {
             && hidden.visibility != Visibility::Imported
             && hidden.span.start >= file_start
         {
+            // A host's enums often share a word, such as `Other`. The later one needs its type's name.
+            if space == Namespace::Constructor && self.env.host.loaded == Some(at.module) {
+                self.env.define(at.module, space, name.symbol, hidden);
+                return;
+            }
             self.env.define(at.module, space, name.symbol, Entry { resolution: Resolution::Broken, ..hidden });
             self.duplicate(space.noun(), "declared", name, hidden.span);
         }

@@ -9,7 +9,7 @@ use ephapax_runtime::{collections::HashMap, source::Span};
 use super::{Expected, Inference, Reason, deferred::Deferred};
 use crate::{
     check::{
-        environment::{Namespace, Resolution, Visibility},
+        environment::{ModuleId, Namespace, Resolution, Visibility},
         lookup::Qualifier,
         solver::{Ty, TypeHead, Tys},
         suggest,
@@ -223,6 +223,13 @@ impl Inference<'_, '_> {
 
     /// The records in scope that have these fields, and no others if `exactly`. A module's own win over imported ones.
     pub(super) fn records_with(&mut self, names: &[ast::Name], exactly: bool) -> Vec<DataId> {
+        let found = self.records_in(self.module, names, exactly);
+        let field = names.first().filter(|_| found.is_empty());
+        let host = field.and_then(|field| self.pass.host_module_with(self.module, field.symbol));
+        host.map_or(found, |host| self.records_in(host, names, exactly))
+    }
+
+    fn records_in(&mut self, module: ModuleId, names: &[ast::Name], exactly: bool) -> Vec<DataId> {
         let env = &*self.pass.env;
         let having = |name: &ast::Name| env.records_with.get(&name.symbol).map_or(&[][..], Vec::as_slice);
         let fewest = names.iter().map(having).min_by_key(|records| records.len()).unwrap_or_default();
@@ -235,7 +242,7 @@ impl Inference<'_, '_> {
                 continue;
             }
             match env
-                .entry(self.module, Namespace::Type, info.name)
+                .entry(module, Namespace::Type, info.name)
                 .filter(|entry| entry.resolution == Resolution::Data(record))
             {
                 Some(entry) if entry.visibility == Visibility::Imported => imported.push(record),

@@ -106,8 +106,8 @@ impl Builder<'_, '_> {
                 }
             }
             Definition::Builtin => self.intrinsic(function, types, args, site),
-            Definition::Extern { namespace, name } => {
-                let op = Op::Extern(self.cx.extern_index(id, namespace, name));
+            Definition::Extern { namespace, name, declared_by } => {
+                let op = Op::Extern(self.cx.extern_index(id, namespace, name, *declared_by));
                 let counted = self.cx.is_counted(site.result);
                 self.emit(op, args.into(), counted, site.span)
             }

@@ -5,6 +5,7 @@
 
 use std::{
     any::Any,
+    borrow::Cow,
     collections::BTreeMap,
     ops::{Deref, DerefMut},
     sync::Arc,
@@ -15,7 +16,7 @@ use ephapax_runtime::bytecode::Linearity;
 use ephapax_session::HostType;
 use serde_json::value::RawValue;
 
-use super::{Signature, Value, catch_panic};
+use super::{Host, Signature, Value, catch_panic};
 
 /// A Rust type that programs hold as an extern type.
 ///
@@ -26,6 +27,8 @@ pub trait Resource: Send + Sync + 'static {
     const NAME: &'static str;
     /// How they must declare it. Host functions take an unrestricted one as [`Borrowed`].
     const LINEARITY: Linearity = Linearity::Linear;
+    /// For [`Host::declarations`].
+    const DOC: &'static str = "";
 }
 
 /// A resource that changes hands: a result of type `T` gives it to the program, and a parameter takes it back.
@@ -56,14 +59,21 @@ impl<T> Deref for Borrowed<T> {
     }
 }
 
-type Shared = Arc<dyn Any + Send + Sync>;
+pub(super) type Shared = Arc<dyn Any + Send + Sync>;
 
-/// What the host keeps for one instance.
-pub struct Resources {
-    held: BTreeMap<u32, (Shared, Linearity)>,
+pub(super) struct Held {
+    pub resource: Shared,
+    /// Of its type.
+    pub name: Cow<'static, str>,
+    pub linearity: Linearity,
+}
+
+/// The resources that one instance or session holds, by their handles. Typed host functions never need it.
+pub struct Handles {
+    pub(super) held: BTreeMap<u32, Held>,
     /// Numbers are not used again while any handle lives, so a stale one names nothing.
-    last: u32,
-    capacity: usize,
+    pub(super) last: u32,
+    pub(super) host: Arc<Host>,
     pub(crate) context: Option<Shared>,
 }
 
@@ -74,9 +84,9 @@ pub struct Handle {
     pub linearity: Linearity,
 }
 
-impl Resources {
-    pub(crate) fn new(capacity: usize) -> Self {
-        Resources { held: BTreeMap::new(), last: 0, capacity, context: None }
+impl Handles {
+    pub(crate) fn new(host: Arc<Host>) -> Self {
+        Handles { held: BTreeMap::new(), last: 0, host, context: None }
     }
 
     /// The number of the newest handle.
@@ -90,7 +100,7 @@ impl Resources {
 
     /// Drops the resources that `lost` picks, newest first. Call it when the program can no longer reach them.
     pub(crate) fn drop_where(&mut self, lost: impl Fn(Handle) -> bool) {
-        let picked = self.held.extract_if(.., |&number, &mut (_, linearity)| lost(Handle { number, linearity }));
+        let picked = self.held.extract_if(.., |&number, held| lost(Handle { number, linearity: held.linearity }));
         for resource in picked.collect::<Vec<_>>().into_iter().rev() {
             // One that panics as it closes must not keep the others open. The panic hook has reported it.
             let _ = catch_panic(|| {
@@ -103,22 +113,39 @@ impl Resources {
         }
     }
 
-    fn insert<T: Resource>(&mut self, resource: T) -> Result<u32> {
-        ensure!(self.held.len() < self.capacity, "the program holds {} handles, which is the limit", self.capacity);
+    /// Makes a handle of the type of this name, which a function or [`Host::handle_type`] has registered.
+    pub fn insert<T: Send + Sync + 'static>(&mut self, name: &str, resource: T) -> Result<u32> {
+        let linearity = self.host.linearity_of(name)?;
+        self.hold(Held { resource: Arc::new(resource), name: name.to_owned().into(), linearity })
+    }
+
+    fn hold(&mut self, held: Held) -> Result<u32> {
+        let capacity = self.host.max_handles;
+        ensure!(self.held.len() < capacity, "the program holds {capacity} handles, which is the limit");
         ensure!(self.last < i32::MAX as u32, "the program has used up its handle numbers");
         self.last += 1;
-        self.held.insert(self.last, (Arc::new(resource), T::LINEARITY));
+        self.held.insert(self.last, held);
         Ok(self.last)
     }
 
-    fn get<T: Resource>(&self, json: &RawValue) -> Result<(u32, Arc<T>)> {
-        let number = json.get().parse().ok();
-        let found = number.and_then(|number| Some((number, self.held.get(&number)?.0.clone().downcast().ok()?)));
-        found.with_context(|| format!("the program holds no such {}", T::NAME))
+    /// The resource behind a handle that the program lends, or that is unrestricted.
+    pub fn get<T: Send + Sync + 'static>(&self, name: &str, handle: u32) -> Result<Borrowed<T>> {
+        let held = self.held.get(&handle).filter(|held| held.name == name);
+        let found = held.and_then(|held| held.resource.clone().downcast().ok());
+        found.map(Borrowed).with_context(|| format!("the program holds no such {name}"))
+    }
+
+    /// The resource behind a handle that the program gives up.
+    pub fn take<T: Send + Sync + 'static>(&mut self, name: &str, handle: u32) -> Result<T> {
+        let Borrowed(resource) = self.get(name, handle)?;
+        let is_unrestricted = self.held[&handle].linearity == Linearity::Unrestricted;
+        ensure!(!is_unrestricted, "{name} is unrestricted, so it can only be borrowed");
+        self.held.remove(&handle);
+        Arc::into_inner(resource).with_context(|| format!("the {name} is still borrowed"))
     }
 }
 
-impl Drop for Resources {
+impl Drop for Handles {
     fn drop(&mut self) {
         self.drop_where(|_| true);
     }
@@ -126,10 +153,17 @@ impl Drop for Resources {
 
 fn describe<T: Resource>(signature: &mut Signature) {
     signature.text += T::NAME;
-    let ty = HostType { name: T::NAME.into(), linearity: T::LINEARITY };
-    if !signature.types.contains(&ty) {
-        signature.types.push(ty);
-    }
+    signature.types.push(HostType {
+        name: T::NAME.into(),
+        linearity: T::LINEARITY,
+        definition: None,
+        doc: T::DOC.into(),
+    });
+}
+
+/// No handle has the number 0.
+fn number(json: &RawValue) -> u32 {
+    json.get().parse().unwrap_or(0)
 }
 
 impl<T: Resource> Value for Owned<T> {
@@ -137,15 +171,13 @@ impl<T: Resource> Value for Owned<T> {
         describe::<T>(signature);
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
-        ensure!(T::LINEARITY != Linearity::Unrestricted, "{} is unrestricted, so it can only be borrowed", T::NAME);
-        let (number, resource) = resources.get(json)?;
-        resources.held.remove(&number);
-        Arc::into_inner(resource).map(Owned).with_context(|| format!("the {} is still borrowed", T::NAME))
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
+        handles.take(T::NAME, number(json)).map(Owned)
     }
 
-    fn write(self, json: &mut Vec<u8>, resources: &mut Resources) -> Result<()> {
-        Ok(serde_json::to_writer(json, &resources.insert(self.0)?)?)
+    fn write(self, json: &mut Vec<u8>, handles: &mut Handles) -> Result<()> {
+        let held = Held { resource: Arc::new(self.0), name: T::NAME.into(), linearity: T::LINEARITY };
+        Ok(serde_json::to_writer(json, &handles.hold(held)?)?)
     }
 }
 
@@ -155,11 +187,11 @@ impl<T: Resource> Value for Borrowed<T> {
         describe::<T>(signature);
     }
 
-    fn read(json: &RawValue, resources: &mut Resources) -> Result<Self> {
-        resources.get(json).map(|(_, resource)| Borrowed(resource))
+    fn read(json: &RawValue, handles: &mut Handles) -> Result<Self> {
+        handles.get(T::NAME, number(json))
     }
 
-    fn write(self, _: &mut Vec<u8>, _: &mut Resources) -> Result<()> {
+    fn write(self, _: &mut Vec<u8>, _: &mut Handles) -> Result<()> {
         Err(anyhow!("a borrowed {} cannot be returned", T::NAME))
     }
 }
