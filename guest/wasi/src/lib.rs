@@ -105,6 +105,7 @@ unsafe fn run_main(machine: &mut Machine, enter: Enter, sources: &SourceMap, sys
         let served = match unsafe { machine.run_translation(enter, COMPILED_STACK, system) } {
             Status::Done if gives_unit => return None,
             Status::Done => return deliver_result(machine, system).unwrap_or_else(|trap| Some(explained(trap))),
+            status if machine.may_compact(&status) => compact_heap(machine, &status, system),
             Status::Trapped(trap) => Err(trap),
             Status::NeedInput => {
                 chunk.resize(INPUT_CHUNK, 0);
@@ -120,6 +121,13 @@ unsafe fn run_main(machine: &mut Machine, enter: Enter, sources: &SourceMap, sys
     let mut failure = explained(trap);
     explain::add_trace(&mut failure, machine.trace(), sources, machine.program().style);
     Some(failure)
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[unsafe(no_mangle)]
+#[inline(never)]
+fn compact_heap(machine: &mut Machine, status: &Status, system: &mut System) -> Fallible<()> {
+    machine.compact(status, system)
 }
 
 // SAFETY: no other symbol of the module has this name.

@@ -11,7 +11,7 @@
 //! So the machine's stack is written only once compiled code has stopped, as each call returns.
 
 use ephapax_runtime::{
-    bytecode::{Builtin, Callee, Dst, Instr, Reg, ShapeId, value::cell_tag},
+    bytecode::{Builtin, Callee, Dst, Reg, ShapeId, value::cell_tag},
     heap::layout::SLOTS,
     machine::FrameLink,
 };
@@ -19,22 +19,10 @@ use wasm_encoder::Instruction::*;
 
 use super::{
     emitter::{FunctionTranslator, StackType, WasmLabel},
-    flow::{RegisterSet, members, set_of, window},
+    flow::{members, reads, set_of, window},
     glue::{BUDGET, FIRST_REGISTER, FRAME, pass_parameters, pc, publish_frame, reload_floor, slot_address},
-    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, ModuleBuilder, at},
+    module::{BUILTIN_TYPE, GUEST_TABLE, Global, Helper, MAX_ARITY, at},
 };
-
-/// The registers that an instruction passes, if it is a call.
-pub fn arguments(module: &ModuleBuilder, instr: Instr) -> Option<RegisterSet> {
-    let arity = |callee| module.function(callee).map(|function| function.header.arity);
-    Some(set_of(match instr {
-        Instr::Call { callee, link, .. } | Instr::Global { callee, link, .. } => window(link.after(1), arity(callee)?),
-        Instr::CallClosure { count, link, .. } => window(link.after(1), count + 1),
-        Instr::TailCall { callee } => window(Reg::new(0), arity(callee)?),
-        Instr::TailCallClosure { count } => window(Reg::new(0), count + 1),
-        _ => return None,
-    }))
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Called {
@@ -151,8 +139,8 @@ impl FunctionTranslator<'_, '_> {
 
     /// The callee's `frame` is on the stack.
     fn invoke(&mut self, called: Called, first: Reg, tail: bool) -> Option<()> {
-        let passed =
-            arguments(self.module, self.current().instr()).filter(|passed| passed.count_ones() <= MAX_ARITY)?;
+        let passed = Some(reads(self.current(), &|callee| self.module.arity_of(callee)))
+            .filter(|passed| passed.count_ones() <= MAX_ARITY)?;
         self.emit(&[LocalGet(BUDGET)]);
         members(passed).for_each(|reg| self.get(reg, StackType::I64));
         let index = match called {
@@ -190,7 +178,7 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&reload_floor(self.module.region));
         self.emit(&[Global::Budget.get(), I64Load(at(0)), LocalTee(BUDGET), I64Const(0), I64LtS]);
         self.rarely(|this| {
-            if Builtin::from_id(id).signature().reads_input {
+            if Builtin::from_id(id).signature().reads_input || this.current().may_be_retried() {
                 this.spill(this.flow.live[this.index]);
             }
             this.stop_with(Helper::Fail, this.current().offset);

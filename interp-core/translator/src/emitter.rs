@@ -10,7 +10,7 @@ use ephapax_runtime::bytecode::{Decoded, Dst, Function, Reg};
 use wasm_encoder::{BlockType, Instruction, Instruction::*, MemArg, ValType};
 
 use super::{
-    flow::{Dataflow, RegisterSet, members, operands, written},
+    flow::{Dataflow, RegisterSet, members, operands},
     glue::{BUDGET, FIRST_REGISTER, FRAME, call_helper, pc, reload_floor, slot_address},
     levels::LoopNest,
     module::{Global, Helper, ModuleBuilder, WasmBody, at},
@@ -225,11 +225,18 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         self.spill(operands(at));
         call_helper(&mut self.body, Helper::Step, pc(at.offset), self.frame);
         self.emit(&reload_floor(self.module.region));
-        if let Some(dst) = written(at) {
+        if at.may_be_retried() {
+            self.rarely(|this| {
+                this.spill(this.flow.live[this.index] & !operands(at));
+                this.jump(WasmLabel::Stop);
+            });
+        } else {
+            self.rarely_jump_if(WasmLabel::Stop);
+        }
+        if let Some(dst) = at.written() {
             self.load_slot(dst);
             self.set(Dst(dst), StackType::I64);
         }
-        self.rarely_jump_if(WasmLabel::Stop);
     }
 
     /// Has the evaluator go on before the instruction with this index. It comes back at a loop head or a call.

@@ -7,7 +7,7 @@
 use alloc::{vec, vec::Vec};
 use core::iter;
 
-use ephapax_runtime::bytecode::{AnyOperand, Builtin, Decoded, Function, Instr, Op, Reg};
+use ephapax_runtime::bytecode::{Callee, Decoded, Function, Instr, Op, Reg};
 
 /// A set of registers, a bit each.
 pub type RegisterSet = u128;
@@ -42,39 +42,31 @@ pub fn window(first: Reg, count: u32) -> impl Iterator<Item = Reg> {
     (0..count).map(move |index| first.after(index))
 }
 
-/// The registers that an instruction names in order to read them.
-pub fn operands(at: Decoded) -> RegisterSet {
-    // Without arguments, a built-in still names a register. It may hold a callee's link, which a spill would overwrite.
-    if matches!(at.instr(), Instr::Builtin { builtin, .. } if Builtin::from_id(builtin).signature().arity == 0) {
-        return 0;
-    }
-    at.operands().fold(0, |set, operand| match operand {
-        AnyOperand::Reg(reg) => set | set_of([reg]),
-        AnyOperand::Regs(regs) => set | set_of(regs.iter()),
-        _ => set,
-    })
+/// The registers that an instruction reads, or passes if it is a call.
+pub fn reads(at: Decoded, arity: &dyn Fn(Callee) -> u32) -> RegisterSet {
+    let mut set = 0;
+    at.for_each_read(arity, &mut |reg| set |= set_of([reg]));
+    set
 }
 
-pub fn written(at: Decoded) -> Option<Reg> {
-    at.operands().find_map(|operand| if let AnyOperand::Dst(dst) = operand { Some(dst.0) } else { None })
+/// As [`reads`], for an instruction that is no call.
+pub fn operands(at: Decoded) -> RegisterSet {
+    reads(at, &|_| 0)
 }
 
 impl<'a> Dataflow<'a> {
-    /// `arguments` gives the registers that an instruction passes, if it is a call.
-    pub fn new(function: Function<'a>, arguments: impl Fn(Instr) -> Option<RegisterSet>) -> Option<Self> {
+    pub fn new(function: Function<'a>, arity: &dyn Fn(Callee) -> u32) -> Option<Self> {
         if function.registers() > RegisterSet::BITS {
             return None;
         }
         let body: Vec<Decoded> = function.instructions().collect();
-        let index = |at: Decoded, distance| body.partition_point(|other| other.offset < at.target(distance));
-        let targets_of = |&at: &Decoded| match at.operands().last() {
-            Some(AnyOperand::Target(to)) => vec![index(at, to.distance)],
-            Some(AnyOperand::Table(table)) => table.0.iter().map(|&distance| index(at, distance as i32)).collect(),
-            _ => vec![],
+        let targets_of = |at: &Decoded| {
+            let mut targets = Vec::new();
+            at.for_each_target(&mut |offset| targets.push(body.partition_point(|other| other.offset < offset)));
+            targets
         };
         let targets = body.iter().map(targets_of).collect();
-        let reads: Vec<RegisterSet> =
-            body.iter().map(|&at| arguments(at.instr()).unwrap_or_else(|| operands(at))).collect();
+        let reads: Vec<RegisterSet> = body.iter().map(|&at| reads(at, arity)).collect();
         let mut flow = Dataflow { live: vec![0; body.len()], floats: Vec::new(), targets, body };
         (0..MAX_PASSES).find(|_| !flow.spread_liveness(&reads))?;
         flow.floats = flow.find_floats();
@@ -98,7 +90,7 @@ impl<'a> Dataflow<'a> {
         let mut changed = false;
         for index in (0..self.body.len()).rev() {
             let after = self.successors(index).fold(0, |set, next| set | self.live[next]);
-            let before = after & !set_of(written(self.body[index])) | reads[index];
+            let before = after & !set_of(self.body[index].written()) | reads[index];
             changed |= core::mem::replace(&mut self.live[index], before) != before;
         }
         changed
@@ -117,7 +109,7 @@ impl<'a> Dataflow<'a> {
         let mut webs = Webs((0..first[self.body.len()]).collect());
         let mut touched = Vec::new();
         for (index, &at) in self.body.iter().enumerate() {
-            let dst = written(at);
+            let dst = at.written();
             for next in self.successors(index) {
                 for reg in members(self.live[next]) {
                     webs.join(node(next, reg), if dst == Some(reg) { first[index] } else { node(index, reg) });

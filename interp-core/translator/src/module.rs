@@ -152,6 +152,10 @@ impl<'a> ModuleBuilder<'a> {
         }
     }
 
+    pub fn arity_of(&self, callee: Callee) -> u32 {
+        self.function(callee).map_or(0, |function| function.header.arity)
+    }
+
     pub fn function(&self, callee: Callee) -> Option<Function<'a>> {
         let index = self.functions.binary_search_by_key(&callee.0, |function| function.callee.0).ok()?;
         Some(self.functions[index])

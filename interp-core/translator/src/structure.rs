@@ -20,7 +20,6 @@ use ephapax_runtime::{
 use wasm_encoder::Instruction::*;
 
 use super::{
-    calls::arguments,
     emitter::{FunctionTranslator, WasmLabel},
     flow::Dataflow,
     glue::{BUDGET, pc},
@@ -50,7 +49,7 @@ pub struct Translated {
 /// Gives `None` if the function has a shape that is left to the evaluator.
 pub fn translate<'a>(module: &mut ModuleBuilder<'a>, unit: &Unit<'a>) -> Option<Translated> {
     let function = unit.function;
-    let flow = Dataflow::new(function, |instr| arguments(module, instr))?;
+    let flow = Dataflow::new(function, &|callee| module.arity_of(callee))?;
     let index = |offset| flow.body.partition_point(|at| at.offset < offset);
     let scope = index(unit.offsets.start)..=index(unit.offsets.end) - 1;
     let levels = LoopNest::new(&flow, &scope)?;

@@ -2,7 +2,7 @@
 
 use std::{future::pending, sync::Arc, time::Duration};
 
-use ephapax::{FailureKind, Host, Limits};
+use ephapax::{FailureKind, Host};
 use tokio::sync::Barrier;
 
 use crate::{

@@ -53,8 +53,9 @@ pub fn build(exported: &Exported, limits: Limits) -> anyhow::Result<Vec<u8>> {
 fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[ExternImport]) -> RuntimeUse {
     let session::Standalone { program, sources, .. } = standalone;
     let mut used = vec![false; Builtin::ALL.len()];
-    let mut changes_lists = false;
+    let (mut changes_lists, mut compacts) = (false, false);
     for at in Function::all(&program.image.code, Callee(0)).flat_map(Function::instructions) {
+        compacts |= at.may_be_retried();
         match at.instr() {
             Instr::Builtin { builtin, .. } => used[builtin as usize] = true,
             Instr::SetByte { .. }
@@ -69,6 +70,7 @@ fn runtime_use(standalone: &session::Standalone, main: &Entry, imports: &[Extern
     }
     let optional = [
         ("deliver_result", program.image.shapes.get(main.result.index()) != Some(&Shape::Unit)),
+        ("compact_heap", compacts),
         ("serve_extern", !program.links.is_empty()),
         ("call_standard", program.links.iter().any(|link| matches!(link, Some(ExternLink::Standard(_))))),
         ("call_import", !imports.is_empty()),

@@ -8,6 +8,7 @@ mod image;
 mod instr;
 mod operand;
 mod shape;
+mod uses;
 pub mod value;
 mod verify;
 

@@ -1,5 +1,7 @@
 //! Allocation, copying and printing that pay fuel and respect the limits.
 
+use alloc::boxed::Box;
+
 use super::{Fallible, Input, Io, Meter, Stream, Trap, pieces};
 use crate::{
     bytecode::{Shape, ShapeId, value::CellLayout},
@@ -52,8 +54,15 @@ impl<'a> Context<'a> {
     pub(super) fn allocate(&mut self, size: u32) -> Fallible<u32> {
         match self.memory().pop_block(size) {
             Some(block) => Ok(block),
-            None => self.try_allocate(size)?.ok_or_else(|| Trap::MemoryLimit.boxed()),
+            None => self.try_allocate(size)?.ok_or_else(|| self.refuse(size)),
         }
+    }
+
+    /// The trap for a block that does not fit.
+    #[cold]
+    pub(super) fn refuse(&mut self, size: u32) -> Box<Trap> {
+        self.heap.refused = size;
+        Trap::MemoryLimit.boxed()
     }
 
     #[inline(never)]
@@ -77,7 +86,7 @@ impl<'a> Context<'a> {
         Ok(has_room.then(|| self.heap.allocate_at_limit(size)).flatten())
     }
 
-    fn sweep(&mut self) -> Fallible<u32> {
+    pub(crate) fn sweep(&mut self) -> Fallible<u32> {
         self.heap.sweep(|blocks| self.meter.charge(blocks, self.io))
     }
 

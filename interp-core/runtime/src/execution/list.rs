@@ -209,7 +209,7 @@ impl Context<'_> {
             }
             return Ok(copy);
         }
-        Err(Trap::MemoryLimit.boxed())
+        Err(self.refuse(cell_size(storage, needed.max(modest.into()))))
     }
 
     /// Reads a list, and gives a flat copy of some of its items, with room for `extra` more.

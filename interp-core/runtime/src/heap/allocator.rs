@@ -26,6 +26,8 @@ pub struct Heap {
     pub(super) allocated: u32,
     /// Requests below this size may split a larger small block. A sweep raises it, and a search in vain lowers it.
     pub(super) split_below: u32,
+    /// The size of the block for want of which the machine has just stopped, if it has.
+    pub(crate) refused: u32,
     peak: u32,
 }
 
@@ -58,7 +60,7 @@ impl Heap {
     }
 
     fn within(region: Region, start: u32) -> Self {
-        let mut heap = Heap { region, start, largest_frame: 0, allocated: 0, split_below: 0, peak: 0 };
+        let mut heap = Heap { region, start, largest_frame: 0, allocated: 0, split_below: 0, refused: 0, peak: 0 };
         heap.clear();
         heap
     }

@@ -6,6 +6,7 @@
 mod allocator;
 mod bytes;
 mod cells;
+mod compact;
 mod free;
 mod freeze;
 pub mod layout;

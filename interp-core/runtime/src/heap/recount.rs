@@ -25,7 +25,7 @@ impl fmt::Display for Miscount {
 
 impl Heap {
     /// The offsets of the cells that are neither free nor frozen, ascending.
-    fn cells(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn cells(&self) -> impl Iterator<Item = u32> {
         let memory = self.memory();
         let inside = move |block: u32| (block < memory.top()).then_some(block);
         core::iter::successors(inside(self.start), move |&block| inside(block + block_size(memory.description(block))))

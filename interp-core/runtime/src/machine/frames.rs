@@ -25,7 +25,7 @@ pub(super) struct Activation {
     /// The offset of a word of the instruction that it is running.
     pub running: u32,
     /// The offset of the instruction with which it would go on.
-    next: u32,
+    pub next: u32,
 }
 
 impl Activation {

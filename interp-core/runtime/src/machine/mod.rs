@@ -7,6 +7,7 @@
 
 mod bridge;
 mod collect;
+mod compaction;
 mod constants;
 #[cfg(debug_assertions)]
 mod counts;

@@ -21,6 +21,18 @@ use crate::{
 impl Machine {
     /// Runs until there is something to tell, and hands over all that was printed until then.
     pub fn run(&mut self, io: &mut dyn Io) -> Status {
+        loop {
+            let status = self.run_until_stopped(io);
+            if !self.may_compact(&status) {
+                return status;
+            }
+            if let Err(trap) = self.compact(&status, io) {
+                return Status::Trapped(trap);
+            }
+        }
+    }
+
+    fn run_until_stopped(&mut self, io: &mut dyn Io) -> Status {
         let Some(mut tiering) = self.tiering.take() else {
             return self.run_with(io, |running, called| running.run(called));
         };
@@ -39,6 +51,7 @@ impl Machine {
         io: &mut dyn Io,
         body: impl FnOnce(&mut Running, Option<Callee>) -> Status,
     ) -> Status {
+        self.heap.refused = 0;
         let status = match self.prepare(io) {
             Ok(called) => self.with_cpu(io, |running| body(running, called)),
             Err(trap) => Status::Trapped(trap),
