@@ -30,14 +30,14 @@ export const Goal: wire.Codec<Goal> = wire.variants({
   Standalone: wire.unit,
 });
 
-export type HostFunction = { name: string; signature: string };
-export const HostFunction: wire.Codec<HostFunction> = wire.struct({ name: wire.string, signature: wire.string });
+export type HostFunction = { name: string; signature: string; doc: string };
+export const HostFunction: wire.Codec<HostFunction> = wire.struct({ name: wire.string, signature: wire.string, doc: wire.string });
 
 export type Linearity = "unrestricted" | "affine" | "linear";
 export const Linearity: wire.Codec<Linearity> = wire.oneOf("unrestricted", "affine", "linear");
 
-export type HostType = { name: string; linearity: Linearity };
-export const HostType: wire.Codec<HostType> = wire.struct({ name: wire.string, linearity: Linearity });
+export type HostType = { name: string; linearity: Linearity; definition: string | null; doc: string };
+export const HostType: wire.Codec<HostType> = wire.struct({ name: wire.string, linearity: Linearity, definition: wire.option(wire.string), doc: wire.string });
 
 export type Environment = { functions: HostFunction[]; types: HostType[]; colour: boolean; max_nesting: number | null; bare_floats: boolean };
 export const Environment: wire.Codec<Environment> = wire.struct({ functions: wire.list(HostFunction), types: wire.list(HostType), colour: wire.bool, max_nesting: wire.option(wire.u16), bare_floats: wire.bool });
@@ -83,8 +83,8 @@ export const Delivery: wire.Codec<Delivery> = wire.variants({
 export type Run = { task: Task; limits: Limits; argv: string[]; delivery: Delivery; slice: number | null; fresh: boolean };
 export const Run: wire.Codec<Run> = wire.struct({ task: Task, limits: Limits, argv: wire.list(wire.string), delivery: Delivery, slice: wire.option(wire.u64), fresh: wire.bool });
 
-export type Interrupt = "timelimit" | "cancelled";
-export const Interrupt: wire.Codec<Interrupt> = wire.oneOf("timelimit", "cancelled");
+export type Interrupt = "timelimit" | "cancelled" | "waitlimit";
+export const Interrupt: wire.Codec<Interrupt> = wire.oneOf("timelimit", "cancelled", "waitlimit");
 
 export type AmbiguousModule = { module: string; files: string[] };
 export const AmbiguousModule: wire.Codec<AmbiguousModule> = wire.struct({ module: wire.string, files: wire.list(wire.string) });
@@ -161,13 +161,17 @@ export type Pause =
   | { tag: "Input"; value: null }
   | { tag: "HostCall"; value: { function: number; args: string } }
   | { tag: "Slice"; value: Sample }
-  | { tag: "Step"; value: [Sample, Frame[]] };
+  | { tag: "Step"; value: [Sample, Frame[]] }
+  | { tag: "StartCall"; value: { function: number; args: string } }
+  | { tag: "AwaitCall"; value: number };
 export const Pause: wire.Codec<Pause> = wire.variants({
   Modules: wire.list(wire.string),
   Input: wire.unit,
   HostCall: wire.struct({ function: wire.u32, args: wire.string }),
   Slice: Sample,
   Step: wire.tuple(Sample, wire.list(Frame)),
+  StartCall: wire.struct({ function: wire.u32, args: wire.string }),
+  AwaitCall: wire.u64,
 });
 
 export type FailureKind = "refused" | "arguments" | "runtime" | "host" | "depth" | "memory" | "fuel" | "output" | "time" | "cancelled";
