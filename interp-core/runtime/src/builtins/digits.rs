@@ -3,8 +3,8 @@
 use alloc::format;
 
 use crate::{
-    bytecode::value::{inline_length, is_immediate},
-    execution::{Context, Fallible, TextBuilder, splat},
+    bytecode::value::{CellLayout, cell_tag, immediate_tag, inline_length, is_immediate, tagged},
+    execution::{Context, EMPTY_STRING, Fallible, splat},
     values::{LONGEST_NUMBER, cost::parse_float, leading_digits},
 };
 
@@ -49,11 +49,31 @@ pub(super) fn append(cx: &mut Context, string: u64, number: u64, more: u32) -> F
     Ok(joined)
 }
 
+/// The number that an immediate string spells, if it has only digits.
+#[inline(always)]
+pub(super) fn parse_immediate(string: u64) -> Option<u64> {
+    let (count, number) = leading_digits(string >> 8);
+    (is_immediate(string) && count > 0 && count as u32 == inline_length(string)).then_some(number)
+}
+
+/// An `Option<I32>` needs no cell.
+#[inline(always)]
+pub(super) fn some_i32(number: u64) -> u64 {
+    tagged(immediate_tag(1), number as u32)
+}
+
+/// An `Option<I64>`, if a block is at hand.
+#[inline(always)]
+pub(super) fn some_i64(cx: &Context, number: u64) -> Option<u64> {
+    let cell = cx.memory().pop_record(CellLayout { slots: 1, counted: 0 })?;
+    cx.memory().set_field(cell, 0, number);
+    Some(tagged(cell_tag(1), cell))
+}
+
 /// Reads an integer of type `T`.
 #[inline(always)]
 pub(super) fn parse_integer<T: core::str::FromStr + Into<i64>>(cx: &mut Context, string: u64) -> Fallible<Option<u64>> {
-    let (count, number) = leading_digits(string >> 8);
-    if is_immediate(string) && count > 0 && count as u32 == inline_length(string) {
+    if let Some(number) = parse_immediate(string) {
         return Ok(Some(number));
     }
     parse(cx, string, |_, text| Ok(text.parse::<T>().ok().map(|number| number.into() as u64)))
@@ -85,18 +105,40 @@ pub(super) fn fixed(cx: &mut Context, x: f64, digits: i32) -> Fallible<u64> {
         cx.charge(100 + 20 * text.len() as u32)?;
         return cx.new_string(&text);
     };
+    with_point(cx, x.is_sign_negative(), scaled, digits)
+}
+
+/// The shortest text of a float, if it has at most nine digits before its point and six after, as amounts do.
+///
+/// Dividing two exact floats rounds as reading their quotient's text would. No two texts of 15 digits read as one float,
+/// so if this one reads as `x`, no shorter one does.
+pub(super) fn short_float(cx: &mut Context, x: f64) -> Fallible<Option<u64>> {
+    let (mut scaled, mut digits) = ((x.abs() * 1e6 + 0.5) as u64, 6);
+    if scaled >= 10u64.pow(15) || scaled as f64 / 1e6 != x.abs() {
+        return Ok(None);
+    }
+    while digits > 0 && scaled.is_multiple_of(10) {
+        (scaled, digits) = (scaled / 10, digits - 1);
+    }
+    with_point(cx, x.is_sign_negative(), scaled, digits).map(Some)
+}
+
+/// The text of `scaled / 10^digits`, with just that many digits after its point, and at most nine.
+fn with_point(cx: &mut Context, negative: bool, scaled: u64, digits: usize) -> Fallible<u64> {
     let mut buffer = itoa::Buffer::new();
     let text = buffer.format(scaled);
     let (whole, fraction) = text.split_at(text.len().saturating_sub(digits));
     let parts = [
-        if x.is_sign_negative() { "-" } else { "" },
+        if negative { "-" } else { "" },
         if whole.is_empty() { "0" } else { whole },
         &".000000000"[..digits.min(1) + digits - fraction.len()],
         fraction,
     ];
-    let mut builder = TextBuilder::new(cx, parts.iter().map(|part| part.len() as u64).sum())?;
-    parts.into_iter().try_for_each(|part| builder.push(cx, part))?;
-    Ok(builder.finish(cx))
+    cx.charge(4)?;
+    parts.into_iter().try_fold(EMPTY_STRING, |start, part| {
+        let part = cx.new_string(part)?;
+        cx.concat_strings(start, part).inspect(|_| cx.memory().drop(part))
+    })
 }
 
 /// The integer nearest to `|x| * 10^digits`, if floats alone can tell.
@@ -138,7 +180,7 @@ mod tests {
     #[test]
     fn floats_are_rounded_as_the_standard_library_does() {
         let (mut fixture, mut random) = (Fixture::new(1 << 16), seeded(5));
-        let cx = &mut fixture.cx();
+        let (cx, mut short) = (&mut fixture.cx(), 0);
         for _ in 0..50_000 {
             let near_a_half = (f64::from(random(1 << 20)) * 5.0 - 1e6) / 10u64.pow(random(12)) as f64;
             let x = match random(20) {
@@ -150,6 +192,12 @@ mod tests {
             let string = fixed(cx, x, digits as i32).unwrap();
             assert_eq!(cx.memory().str(&string), format!("{x:.digits$}"));
             cx.memory().drop(string);
+            if let Some(string) = short_float(cx, x).unwrap() {
+                assert_eq!(cx.memory().str(&string), x.to_string());
+                cx.memory().drop(string);
+                short += 1;
+            }
         }
+        assert!(short > 5_000, "{short}");
     }
 }

@@ -5,6 +5,7 @@ mod calendar;
 mod decimal;
 mod digits;
 mod encoding;
+mod fast;
 mod io;
 mod list;
 mod number;

@@ -40,12 +40,16 @@ impl<'a> Needle<'a> {
         let end = (text.len() + 1).saturating_sub(bytes.len()).max(from);
         if bytes.len() <= SHORT_NEEDLE {
             let stop = end.min(from + NEAR);
-            let candidates = |at| match bytes.len() {
-                1 => text.lanes(at).equal(first),
-                length => text.lanes(at).equal(first) & text.lanes(at + length - 1).equal(last),
-            };
-            let is_match = |at| bytes.len() <= 2 || common_prefix(&text.as_bytes()[at..], bytes) == bytes.len();
-            let found = TextRef::position(from..stop, candidates, is_match);
+            let found = TextRef::position(
+                from..stop,
+                #[inline(always)]
+                |at| match bytes.len() {
+                    1 => text.lanes(at).equal(first),
+                    length => text.lanes(at).equal(first) & text.lanes(at + length - 1).equal(last),
+                },
+                #[inline(always)]
+                |at| bytes.len() <= 2 || common_prefix(&text.as_bytes()[at..], bytes) == bytes.len(),
+            );
             cx.charge(1 + (found.unwrap_or(stop) - from + bytes.len()) as u32 / 2)?;
             if found.is_some() {
                 return Ok(found);

@@ -84,10 +84,14 @@ macro_rules! builtins {
                     $(let $arg = argument!($arg $(: $ty)?);)*
                     Ok(IntoSlot::into_slot($body))
                 }
+                #[inline(never)]
                 extern "C-unwind" fn run(cx: &mut Context, a: u64, b: u64, c: u64, shape: u64) -> u64 {
                     body(cx, ShapeId(shape as u32), (a, b, c)).unwrap_or_else(|stop| cx.meter.stop(stop))
                 }
-                run
+                extern "C-unwind" fn run_fast(cx: &mut Context, a: u64, b: u64, c: u64, shape: u64) -> u64 {
+                    super::fast::run(Builtin::$builtin, cx, (a, b, c), shape, run)
+                }
+                if super::fast::exists(Builtin::$builtin) { run_fast } else { run }
             })*}
         }
     };
@@ -120,6 +124,7 @@ builtins! {
     Show(x) => values::to_string(cx, shape, x, Notation::Source)?;
     ToString(x) => match cx.shape(shape) {
         Shape::String => cx.memory().dup(x),
+        Shape::F64 if let Some(text) = digits::short_float(cx, f64::from_bits(x))? => text,
         _ => values::to_string(cx, shape, x, Notation::Plain)?,
     };
     IntToString(n) => digits::to_string(cx, n)?;
@@ -162,8 +167,8 @@ builtins! {
     StringTrimEnd(s) => text::trim(cx, s, false, true)?;
     StringReplace(s, old, new) => text::replace(cx, s, old, new)?;
     StringRepeat(s, count: i32) => text::repeat(cx, s, count)?;
-    StringToUpper(s) => text::change_case(cx, s, *b"az", str::to_uppercase)?;
-    StringToLower(s) => text::change_case(cx, s, *b"AZ", str::to_lowercase)?;
+    StringToUpper(s) => text::change_case(cx, s, text::LOWER_CASE, str::to_uppercase)?;
+    StringToLower(s) => text::change_case(cx, s, text::UPPER_CASE, str::to_lowercase)?;
     StringParseI32(s) => digits::parse_integer::<i32>(cx, s).and_then(|it| new_option(cx, shape, it))?;
     StringParseI64(s) => digits::parse_integer::<i64>(cx, s).and_then(|it| new_option(cx, shape, it))?;
     StringParseF64(s) => digits::parse_f64(cx, s).and_then(|it| new_option(cx, shape, it))?;

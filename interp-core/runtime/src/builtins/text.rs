@@ -8,9 +8,16 @@ use crate::{
         ShapeId,
         value::{INLINE_STRING_MAX, Storage, inline_length, is_immediate},
     },
-    execution::{CHUNK, Context, EMPTY_STRING, Fallible, TextBuilder, TextRef, Trap, mark_within, pieces, splat},
+    execution::{
+        CHUNK, Context, EMPTY_STRING, Fallible, MARKED, TextBuilder, TextRef, Trap, mark_within, pieces, splat,
+    },
     values::{cost::cache_misses, equal_bytes, parts::new_option},
 };
+
+/// The first and the last of some ASCII letters.
+pub(super) const LOWER_CASE: [u8; 2] = *b"az";
+pub(super) const UPPER_CASE: [u8; 2] = *b"AZ";
+const NOT_FOUND: u64 = -1i64 as u64;
 
 pub(super) fn excerpt(cx: &Context, string: u64) -> String {
     crate::source::runtime_message(cx.memory().str(&string))
@@ -44,29 +51,53 @@ pub(super) fn find(cx: &mut Context, string: u64, part: u64, from: i32) -> Falli
     Ok(Needle::new(part).find(cx, text, from)?.map(|at| at as u32))
 }
 
+/// As [`find`], for one byte in a short text. It adds its price to `fuel`.
 #[inline(always)]
+pub(super) fn find_byte(cx: &Context, string: u64, part: u64, from: u64, fuel: &mut u32) -> Option<u64> {
+    let text = TextRef::of(cx.memory(), &string);
+    let rest = (text.len() as u64).checked_sub(from).filter(|&rest| rest <= MARKED as u64 && part as u8 == 3)?;
+    let [marks] = text.marks(from as usize..text.len(), |lanes| [lanes.equal((part >> 8) as u8)]);
+    *fuel += rest as u32 / 16;
+    Some(if marks == 0 { NOT_FOUND } else { from + u64::from(marks.trailing_zeros()) })
+}
+
+/// As [`replace`], if `old` is one byte that a short text lacks.
+#[inline(always)]
+pub(super) fn replace_nothing(cx: &Context, string: u64, old: u64, fuel: &mut u32) -> Option<u64> {
+    (find_byte(cx, string, old, 0, fuel)? == NOT_FOUND).then(|| cx.memory().dup(string))
+}
+
+/// As [`has_affix`], if the affix is immediate.
+#[inline(always)]
+pub(super) fn has_short_affix(cx: &Context, string: u64, affix: u64, at_end: bool) -> Option<bool> {
+    let (text, length) = (TextRef::of(cx.memory(), &string), is_immediate(affix).then(|| inline_length(affix))?);
+    let start = text.len().checked_sub(length as usize).map(|spare| if at_end { spare } else { 0 });
+    Some(start.is_some_and(|start| text.word(start) & !(u64::MAX << (8 * length)) == affix >> 8))
+}
+
 pub(super) fn has_affix(cx: &mut Context, string: u64, affix: u64, at_end: bool) -> Fallible<bool> {
     let memory = cx.memory();
-    let (text, length) = (TextRef::of(memory, &string), memory.text_length(affix) as usize);
-    let Some(spare) = text.len().checked_sub(length) else { return Ok(false) };
-    let start = if at_end { spare } else { 0 };
-    if is_immediate(affix) {
-        return Ok(text.word(start) & !(u64::MAX << (8 * length)) == affix >> 8);
-    }
-    equal_bytes(cx, &text.as_bytes()[start..start + length], memory.text(&affix))
+    let (text, affix) = (memory.text(&string), memory.text(&affix));
+    let Some(spare) = text.len().checked_sub(affix.len()) else { return Ok(false) };
+    equal_bytes(cx, if at_end { &text[spare..] } else { &text[..affix.len()] }, affix)
+}
+
+/// Each character has just one byte that does not start with the bits 10. This counts the others.
+#[inline(always)]
+fn continuing_bytes(word: u64) -> u32 {
+    (word & !(word << 1) & splat(0x80)).count_ones()
 }
 
 #[inline(always)]
+pub(super) fn count_in_immediate(string: u64) -> Option<u32> {
+    is_immediate(string).then(|| inline_length(string) - continuing_bytes(string >> 8))
+}
+
 pub(super) fn char_count(cx: &mut Context, string: u64) -> Fallible<u32> {
-    // Each character has one byte that does not start with the bits 10.
-    let continuing = |word: u64| (word & !(word << 1) & splat(0x80)).count_ones();
-    if is_immediate(string) {
-        return Ok(inline_length(string) - continuing(string >> 8));
-    }
     let text = TextRef::of(cx.memory(), &string);
     (0..text.len()).step_by(8).try_fold(text.len() as u32, |count, at| {
         cx.charge(1)?;
-        Ok(count - continuing(text.word(at)))
+        Ok(count - continuing_bytes(text.word(at)))
     })
 }
 
@@ -126,7 +157,13 @@ pub(super) fn join(cx: &mut Context, parts: u64, separator: u64) -> Fallible<u64
     Ok(builder.finish(cx))
 }
 
+/// As [`trim`], if the string starts and ends with visible ASCII.
 #[inline(always)]
+pub(super) fn trim_nothing(cx: &Context, string: u64) -> Option<u64> {
+    let (text, is_visible) = (cx.memory().text(&string), |byte| (b'!'..0x80).contains(byte));
+    (is_visible(text.first()?) && is_visible(text.last()?)).then(|| cx.memory().dup(string))
+}
+
 pub(super) fn trim(cx: &mut Context, string: u64, start: bool, end: bool) -> Fallible<u64> {
     let mut text = cx.memory().str(&string);
     while start && let Some(rest) = text.strip_prefix(char::is_whitespace) {
@@ -169,16 +206,23 @@ fn replace_from(cx: &mut Context, [string, old, new]: [u64; 3], first: usize) ->
     Ok(builder.finish(cx))
 }
 
+/// As [`repeat`], if the result is immediate.
 #[inline(always)]
-pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64> {
-    let memory = cx.memory();
-    let step = memory.text_length(string);
+pub(super) fn repeat_in_immediate(string: u64, count: i32) -> Option<u64> {
+    let step = if is_immediate(string) { inline_length(string) } else { 8 };
     let length = u64::from(step) * count.max(0) as u64;
-    if length <= INLINE_STRING_MAX as u64 {
-        let doubled = |word: u64, times: u32| word | word.unbounded_shl(8 * times * step.min(8));
-        let word = [1, 2, 4].into_iter().fold(string >> 8, doubled);
-        return Ok((word & !(u64::MAX << (8 * length))) << 8 | length << 1 | 1);
+    (length <= INLINE_STRING_MAX as u64).then(|| {
+        let doubled = |word: u64, times: u32| word | word.unbounded_shl(8 * times * step);
+        (doubled(doubled(doubled(string >> 8, 1), 2), 4) & !(u64::MAX << (8 * length))) << 8 | length << 1 | 1
+    })
+}
+
+pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64> {
+    if let Some(short) = repeat_in_immediate(string, count) {
+        return Ok(short);
     }
+    let memory = cx.memory();
+    let length = u64::from(memory.text_length(string)) * count as u64;
     let mut builder = TextBuilder::new(cx, length)?;
     if length <= 64 {
         cx.charge(count as u32 / 4)?;
@@ -190,19 +234,32 @@ pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64>
     Ok(builder.finish(cx))
 }
 
-/// `ascii` is the first and the last of the ASCII letters that change.
+/// Changes the case of the `letters` in a word.
 #[inline(always)]
-pub(super) fn change_case(cx: &mut Context, string: u64, ascii: [u8; 2], change: fn(&str) -> String) -> Fallible<u64> {
-    let (text, flip) = (cx.memory().str(&string), |word| word ^ mark_within(word, ascii[0], ascii[1]) >> 2);
-    if is_immediate(string) && string & splat(0x80) == 0 {
-        return Ok(flip(string));
-    }
+fn flip(word: u64, letters: [u8; 2]) -> u64 {
+    word ^ mark_within(word, letters[0], letters[1]) >> 2
+}
+
+/// As [`change_case`], for an immediate in ASCII.
+#[inline(always)]
+pub(super) fn change_immediate(string: u64, letters: [u8; 2]) -> Option<u64> {
+    (is_immediate(string) && string & splat(0x80) == 0).then(|| flip(string, letters))
+}
+
+/// `letters` are those of ASCII that `change` changes.
+pub(super) fn change_case(
+    cx: &mut Context,
+    string: u64,
+    letters: [u8; 2],
+    change: fn(&str) -> String,
+) -> Fallible<u64> {
+    let text = cx.memory().str(&string);
     if is_immediate(string) || text.len() > CHUNK as usize || !text.is_ascii() {
         return change_any_case(cx, text, change);
     }
     let mut builder = TextBuilder::new(cx, text.len() as u64)?;
     builder.push(cx, text)?;
-    builder.change_words(cx, flip);
+    builder.change_words(cx, |word| flip(word, letters));
     Ok(builder.finish(cx))
 }
 

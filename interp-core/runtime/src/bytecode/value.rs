@@ -25,7 +25,7 @@ pub const INLINE_STRING_MAX: usize = 7;
 /// An immediate that stands where a counted item was taken out.
 pub const VACANT: u64 = 1;
 
-/// A map is a record (see `values/map.rs`). Code reads two of its slots: one whose low half is the number of entries,
+/// A map is a record (see `values/map`). Code reads two of its slots: one whose low half is the number of entries,
 /// and the list of values, which an entry indexes.
 pub const MAP_LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
 pub const MAP_LENGTH: u32 = 0;

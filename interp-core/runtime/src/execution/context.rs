@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 
-use super::{Fallible, Input, Io, Meter, Stream, Trap, pieces};
+use super::{Fallible, Input, Io, Meter, Stream, TextRef, Trap, pieces};
 use crate::{
     bytecode::{Shape, ShapeId, value::CellLayout},
     heap::{Heap, Memory, layout},
@@ -38,7 +38,15 @@ impl<'a> Context<'a> {
 
     #[inline(always)]
     pub fn charge(&mut self, fuel: u32) -> Fallible<()> {
-        self.meter.charge(fuel, self.io)
+        self.meter.budget -= i64::from(fuel);
+        if self.meter.budget < 0 { self.renew_budget() } else { Ok(()) }
+    }
+
+    /// It takes only the context, so that callers keep nothing else at hand for it.
+    #[cold]
+    #[inline(never)]
+    fn renew_budget(&mut self) -> Fallible<()> {
+        self.meter.renew_budget(self.io)
     }
 
     /// A record with one reference, whose slots the caller writes.
@@ -125,20 +133,23 @@ impl<'a> Context<'a> {
 
     /// Prints text.
     pub fn write(&mut self, stream: Stream, text: &str) -> Fallible<()> {
-        pieces(text).try_for_each(|piece| self.write_piece(stream, piece))
+        pieces(text).try_for_each(|piece| {
+            self.charge(print_fuel(piece.len()))?;
+            self.meter.write(stream, piece, self.io)
+        })
     }
 
-    /// Prints text that is short enough to pay for at once.
+    /// Prints a short string to standard output, and adds its price to `fuel`, if that is all that
+    /// [`write`](Self::write) would do. The buffer's state depends on the host, so nothing else may.
     #[inline(always)]
-    pub(crate) fn write_piece(&mut self, stream: Stream, text: &str) -> Fallible<()> {
-        self.charge(2 + text.len() as u32 / 2)?;
-        self.meter.write(stream, text, self.io)
+    pub(crate) fn try_print(&mut self, string: u64, end_line: bool, fuel: &mut u32) -> Option<u64> {
+        let text = TextRef::of(self.memory(), &string);
+        *fuel += if text.is_empty() { 0 } else { print_fuel(text.len()) } + u32::from(end_line) * print_fuel(1);
+        (i64::from(*fuel) <= self.meter.budget && self.meter.try_write(text, end_line)).then_some(0)
     }
+}
 
-    /// Prints an immediate string.
-    #[inline(always)]
-    pub(crate) fn write_immediate(&mut self, stream: Stream, string: u64) -> Fallible<()> {
-        self.charge(2)?;
-        self.meter.write_immediate(stream, string, self.io)
-    }
+#[inline(always)]
+fn print_fuel(bytes: usize) -> u32 {
+    2 + bytes as u32 / 2
 }

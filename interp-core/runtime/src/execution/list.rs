@@ -44,9 +44,17 @@ impl Memory<'_> {
         }
     }
 
+    /// As [`Context::new_list`], if a block is at hand.
+    #[inline(always)]
+    pub(crate) fn pop_list(self, storage: Storage, capacity: u64) -> Option<u64> {
+        let capacity = (capacity <= SMALL_MAX.into()).then_some(capacity as u32)?;
+        let size = (ITEMS + (capacity << item_shift(storage)) + 7) & !7;
+        Some(write_header(self, self.pop_block(size)?, storage, size, 0))
+    }
+
     /// Whether a list is flat, has one owner, and has room for `extra` more items.
     #[inline(always)]
-    pub(super) fn has_room(self, list: u64, extra: u32) -> bool {
+    pub(crate) fn has_room(self, list: u64, extra: u32) -> bool {
         self.is_unique(list)
             && i64::from(extra) <= i64::from(self.capacity(list) as i32 - self.flat_length(list) as i32)
     }
@@ -70,8 +78,14 @@ pub fn change_list_address() -> *const () {
 
 impl Context<'_> {
     /// An empty list with room for at least `capacity` items.
-    #[inline]
+    #[inline(always)]
     pub fn new_list(&mut self, storage: Storage, capacity: u64) -> Fallible<u64> {
+        self.memory().pop_list(storage, capacity).map_or_else(|| self.allocate_list(storage, capacity), Ok)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_list(&mut self, storage: Storage, capacity: u64) -> Fallible<u64> {
         let size = cell_size(storage, capacity);
         let cell = self.allocate(size)?;
         Ok(write_header(self.memory(), cell, storage, size, 0))

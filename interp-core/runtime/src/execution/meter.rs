@@ -6,8 +6,8 @@
 
 use alloc::vec::Vec;
 
-use super::{Fallible, Stop, Trap, allowance::Allowance};
-use crate::{bytecode::value::inline_length, heap::append_bytes};
+use super::{Fallible, Stop, TextRef, Trap, allowance::Allowance};
+use crate::heap::{append_bytes, try_append_short};
 
 /// The fuel between two polls: under a millisecond of ordinary work, and about 8 at worst.
 const POLL_INTERVAL: u64 = 200_000;
@@ -158,40 +158,9 @@ impl Meter {
         reason
     }
 
-    /// Whether so many bytes can just be added to the buffer.
-    #[inline(always)]
-    fn is_ready_for(&self, stream: Stream, length: usize) -> bool {
-        stream == self.stream && self.buffer.len() < OUTPUT_BUFFER && length as u64 <= self.output_left
-    }
-
     /// Buffers text. At the limit, it keeps the characters that still fit.
-    #[inline(always)]
+    #[inline]
     pub(super) fn write(&mut self, stream: Stream, text: &str, io: &mut dyn Io) -> Fallible<()> {
-        if !self.is_ready_for(stream, text.len()) {
-            self.get_ready_for(stream, text.as_bytes(), io)?;
-        }
-        self.output_left -= text.len() as u64;
-        append_bytes(&mut self.buffer, text.as_bytes());
-        Ok(())
-    }
-
-    /// As [`write`](Self::write), for an immediate string. Adding a whole word needs no branch on its length.
-    #[inline(always)]
-    pub(super) fn write_immediate(&mut self, stream: Stream, string: u64, io: &mut dyn Io) -> Fallible<()> {
-        let (word, length) = ((string >> 8).to_le_bytes(), inline_length(string) as usize);
-        if !self.is_ready_for(stream, length) {
-            self.get_ready_for(stream, &(string >> 8).to_le_bytes()[..length], io)?;
-        }
-        self.output_left -= length as u64;
-        let end = self.buffer.len() + length;
-        self.buffer.extend_from_slice(&word);
-        self.buffer.truncate(end);
-        Ok(())
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn get_ready_for(&mut self, stream: Stream, text: &[u8], io: &mut dyn Io) -> Fallible<()> {
         if stream != self.stream || self.buffer.len() >= OUTPUT_BUFFER {
             self.flush(io);
             if core::mem::replace(&mut self.stream, stream) != stream {
@@ -199,11 +168,25 @@ impl Meter {
             }
         }
         if text.len() as u64 > self.output_left {
-            let fitting = &text[..core::mem::take(&mut self.output_left) as usize];
-            self.buffer.extend(fitting.utf8_chunks().next().map_or("", |start| start.valid()).as_bytes());
+            let fits = text.floor_char_boundary(core::mem::take(&mut self.output_left) as usize);
+            self.buffer.extend_from_slice(&text.as_bytes()[..fits]);
             return Err(Trap::OutputLimit.boxed());
         }
+        self.output_left -= text.len() as u64;
+        append_bytes(&mut self.buffer, text.as_bytes());
         Ok(())
+    }
+
+    /// As [`write`](Self::write) to standard output, if the text is short and nothing else is due. Says whether it was.
+    #[inline(always)]
+    pub(super) fn try_write(&mut self, text: TextRef, end_line: bool) -> bool {
+        let (start, length) = (self.buffer.len(), text.len() + usize::from(end_line));
+        let is_ready = self.stream == Stream::Stdout && start < OUTPUT_BUFFER && length as u64 <= self.output_left;
+        if !is_ready || !try_append_short(&mut self.buffer, text.as_bytes(), text.word(0), end_line) {
+            return false;
+        }
+        self.output_left -= length as u64;
+        true
     }
 
     /// Hands over the buffered output. The machine does this whenever it pauses or ends, after a trap too.

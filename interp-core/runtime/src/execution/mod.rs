@@ -26,7 +26,7 @@ pub(crate) use list::change_list;
 pub use list::change_list_address;
 pub(crate) use meter::Meter;
 pub use meter::{Io, Stream};
-pub(crate) use text::{EMPTY_STRING, TextBuilder, pieces};
+pub(crate) use text::{EMPTY_STRING, SHORT_COPY, TextBuilder, pieces};
 pub(crate) use text_ref::{MARKED, TextRef, common_prefix, low_bits, set_bits};
 pub(crate) use trap::Stop;
 pub use trap::{Fallible, Trap};

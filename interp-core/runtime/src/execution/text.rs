@@ -11,6 +11,18 @@ use crate::{
 
 pub(crate) const EMPTY_STRING: u64 = 1;
 
+/// The most bytes that a fast path copies from one string. Such a copy calls nothing.
+pub(crate) const SHORT_COPY: u32 = 32;
+
+/// A part of up to this many bytes is paid for by whatever found it.
+const FREE_PART: usize = 128;
+
+/// The fuel for copying bytes into a string, besides the unit that covers two short copies.
+#[inline(always)]
+fn copy_fuel(bytes: u32) -> u32 {
+    bytes.saturating_sub(2 * SHORT_COPY) / 8
+}
+
 /// Cuts text between characters, into pieces that are short enough to pay for at once.
 #[inline]
 pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
@@ -47,6 +59,63 @@ impl Memory<'_> {
         if is_immediate(string) { inline_length(string) } else { self.length(string) }
     }
 
+    /// As [`Context::copy_part`], if a block is at hand. The part is short.
+    #[inline(always)]
+    pub(crate) fn try_copy_part(self, text: TextRef, part: Range<usize>) -> Option<u64> {
+        if part.end - part.start <= INLINE_STRING_MAX {
+            return Some(text.short_part(part));
+        }
+        let bytes = text.as_bytes().get(part)?;
+        self.pop_list(Storage::Byte, bytes.len() as u64).inspect(|&string| self.append_short(string, bytes))
+    }
+
+    /// The bytes of a cell that has at most [`SHORT_COPY`] of them.
+    #[inline(always)]
+    fn short_text<'slot>(self, string: &'slot u64) -> Option<&'slot [u8]>
+    where
+        Self: 'slot,
+    {
+        (8..=SHORT_COPY).contains(&self.flat_length(*string)).then(|| self.text(string))
+    }
+
+    /// As [`Context::append_to_string`], if little is copied and any block that it needs is at hand.
+    #[inline(always)]
+    pub(crate) fn try_append(self, left: u64, right: u64, more: u32) -> Option<u64> {
+        let added = if is_immediate(right) { inline_length(right) } else { self.short_text(&right)?.len() as u32 };
+        // `last` is the word that ends where `left` does.
+        let (string, length, last);
+        if is_immediate(left) {
+            length = inline_length(left);
+            if length + added <= INLINE_STRING_MAX as u32 {
+                return Some(left + (u64::from(added) << 1) + ((right & !0xff) << (8 * length)));
+            } else if length + more == 0 {
+                return Some(self.dup(right));
+            }
+            string = self.pop_list(Storage::Byte, (length + added + more).into())?;
+            self.store(self.item_offset(string, Storage::Byte, 0), left >> 8);
+            last = (left >> 8).unbounded_shl(64 - 8 * length);
+        } else if self.has_room(left, added) {
+            (string, length) = (left, self.flat_length(left));
+            last = self.load(self.item_offset(left, Storage::Byte, length) - 8);
+        } else {
+            let start = self.short_text(&left).filter(|_| !self.is_unique(left))?;
+            length = start.len() as u32;
+            string = self.pop_list(Storage::Byte, (length + added + more).into())?;
+            self.write(self.item_offset(string, Storage::Byte, 0), start);
+            last = self.load(self.item_offset(left, Storage::Byte, length) - 8);
+            self.drop_if_shared(left);
+        }
+        let end = self.item_offset(string, Storage::Byte, length);
+        if is_immediate(right) {
+            // There may be no room for a word after the end, so this writes the one that the new bytes end.
+            self.store(end + added - 8, last >> (8 * added) | (right >> 8).unbounded_shl(64 - 8 * added));
+        } else {
+            self.write(end, self.short_text(&right).unwrap_or_default());
+        }
+        self.set_length(string, length + added);
+        Some(string)
+    }
+
     /// Appends a short string, which it only reads, to a cell with one owner and room. An immediate is stored as a whole
     /// word where there is room for that.
     #[inline(always)]
@@ -79,11 +148,21 @@ impl Context<'_> {
     #[inline(always)]
     pub(crate) fn copy_part(&mut self, text: TextRef, part: Range<usize>) -> Fallible<u64> {
         debug_assert!(text.get(part.clone()).is_some(), "a string is cut inside a character");
-        if part.end - part.start <= INLINE_STRING_MAX {
-            Ok(text.short_part(part))
-        } else {
-            self.new_long_string(&text.as_bytes()[part])
+        if part.end - part.start <= FREE_PART
+            && let Some(string) = self.memory().try_copy_part(text, part.clone())
+        {
+            return Ok(string);
         }
+        self.copy_long_part(&text.as_bytes()[part])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn copy_long_part(&mut self, text: &[u8]) -> Fallible<u64> {
+        if text.len() > FREE_PART {
+            return self.new_long_string(text);
+        }
+        self.new_list(Storage::Byte, text.len() as u64).inspect(|&string| self.memory().append_short(string, text))
     }
 
     #[inline(never)]
@@ -129,46 +208,29 @@ impl Context<'_> {
     }
 
     /// As [`concat_strings`](Self::concat_strings), where about `more` bytes will follow. A new cell has room for them.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn append_to_string(&mut self, left: u64, right: u64, more: u32) -> Fallible<u64> {
         let memory = self.memory();
-        let (added, mut string) = (memory.text_length(right), left);
-        if added > SHORT_TEXT {
-            return self.append_by_moving(left, right, more);
-        } else if is_immediate(left) {
-            let length = inline_length(left);
-            if length + added <= INLINE_STRING_MAX as u32 {
-                return Ok(left + (u64::from(added) << 1) + ((right & !0xff) << (8 * length)));
-            } else if length + more == 0 {
-                return Ok(memory.dup(right));
-            }
-            string = self.new_list(Storage::Byte, (length + added + more).into())?;
-            memory.store(memory.item_offset(string, Storage::Byte, 0), left >> 8);
-            memory.set_length(string, length);
-        } else if !memory.has_room(left, added) {
-            return self.append_by_moving(left, right, more);
+        if let Some(string) = memory.try_append(left, right, more) {
+            return Ok(string);
         }
-        memory.append_string(string, right);
-        if added >= 8 {
-            self.charge(added / 8)?;
-        }
-        Ok(string)
-    }
-
-    /// As [`append_to_string`](Self::append_to_string), where `right` is long or `left` is a cell that may have no room.
-    #[inline(never)]
-    fn append_by_moving(&mut self, left: u64, right: u64, more: u32) -> Fallible<u64> {
-        let memory = self.memory();
         let (length, added) = (memory.text_length(left), memory.text_length(right));
         let is_own = !is_immediate(left) && memory.is_writable(left);
+        if length + more == 0 {
+            return Ok(memory.dup(right));
+        }
+        if is_own && added <= SHORT_TEXT && memory.has_room(left, added) {
+            memory.append_string(left, right);
+            return self.charge(copy_fuel(added)).map(|()| left);
+        }
         if length + added <= SHORT_TEXT {
             // Doubling keeps a loop of appends linear. A shared string shows no sign of being in one.
             let capacity = (length + added + more).max(if is_own { 2 * length } else { 0 });
             let string = self.new_list(Storage::Byte, capacity.into())?;
-            memory.append_short(string, memory.text(&left));
+            memory.append_string(string, left);
             memory.append_string(string, right);
             memory.drop(left);
-            return self.charge(2 + (length + added) / 8).map(|()| string);
+            return self.charge(copy_fuel(length + added)).map(|()| string);
         }
         if !(is_own && (added <= length || memory.has_room(left, added))) {
             return self.concat_long_strings(left, right);
@@ -183,7 +245,7 @@ impl Context<'_> {
 pub(crate) struct TextBuilder(u64);
 
 impl TextBuilder {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(cx: &mut Context, capacity: u64) -> Fallible<Self> {
         cx.new_list(Storage::Byte, capacity).map(TextBuilder)
     }
@@ -198,11 +260,11 @@ impl TextBuilder {
     #[inline(always)]
     pub(crate) fn push_fitting(&mut self, cx: &mut Context, string: u64) -> Fallible<()> {
         let memory = cx.memory();
-        if is_immediate(string) {
+        if is_immediate(string) || memory.short_text(&string).is_some() {
             memory.append_string(self.0, string);
             return Ok(());
         }
-        cx.append_bytes(self.0, memory.text(&string))
+        cx.append_long(self.0, memory.text(&string))
     }
 
     /// Changes the text eight bytes at a time. `change` must keep it UTF-8, and change nothing if it is done again.
@@ -224,9 +286,14 @@ impl TextBuilder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(self, cx: &mut Context) -> u64 {
+        if cx.memory().flat_length(self.0) as usize > INLINE_STRING_MAX { self.0 } else { self.into_immediate(cx) }
+    }
+
+    #[inline(never)]
+    fn into_immediate(self, cx: &mut Context) -> u64 {
         let memory = cx.memory();
-        immediate(memory.text(&self.0)).inspect(|_| memory.destroy_if_last(self.0)).unwrap_or(self.0)
+        immediate(memory.text(&self.0)).inspect(|_| memory.drop(self.0)).unwrap_or(self.0)
     }
 }

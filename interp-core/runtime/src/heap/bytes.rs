@@ -5,6 +5,16 @@
 use alloc::{string::String, vec::Vec};
 use core::mem::MaybeUninit;
 
+/// Eight bytes at any address, which may be unwritten.
+type Word = MaybeUninit<[u8; 8]>;
+
+/// Where four words start that cover from 8 to 32 bytes. They may overlap, so no branch depends on the length.
+#[inline(always)]
+pub(crate) fn word_offsets(length: usize) -> [usize; 4] {
+    let second = (length - 8).min(8);
+    [0, second, length - 8 - second, length - 8]
+}
+
 /// As `copy_nonoverlapping`, with the same conditions.
 #[inline(always)]
 pub(super) unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
@@ -34,8 +44,14 @@ pub(super) unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
     unsafe {
         match length {
             33.. => long(from, to, length),
-            16.. => ends::<16>(from, to, length),
-            8.. => ends::<8>(from, to, length),
+            8.. => {
+                let [a, b, c, d] = word_offsets(length);
+                let word = |at: usize| to.add(at).cast::<Word>().write(from.add(at).cast::<Word>().read());
+                word(a);
+                word(b);
+                word(c);
+                word(d);
+            }
             4.. => ends::<4>(from, to, length),
             2.. => ends::<2>(from, to, length),
             1 => ends::<1>(from, to, length),
@@ -53,6 +69,28 @@ pub(crate) fn append_bytes(buffer: &mut Vec<u8>, bytes: &[u8]) {
         copy(bytes.as_ptr(), buffer.as_mut_ptr().add(buffer.len()), bytes.len());
         buffer.set_len(buffer.len() + bytes.len());
     }
+}
+
+/// Appends up to 32 bytes and perhaps a line break, if there is room, and says whether it did. `first_word` is the bytes
+/// as a number, if they are fewer than 8.
+#[inline(always)]
+pub(crate) fn try_append_short(buffer: &mut Vec<u8>, bytes: &[u8], first_word: u64, end_line: bool) -> bool {
+    let (start, length) = (buffer.len(), bytes.len());
+    let fits = length <= 32 && buffer.capacity() - start > 32;
+    if fits {
+        // SAFETY: there is room for 33 bytes, and all those up to the new length are written.
+        unsafe {
+            let end = buffer.as_mut_ptr().add(start);
+            if length < 8 {
+                end.cast::<u64>().write_unaligned(first_word)
+            } else {
+                copy(bytes.as_ptr(), end, length)
+            }
+            end.add(length).write(b'\n');
+            buffer.set_len(start + length + usize::from(end_line));
+        }
+    }
+    fits
 }
 
 /// As `push_str`.

@@ -154,6 +154,36 @@ impl Memory<'_> {
         storage_of(self.description(self.cell(list)))
     }
 
+    /// As [`flat_item`](Self::flat_item), whatever the storage. In wasm, two tests are quicker than a `match`.
+    #[inline(always)]
+    pub(crate) fn any_item(self, list: u64, index: u32) -> u64 {
+        if self.is_at_least(list, Storage::Whole) {
+            self.flat_item(list, Storage::Whole, index)
+        } else if self.is_at_least(list, Storage::Half) {
+            self.flat_item(list, Storage::Half, index)
+        } else {
+            self.flat_item(list, Storage::Byte, index)
+        }
+    }
+
+    /// As [`set_item`](Self::set_item), whatever the storage.
+    #[inline(always)]
+    pub(crate) fn set_any_item(self, list: u64, index: u32, item: u64) {
+        if self.is_at_least(list, Storage::Whole) {
+            self.set_item(list, Storage::Whole, index, item);
+        } else if self.is_at_least(list, Storage::Half) {
+            self.set_item(list, Storage::Half, index, item);
+        } else {
+            self.set_item(list, Storage::Byte, index, item);
+        }
+    }
+
+    /// Whether a list has this storage, or one that is declared after it.
+    #[inline(always)]
+    pub(crate) fn is_at_least(self, list: u64, storage: Storage) -> bool {
+        self.description(self.cell(list)) >= list_kind(storage)
+    }
+
     /// The offset of an item of a flat list.
     #[inline(always)]
     pub(crate) fn item_offset(self, list: u64, storage: Storage, index: u32) -> u32 {

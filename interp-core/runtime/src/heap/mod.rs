@@ -20,7 +20,7 @@ mod sweep;
 mod tests;
 
 pub use allocator::Heap;
-pub(crate) use bytes::{append_bytes, append_text};
+pub(crate) use bytes::{append_bytes, append_text, try_append_short, word_offsets};
 pub(crate) use freeze::Frozen;
 pub use recount::Miscount;
 pub(crate) use region::Integer;

@@ -8,6 +8,7 @@
 //! There is no secret seed, since runs must repeat. A program can therefore make keys collide, and pays for each probe.
 
 use super::{
+    ShortText,
     map::Map,
     parts::{field_of, variant_of},
     scalar,
@@ -20,6 +21,9 @@ use crate::{
     },
     execution::{CHUNK, Context, Fallible},
 };
+
+/// The most fields of a key that is hashed without paying for each.
+const FLAT_FIELDS: usize = 8;
 
 #[inline(always)]
 fn mix(bits: u64) -> u64 {
@@ -46,21 +50,23 @@ pub(super) fn is_plain(shape: &Shape, value: u64) -> bool {
     }
 }
 
-/// The hash and the number of slots of a cell whose fields are all plain, such as three numbers. It equals only
-/// the cells with the same tag and slots, so neither hashing nor comparing it needs a walk.
+/// The hash of a cell whose fields are all plain or short text, such as two numbers and a name. It needs no walk. If they
+/// are all plain, it equals only the cells with the same tag and slots, and their number comes with the hash.
 #[inline(always)]
-pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32, u32)> {
+pub(super) fn hash_flat(cx: &Context, shape: ShapeId, value: u64) -> Option<(u32, Option<u32>)> {
     let Shape::Data { variants, .. } = cx.shape(shape) else { return None };
     let VariantShape { repr: Repr::Cell(_), fields, .. } = variant_of(variants, value) else { return None };
-    let mut bits = u64::from(tag(value));
-    for field in fields {
-        let slot = cx.memory().field(value, field.slot.into());
-        if !is_plain(cx.shape(field.shape), slot) {
+    let (mut bits, mut slots) = (u64::from(tag(value)), Some(fields.len() as u32));
+    for field in (fields.len() <= FLAT_FIELDS).then_some(fields)? {
+        let (mut slot, shape) = (cx.memory().field(value, field.slot.into()), cx.shape(field.shape));
+        if matches!(shape, Shape::String) && !is_immediate(slot) {
+            (slot, slots) = (digest_short(ShortText::of(cx.memory(), slot)?), None);
+        } else if !is_plain(shape, slot) {
             return None;
         }
         bits = absorb(bits, slot);
     }
-    Some((hash_bits(bits), fields.len() as u32))
+    Some((hash_bits(bits), slots))
 }
 
 /// A value that has no parts, in 64 bits.
@@ -82,19 +88,24 @@ fn absorb(digest: u64, word: u64) -> u64 {
     (digest ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }
 
-/// The string is a cell, so it has at least 8 bytes. Its first and its last word are all of most keys.
 #[inline(always)]
+pub(super) fn digest_short(text: ShortText) -> u64 {
+    let [a, b, c, d] = text.words;
+    absorb(absorb(absorb(a, u64::from(text.length) << 56), b), absorb(absorb(c, 0), d).rotate_left(7))
+}
+
+/// The string is a cell, so it has at least 8 bytes.
 fn digest_text(cx: &mut Context, string: u64) -> Fallible<u64> {
-    let text = cx.memory().text(&string);
-    let [first, last] = [text.first_chunk(), text.last_chunk()].map(|it| it.map_or(0, |&it| u64::from_le_bytes(it)));
-    let mut digest = absorb(first, (text.len() as u64) << 56);
-    if text.len() > 16 {
-        for chunk in text[8..text.len() - 1].chunks(CHUNK as usize) {
-            cx.charge(1 + chunk.len() as u32 / 8)?;
-            digest = chunk.as_chunks().0.iter().fold(digest, |digest, &word| absorb(digest, u64::from_le_bytes(word)));
-        }
+    if let Some(text) = ShortText::of(cx.memory(), string) {
+        return Ok(digest_short(text));
     }
-    Ok(absorb(digest, last))
+    let text = cx.memory().text(&string);
+    let mut digest = mix(text.len() as u64);
+    for chunk in text.chunks(CHUNK as usize) {
+        cx.charge(2 + chunk.len() as u32 / 8)?;
+        digest = chunk.as_chunks().0.iter().fold(digest, |digest, &word| absorb(digest, u64::from_le_bytes(word)));
+    }
+    Ok(absorb(digest, text.last_chunk().map_or(0, |&word| u64::from_le_bytes(word))))
 }
 
 /// The hash of a string.
@@ -107,7 +118,7 @@ pub(super) fn hash_string(cx: &mut Context, string: u64) -> Fallible<u32> {
 #[inline(never)]
 pub(super) fn hash_key(cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<u32> {
     match hash_flat(cx, shape, key) {
-        Some((hash, slots)) => cx.charge(slots).map(|()| hash),
+        Some((hash, _)) => cx.charge(2).map(|()| hash),
         None => hash(cx, shape, key),
     }
 }

@@ -13,6 +13,7 @@ pub(crate) mod map;
 pub(crate) mod parts;
 pub(crate) mod scalar;
 mod scan;
+mod short_text;
 mod show;
 mod stack;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod text_writer;
 pub(crate) use compare::{Relation, compare, compare_bytes, compare_strings, equal_bytes, equal_strings};
 pub use handles::collect_handles;
 pub(crate) use scan::leading_digits;
+pub(crate) use short_text::ShortText;
 pub(crate) use show::{Notation, print, to_string};
 pub use show::{show, show_shortened};
 

@@ -29,6 +29,7 @@ pub fn with_counts(cx: &mut LowerContext, id: FuncId, convention: Convention) ->
     let mut body = cx.tables.funcs[id].body.clone();
     if body.counted.contains(&true) {
         library::append_pieces(&mut body, &cx.image.strings);
+        library::push_single_items(&mut body);
         oldest::list_only_oldest(&mut body);
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
         read_first::read_first(&mut body, &cx.tables.funcs);

@@ -3,5 +3,6 @@
 
 mod lookups;
 mod pieces;
+mod pushes;
 
-pub use self::{lookups::reuse_lookups, pieces::append_pieces};
+pub use self::{lookups::reuse_lookups, pieces::append_pieces, pushes::push_single_items};

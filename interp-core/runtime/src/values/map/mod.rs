@@ -23,6 +23,8 @@
 //! of the hash, and low bits that name entry 2, and only now is a key compared. Showing or listing the map walks the
 //! entries and never the table, which is why the order is that of insertion.
 
+mod fast;
+
 use core::cmp::Ordering;
 
 use super::{
@@ -62,11 +64,11 @@ pub(crate) struct Map<'heap> {
 
 /// A key's hash, and its entry plus one or else zero. As one word, it comes back from a call in a register.
 #[derive(Clone, Copy)]
-struct Lookup(u64);
+pub(crate) struct Lookup(u64);
 
 impl Lookup {
     #[inline(always)]
-    fn parts(self) -> (u32, Option<u32>) {
+    pub(crate) fn parts(self) -> (u32, Option<u32>) {
         let (hash, entry) = split(self.0);
         (hash, entry.checked_sub(1))
     }
@@ -80,8 +82,8 @@ impl<'heap> Map<'heap> {
 
     pub(crate) fn new(cx: &mut Context<'heap>, keys: Storage, values: Storage, capacity: u32) -> Fallible<Self> {
         cx.charge(2)?;
-        let mut list = |storage| cx.new_list(storage, capacity.into());
-        let columns = [list(keys)?, list(values)?, list(Storage::Half)?, VACANT];
+        let room = capacity.into();
+        let columns = [cx.new_list(keys, room)?, cx.new_list(values, room)?, cx.new_list(Storage::Half, room)?, VACANT];
         Map::from_columns(cx, cx.memory(), 0, columns)
     }
 
@@ -216,87 +218,55 @@ impl<'heap> Map<'heap> {
     #[inline(always)]
     pub(crate) fn find(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<(u32, Option<u32>)> {
         let found = match cx.shape(shape) {
-            plain if is_plain(plain, key) => self.search(cx, hash_bits(key), move |_, other| Ok(other == key)),
-            Shape::String => self.find_string(cx, key),
+            shape if matches!(shape, Shape::String) || is_plain(shape, key) => self.find_simple(cx, shape, key),
             _ => self.find_compound(cx, shape, key),
         };
         Ok(found?.parts())
     }
 
+    /// The key is plain or a string.
     #[inline(never)]
-    fn find_string(self, cx: &mut Context, key: u64) -> Fallible<Lookup> {
-        cx.charge(2)?;
+    fn find_simple(self, cx: &mut Context, shape: &Shape, key: u64) -> Fallible<Lookup> {
+        let mut fuel = 1;
+        if let Some(found) = self.try_find(shape, key, &mut fuel) {
+            return cx.charge(fuel).map(|()| found);
+        }
+        if is_plain(shape, key) {
+            return self.search(cx, hash_bits(key), &|_, other| Ok(other == key));
+        }
         let hash = hash_string(cx, key)?;
-        self.search(
-            cx,
-            hash,
-            #[inline(always)]
-            move |cx, other| equal_strings(cx, other, key),
-        )
+        self.search(cx, hash, &|cx, other| equal_strings(cx, other, key))
     }
 
     #[inline(never)]
     fn find_compound(self, cx: &mut Context, shape: ShapeId, key: u64) -> Fallible<Lookup> {
-        if let Some((hash, slots)) = hash_flat(cx, shape, key) {
-            let memory = self.memory;
+        let (memory, flat, mut fuel) = (self.memory, hash_flat(cx, shape, key), 3);
+        if let Some((hash, Some(slots))) = flat {
             let same_slots = |other| (0..slots).all(|slot| memory.field(other, slot) == memory.field(key, slot));
-            cx.charge(slots)?;
-            return self
-                .search(cx, hash, |cx, other| cx.charge(slots).map(|()| tag(other) == tag(key) && same_slots(other)));
+            if let Some(found) = self.probe(hash, &mut fuel, |other| tag(other) == tag(key) && same_slots(other)) {
+                return cx.charge(fuel).map(|()| found);
+            }
         }
-        cx.charge(1)?;
-        let hash = hash(cx, shape, key)?;
-        self.search(cx, hash, |cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)))
+        cx.charge(fuel)?;
+        let hash = flat.map_or_else(|| hash(cx, shape, key), |(hash, _)| Ok(hash))?;
+        self.search(
+            cx,
+            hash,
+            &|cx, other| Ok(compare(cx, shape, other, key, Relation::Total)? == Some(Ordering::Equal)),
+        )
     }
 
-    /// Looks for the usual case, in which the lists are flat, in a loop that has no calls.
-    #[inline(always)]
+    #[inline(never)]
     fn search(
         self,
         cx: &mut Context,
         hash: u32,
-        is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
-    ) -> Fallible<Lookup> {
-        let (memory, keys, table) = (self.memory, self.column(Column::Keys), self.column(Column::Table));
-        let is_entry = |cx: &mut Context, entry| is_key(cx, memory.flat_item(keys, memory.storage(keys), entry));
-        let found = |entry: u32| Ok(Lookup(join(hash, entry)));
-        if is_immediate(table) {
-            // Lists as short as these are always flat.
-            let hashes = self.column(Column::Hashes);
-            for entry in 0..memory.flat_length(hashes) {
-                if memory.flat_item(hashes, Storage::Half, entry) as u32 == hash && is_entry(cx, entry)? {
-                    return found(entry + 1);
-                }
-            }
-            return found(0);
-        }
-        if memory.flat_length(table) == 0 || memory.flat_length(keys) == 0 {
-            return self.search_ropes(cx, hash, is_key);
-        }
-        let (mask, mut at, mut fuel) = (memory.flat_length(table) - 1, hash, cache_misses(self.len()));
-        let entry = loop {
-            let bucket = memory.flat_item(table, Storage::Half, at & mask) as u32;
-            let entry = bucket & mask;
-            if bucket == 0 || (bucket ^ hash) & !mask == 0 && entry != 0 && is_entry(cx, entry - 1)? {
-                break entry;
-            }
-            (at, fuel) = (at.wrapping_add(1), fuel + 1);
-        };
-        cx.charge(fuel)?;
-        found(entry)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn search_ropes(
-        self,
-        cx: &mut Context,
-        hash: u32,
-        is_key: impl Fn(&mut Context, u64) -> Fallible<bool>,
+        is_key: &dyn Fn(&mut Context, u64) -> Fallible<bool>,
     ) -> Fallible<Lookup> {
         let mut probes = 0;
         self.charge_lookup(cx)?;
-        cx.charge(self.memory.height(self.column(Column::Table)) / 4)?;
+        let table = self.column(Column::Table);
+        cx.charge(2 + if is_immediate(table) { 0 } else { self.memory.height(table) / 4 })?;
         while let Some(entry) = self.next_candidate(cx, hash, &mut probes)? {
             if is_key(cx, self.key(entry))? {
                 return Ok(Lookup(join(hash, entry + 1)));
@@ -364,7 +334,7 @@ impl<'heap> Map<'heap> {
 
     /// As [`insert`](Self::insert), for a string whose shape is not at hand.
     pub(super) fn insert_by_string(self, cx: &mut Context, key: u64, value: u64) -> Fallible<Self> {
-        match self.find_string(cx, key)?.parts() {
+        match self.find_simple(cx, &Shape::String, key)?.parts() {
             (_, Some(entry)) => self.set_value(cx, entry, value),
             (hash, None) => self.append(cx, hash, key, value),
         }
@@ -379,6 +349,10 @@ impl<'heap> Map<'heap> {
 
     #[inline(never)]
     fn append(self, cx: &mut Context, hash: u32, key: u64, value: u64) -> Fallible<Self> {
+        let mut fuel = 0;
+        if self.try_append(hash, key, value, &mut fuel).is_some() {
+            return cx.charge(fuel).map(|()| self);
+        }
         cx.charge(8)?;
         let (map, memory) = (self.unshare(cx)?, self.memory);
         let entry = map.used_entries();
@@ -491,8 +465,10 @@ impl<'heap> Map<'heap> {
         for entry in 0..used {
             let hash = memory.item(hashes, Storage::Half, entry) as u32;
             if hash != 0 {
-                let at = free_bucket(cx, hash, buckets, |at| memory.flat_item(table, Storage::Half, at))?;
+                let mut fuel = 0;
+                let at = free_bucket(hash, buckets, &mut fuel, |at| memory.flat_item(table, Storage::Half, at));
                 memory.set_item(table, Storage::Half, at, bucket(hash, entry, buckets));
+                cx.charge(fuel)?;
             }
         }
         Ok(())
@@ -502,8 +478,9 @@ impl<'heap> Map<'heap> {
     #[inline(always)]
     fn add_to_table(self, cx: &mut Context, hash: u32, entry: u32) -> Fallible<()> {
         let (memory, table) = (self.memory, self.column(Column::Table));
-        let buckets = memory.length(table);
-        let at = free_bucket(cx, hash, buckets, |at| memory.item(table, Storage::Half, at))?;
+        let (buckets, mut fuel) = (memory.length(table), 0);
+        let at = free_bucket(hash, buckets, &mut fuel, |at| memory.item(table, Storage::Half, at));
+        cx.charge(fuel)?;
         if memory.is_writable(table) {
             memory.set_item(table, Storage::Half, at, bucket(hash, entry, buckets));
             return Ok(());
@@ -518,12 +495,13 @@ fn bucket(hash: u32, entry: u32, buckets: u32) -> u64 {
     (hash & !(buckets - 1) | (entry + 1)).into()
 }
 
-/// The first bucket for a hash that names no entry.
+/// The first bucket for a hash that names no entry. It adds its price to `fuel`.
 #[inline(always)]
-fn free_bucket(cx: &mut Context, hash: u32, buckets: u32, read: impl Fn(u32) -> u64) -> Fallible<u32> {
+fn free_bucket(hash: u32, buckets: u32, fuel: &mut u32, read: impl Fn(u32) -> u64) -> u32 {
     let (mask, mut at) = (buckets - 1, hash);
     while read(at & mask) as u32 & mask != 0 {
         at = at.wrapping_add(1);
     }
-    cx.charge(4 + at.wrapping_sub(hash)).map(|()| at & mask)
+    *fuel += 4 + at.wrapping_sub(hash);
+    at & mask
 }
