@@ -120,7 +120,7 @@ fn comparing() -> Vec<Case> {
         keeps(EqualText, "long", &[long; 2], "a == b"),
         keeps(Compare, "deep", &["chain(1000000, End)"; 2], "a < b").long(),
         keeps(CompareText, "63 bytes", &[r#"text("a", 63)"#; 2], "a < b"),
-        keeps(Precedes, "subnormals", &[SUBNORMAL; 2], "min(a, b)"),
+        keeps(Precedes, "subnormals", &["(1.0e-310, 1.0e-310)"; 2], "min(a, b)"),
     ]
 }
 
@@ -261,14 +261,19 @@ fn maps() -> Vec<Case> {
         keeps(MapNew, "any", &[], "if i < 0 then numbers(0) else Map.new()"),
         keeps(MapWithCapacity, "no pairs", &["List.repeat((1, 1), 0)"], "Map.from_entries(a)").long(),
         calls(MapLen, "any", &[few]),
-        keeps(MapFind, "the last of a few", &[few, "7"], "Map.contains(a, b)"),
+        keeps(MapFindPlain, "the last of a few", &[few, "7"], "Map.contains(a, b)"),
         keeps(MapFind, "a float", &["map_of(8, fn(i) => i as F64, scatter)", "7.0"], "Map.contains(a, b)"),
         keeps(MapFind, "a nested key", &["map_of(8, fn(i) => [[i]], scatter)", "[[7]]"], "Map.contains(a, b)"),
-        keeps(MapFind, "colliding keys", &[&colliding, &format!("{}i64", colliding_key(500))], "Map.contains(a, b)"),
-        updates(MapFind, "a large map of strings", &[by_string], r#""10000000""#, "Map.get_or(a, s, s)"),
-        updates(MapFind, "a large map", &[large], "0", "Map.get_or(a, s, 0)"),
+        keeps(
+            MapFindPlain,
+            "colliding keys",
+            &[&colliding, &format!("{}i64", colliding_key(500))],
+            "Map.contains(a, b)",
+        ),
+        updates(MapFindText, "a large map of strings", &[by_string], r#""10000000""#, "Map.get_or(a, s, s)"),
+        updates(MapFindPlain, "a large map", &[large], "0", "Map.get_or(a, s, 0)"),
         updates(
-            MapFind,
+            MapFindPlain,
             "a map of 100,000",
             &["map_of(131072, fn(i) => i, fn(i) => scatter(i) % 131072)"],
             "0",

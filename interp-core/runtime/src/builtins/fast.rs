@@ -14,7 +14,10 @@ use crate::{
         value::{Storage, is_immediate},
     },
     execution::{Context, SHORT_COPY, TextRef},
-    values::{ShortText, map::Map},
+    values::{
+        ShortText,
+        map::{Lookup, Map},
+    },
 };
 
 /// A line gives a built-in, its arguments and its fast path, which has `cx` and `shape`, and may add to `fuel`.
@@ -86,10 +89,8 @@ fast_paths! {
 
     ListWithCapacity(count) => cx.memory().pop_list(list_storage(cx.shape(shape))?, count);
 
-    MapFind(m, key) => {
-        let (_, entry) = Map::at(cx.memory(), m).try_find(cx.shape(shape), key, fuel)?.parts();
-        Some(entry.map_or(-1, i64::from) as u64)
-    };
+    MapFindText(m, key) => Map::at(cx.memory(), m).try_find(&Shape::String, key, fuel).map(Lookup::entry_or_minus_one);
+    MapFindPlain(m, key) => Map::at(cx.memory(), m).try_find_plain(key, fuel).map(Lookup::entry_or_minus_one);
     MapInsert(m, key, value) => {
         let map = Map::at(cx.memory(), m);
         match map.try_find(cx.shape(shape), key, fuel)?.parts() {

@@ -15,10 +15,12 @@ pub(super) fn storage(cx: &Context, list: ShapeId) -> Storage {
 /// Runs `work` on each number below `count`, at one unit of fuel each.
 #[inline(always)]
 pub(super) fn for_each_index(cx: &mut Context, count: u32, mut work: impl FnMut(u32)) -> Fallible<()> {
-    for start in (0..count).step_by(STRIDE as usize) {
+    let mut start = 0;
+    while start < count {
         let step = STRIDE.min(count - start);
         cx.charge(step)?;
         (start..start + step).for_each(&mut work);
+        start += step;
     }
     Ok(())
 }

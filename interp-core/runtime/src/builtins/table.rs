@@ -188,6 +188,8 @@ builtins! {
     MapWithCapacity(count: u32) => Map::of_shape(cx, shape, count)?;
     MapLen(m) => map(cx, m).len();
     MapFind(m, key) => map(cx, m).find(cx, shape, key)?.1;
+    MapFindText(m, key) => map(cx, m).find(cx, shape, key)?.1;
+    MapFindPlain(m, key) => map(cx, m).find(cx, shape, key)?.1;
     MapSetAt(m, entry: u32, value) => map(cx, m).set_value(cx, entry, value)?;
     MapVacateAt(m, entry: u32) => { map(cx, m).vacate(entry); m };
     MapVacate(m, key) => {

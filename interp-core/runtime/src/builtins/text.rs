@@ -2,7 +2,10 @@
 
 use alloc::{boxed::Box, string::String};
 
-use super::{list::for_each_index, search::Needle};
+use super::{
+    list::{STRIDE, for_each_index},
+    search::Needle,
+};
 use crate::{
     bytecode::{
         ShapeId,
@@ -141,18 +144,24 @@ pub(super) fn from_bytes(cx: &mut Context, option: ShapeId, bytes: u64) -> Falli
     new_option(cx, option, Some(string))
 }
 
+#[inline(always)]
 pub(super) fn join(cx: &mut Context, parts: u64, separator: u64) -> Fallible<u64> {
     let memory = cx.memory();
     let (count, part) = (memory.length(parts), |index| memory.item(parts, Storage::Counted, index));
     let mut length = u64::from(memory.text_length(separator)) * u64::from(count.saturating_sub(1));
     for_each_index(cx, count, |index| length += u64::from(memory.text_length(part(index))))?;
-    let (mut builder, fuel) = (TextBuilder::new(cx, length)?, 1 + cache_misses(count) / 6);
-    for index in 0..count {
-        cx.charge(fuel)?;
-        if index > 0 && separator != EMPTY_STRING {
-            builder.push_fitting(cx, separator)?;
+    let (mut builder, mut start) = (TextBuilder::new(cx, length)?, 0);
+    while start < count {
+        let step = STRIDE.min(count - start);
+        cx.charge(step * (1 + cache_misses(count) / 6))?;
+        if separator == EMPTY_STRING {
+            builder.push_all(cx, step, |index| part(start + index))?;
+        } else {
+            // Each part is followed by a separator, but for the last of all.
+            let strings = 2 * step - u32::from(start + step == count);
+            builder.push_all(cx, strings, |index| if index % 2 == 0 { part(start + index / 2) } else { separator })?;
         }
-        builder.push_fitting(cx, part(index))?;
+        start += step;
     }
     Ok(builder.finish(cx))
 }
@@ -224,9 +233,12 @@ pub(super) fn repeat(cx: &mut Context, string: u64, count: i32) -> Fallible<u64>
     let memory = cx.memory();
     let length = u64::from(memory.text_length(string)) * count as u64;
     let mut builder = TextBuilder::new(cx, length)?;
-    if length <= 64 {
-        cx.charge(count as u32 / 4)?;
-        (0..count).try_for_each(|_| builder.push_fitting(cx, string))?;
+    if length <= 128 && is_immediate(string) {
+        // As many copies as an immediate holds are written at once.
+        let (count, each) = (count as u32, INLINE_STRING_MAX as u32 / inline_length(string));
+        let copies = |index: u32| repeat_in_immediate(string, each.min(count - index * each) as i32);
+        cx.charge(count.div_ceil(each))?;
+        builder.push_all(cx, count.div_ceil(each), |index| copies(index).unwrap_or(EMPTY_STRING))?;
     } else {
         builder.push(cx, memory.str(&string))?;
         builder.repeat_until(cx, length as u32)?;

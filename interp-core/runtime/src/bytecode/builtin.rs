@@ -104,6 +104,10 @@ impl Builtin {
             (Self::Compare, Shape::Decimal) => Self::DecimalCompare,
             (Self::Abs, Shape::Decimal) => Self::DecimalAbs,
             (Self::Compare, Shape::Time) => Self::TimeCompare,
+            (Self::MapFind, Shape::String) => Self::MapFindText,
+            (Self::MapFind, key) if matches!(key, Shape::I32 | Shape::I64 | Shape::Date) || key.is_pair() => {
+                Self::MapFindPlain
+            }
             (Self::Print, Shape::String) => Self::PrintText,
             (Self::Println, Shape::String) => Self::PrintlnText,
             (Self::Print, Shape::I32 | Shape::I64) => Self::PrintInteger,
@@ -183,6 +187,9 @@ signatures! {
     pure MapWithCapacity "Map.with_capacity" (read) of result;
     pure MapLen "Map.len" (read);
     pure MapFind "Map.find" (read, read) of 1;
+    pure MapFindText "Map.find/text" (read, read) of 1;
+    // For keys that are never cells, and are equal just if their slots are.
+    pure MapFindPlain "Map.find/plain" (read, read) of 1;
     // It must stay behind the test of what `Map.find` gave.
     effect MapSetAt "Map.set_at" (take, read, take);
     effect MapVacateAt "Map.vacate_at" (take, read);

@@ -178,11 +178,13 @@ impl Context<'_> {
 
     #[inline(never)]
     fn push_without_room(&mut self, list: u64, item: u64) -> Fallible<u64> {
-        if !self.stays_flat(list) {
+        if !self.memory().is_writable(list) && !self.stays_flat(list) {
             return self.change_rope(list, |cx| cx.push_to_rope(list, item));
         }
         let list = self.reallocate(list, 1)?;
-        self.memory().try_push(list, self.memory().storage(list), item);
+        let (memory, length) = (self.memory(), self.memory().flat_length(list));
+        memory.set_any_item(list, length, item);
+        memory.set_length(list, length + 1);
         Ok(list)
     }
 
@@ -211,7 +213,8 @@ impl Context<'_> {
             if unique && size > SMALL_MAX && self.heap.grow_in_place(payload(list), size) {
                 return Ok(write_header(memory, payload(list), storage, size, length));
             }
-            let Some(cell) = self.try_allocate(size)? else { continue };
+            let cell = memory.pop_block(size).map_or_else(|| self.try_allocate(size), |cell| Ok(Some(cell)))?;
+            let Some(cell) = cell else { continue };
             let copy = write_header(memory, cell, storage, size, 0);
             if unique {
                 self.copy(payload(list) + ITEMS, cell + ITEMS, length << item_shift(storage))?;

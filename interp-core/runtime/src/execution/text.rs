@@ -193,6 +193,7 @@ impl Context<'_> {
         self.charge(2 + bytes.len() as u32 / 8)
     }
 
+    #[cold]
     #[inline(never)]
     fn append_long(&mut self, string: u64, bytes: &[u8]) -> Fallible<()> {
         bytes.chunks(CHUNK as usize).try_for_each(|chunk| {
@@ -256,15 +257,30 @@ impl TextBuilder {
         cx.append_bytes(self.0, text.as_bytes())
     }
 
-    /// As [`push`](Self::push), for a string that it only reads, and that fits in the capacity.
+    /// Appends strings that it only reads, and that fit in the capacity. The caller pays for the short ones.
     #[inline(always)]
-    pub(crate) fn push_fitting(&mut self, cx: &mut Context, string: u64) -> Fallible<()> {
+    pub(crate) fn push_all(&mut self, cx: &mut Context, count: u32, string: impl Fn(u32) -> u64) -> Fallible<()> {
         let memory = cx.memory();
-        if is_immediate(string) || memory.short_text(&string).is_some() {
-            memory.append_string(self.0, string);
-            return Ok(());
+        let (start, capacity) = (memory.item_offset(self.0, Storage::Byte, 0), memory.capacity(self.0));
+        let mut length = memory.flat_length(self.0);
+        for index in 0..count {
+            let string = string(index);
+            if is_immediate(string) && length + 8 <= capacity {
+                memory.store(start + length, string >> 8);
+                length += inline_length(string);
+            } else if let text = memory.text(&string)
+                && text.len() <= FREE_PART
+            {
+                memory.write(start + length, text);
+                length += text.len() as u32;
+            } else {
+                memory.set_length(self.0, length);
+                cx.append_long(self.0, memory.text(&string))?;
+                length = memory.flat_length(self.0);
+            }
         }
-        cx.append_long(self.0, memory.text(&string))
+        memory.set_length(self.0, length);
+        Ok(())
     }
 
     /// Changes the text eight bytes at a time. `change` must keep it UTF-8, and change nothing if it is done again.

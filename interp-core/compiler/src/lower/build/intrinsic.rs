@@ -121,6 +121,16 @@ impl Builder<'_, '_> {
             (Builtin::Precedes, _) if matches!(self.number(first), Some(Number::Int(_))) => {
                 self.compute(Op::Test(Test::Lt), args, false)
             }
+            (Builtin::Precedes, Mono::F32 | Mono::F64) => {
+                // NaN comes last: the first is no NaN, and the second is not at most the first.
+                let is_number = self.compute(Op::Test(Test::FEq), &[args[0], args[0]], false);
+                let follows = self.compute(Op::Test(Test::FLe), &[args[1], args[0]], false);
+                self.compute(Op::Test(Test::Lt), &[follows, is_number], false)
+            }
+            (Builtin::Precedes, Mono::String) => {
+                let order = self.builtin(Builtin::Compare, args, first, false, span);
+                self.compute(Op::Test(Test::Lt), &[order, Atom::int(0)], false)
+            }
             (Builtin::ToString, Mono::String) => args[0],
             (Builtin::ToString, Mono::I32 | Mono::I64) => self.builtin(Builtin::IntToString, args, first, true, span),
             (Builtin::ListVacate, &Mono::List(item)) | (Builtin::MapVacateAt, &Mono::Map(_, item))

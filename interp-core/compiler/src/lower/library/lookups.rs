@@ -37,8 +37,12 @@ fn dominators(body: &Body) -> Vec<BlockId> {
     above.into_iter().map(|block| block.unwrap_or(BlockId(0))).collect()
 }
 
+fn finds(builtin: Builtin) -> bool {
+    matches!(builtin, Builtin::MapFind | Builtin::MapFindText | Builtin::MapFindPlain)
+}
+
 pub fn reuse_lookups(body: &mut Body) {
-    if !body.stmts().any(|stmt| matches!(stmt.op, Op::Builtin(Builtin::MapFind, _))) {
+    if !body.stmts().any(|stmt| matches!(stmt.op, Op::Builtin(builtin, _) if finds(builtin))) {
         return;
     }
     let above = dominators(body);
@@ -56,8 +60,8 @@ pub fn reuse_lookups(body: &mut Body) {
                 let entry = found.get(&(map, key)).filter(|&&(block, _)| passed(block)).map(|it| it.1);
                 let result = Atom::Var(stmt.dst);
                 match (builtin, entry) {
-                    (Builtin::MapFind, None) => drop(found.insert((map, key), (id, result))),
-                    (Builtin::MapFind, Some(entry)) => (stmt.op, stmt.args) = (Op::Copy, smallvec![entry]),
+                    (_, None) if finds(builtin) => drop(found.insert((map, key), (id, result))),
+                    (_, Some(entry)) if finds(builtin) => (stmt.op, stmt.args) = (Op::Copy, smallvec![entry]),
                     (Builtin::MapVacate, Some(entry)) => {
                         found.insert((result, key), (id, entry));
                         (stmt.op, stmt.args[1]) = (Op::Builtin(Builtin::MapVacateAt, shape), entry);

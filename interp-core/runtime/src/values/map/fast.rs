@@ -22,8 +22,11 @@ impl Map<'_> {
     #[inline(always)]
     pub(crate) fn try_hash(self, shape: &Shape, key: u64) -> Option<(u32, Option<ShortText>)> {
         // This asks the same as `is_plain`, for the common shapes and without a jump through a table.
-        let is_cell = !is_immediate(key) && self.memory.is_at_least(self.column(Column::Keys), Storage::Counted);
-        if !is_cell && matches!(shape, Shape::Bool | Shape::I32 | Shape::I64 | Shape::String | Shape::Data { .. }) {
+        let is_counted =
+            || matches!(shape, Shape::String) || self.memory.is_at_least(self.column(Column::Keys), Storage::Counted);
+        if matches!(shape, Shape::Bool | Shape::I32 | Shape::I64 | Shape::Date | Shape::String | Shape::Data { .. })
+            && (is_immediate(key) || !is_counted())
+        {
             debug_assert!(is_plain(shape, key));
             return Some((hash_bits(key), None));
         }
@@ -35,7 +38,7 @@ impl Map<'_> {
     #[inline(always)]
     pub(crate) fn try_find(self, shape: &Shape, key: u64, fuel: &mut u32) -> Option<Lookup> {
         match self.try_hash(shape, key)? {
-            (hash, None) => self.probe(hash, fuel, |other| other == key),
+            (_, None) => self.try_find_plain(key, fuel),
             (hash, Some(text)) => self.probe(
                 hash,
                 fuel,
@@ -43,6 +46,12 @@ impl Map<'_> {
                 |other| text.is(self.memory, other),
             ),
         }
+    }
+
+    /// As [`try_find`](Self::try_find), for a key that is known to be plain. The translator has a copy of this.
+    #[inline(always)]
+    pub(crate) fn try_find_plain(self, key: u64, fuel: &mut u32) -> Option<Lookup> {
+        self.probe(hash_bits(key), fuel, |other| other == key)
     }
 
     /// `is_key` may do only a little work.

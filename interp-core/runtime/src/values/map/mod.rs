@@ -72,6 +72,12 @@ impl Lookup {
         let (hash, entry) = split(self.0);
         (hash, entry.checked_sub(1))
     }
+
+    /// As the library's `find` gives it.
+    #[inline(always)]
+    pub(crate) fn entry_or_minus_one(self) -> u64 {
+        (self.0 >> 32).wrapping_sub(1)
+    }
 }
 
 impl<'heap> Map<'heap> {
