@@ -295,7 +295,7 @@ fn maps() -> Vec<Case> {
     ]
 }
 
-/// The `n`th integer whose hash is 1. This undoes `mix` in the runtime's `values/hash.rs`, and must follow it.
+/// The `n`th integer whose hash is 1. This undoes `MIXING` in the runtime's `bytecode/map.rs`, and must follow it.
 fn colliding_key(n: u64) -> i64 {
     // Each step of Newton's iteration doubles the number of bits that are right.
     let inverse = |odd: u64| (0..5).fold(odd, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))));

@@ -1,12 +1,13 @@
 //! The built-ins whose usual case is less work than calling them, such as comparing two short strings.
 //!
-//! Each fast path has just the effect that the built-in would have, and costs the one unit of fuel that every call does.
+//! Each fast path has just the effect that the built-in would have, and costs the same fuel, most often one unit.
 //! If a check fails or no fuel is left, nothing has been changed yet, and the built-in is called.
 
 use ephapax_runtime::{
     bytecode::{
         Builtin, Dst, Reg, ShapeId,
-        value::{MAP_LENGTH, MAP_VALUES, Storage, VACANT},
+        map::{self, Column},
+        value::{Storage, VACANT},
     },
     heap::layout::{DESCRIPTION, ITEMS, list_kind},
 };
@@ -15,6 +16,7 @@ use wasm_encoder::Instruction::{self, *};
 use super::{
     emitter::{FunctionTranslator, StackType::*, WasmLabel},
     glue::BUDGET,
+    routines::{DECLINED, Routine},
 };
 
 impl FunctionTranslator<'_, '_> {
@@ -26,6 +28,9 @@ impl FunctionTranslator<'_, '_> {
             Builtin::DecimalSubtract => |this, args| this.add_decimals(args, I64Sub),
             Builtin::DecimalCompare => |this, args| this.compare_scalars(args, 0xff),
             Builtin::TimeCompare => |this, args| this.compare_scalars(args, 1),
+            Builtin::StringConcat | Builtin::StringAppend => Self::append_immediate,
+            Builtin::MapFindPlain => Self::find_plain,
+            Builtin::MapFindText => Self::find_text,
             Builtin::MapLen => Self::map_length,
             Builtin::MapSetAt => Self::set_value,
             Builtin::MapVacateAt => Self::vacate_value,
@@ -63,7 +68,7 @@ impl FunctionTranslator<'_, '_> {
     /// Goes on only if both are immediate, and have the same bits under `mask`.
     fn slow_unless_alike(&mut self, a: Reg, b: Reg, mask: i32) {
         self.operate(I32, &[a, b], &[I32Xor, I32Const(mask), I32And]).jump_if(WasmLabel::Slow);
-        self.operate(I32, &[a], &[I32Const(1), I32And, I32Eqz]).jump_if(WasmLabel::Slow);
+        self.slow_unless_immediate(a);
     }
 
     /// The low byte of an immediate decimal holds its places, and the rest its coefficient.
@@ -84,8 +89,39 @@ impl FunctionTranslator<'_, '_> {
         self.operate(I64, &[a, b], &[I64GtS]).operate(I64, &[a, b], &[I64LtS, I32Sub, I64ExtendI32S]);
     }
 
+    fn slow_unless_immediate(&mut self, value: Reg) {
+        self.operate(I32, &[value], &[I32Const(1), I32And, I32Eqz]).jump_if(WasmLabel::Slow);
+    }
+
+    /// Keeps a routine's result in the scratch local.
+    fn call_routine(&mut self, routine: Routine, args: [Reg; 2]) {
+        let (function, result) = (self.module.routine(routine), self.whole);
+        self.operate(I64, &args, &[Call(function), LocalTee(result), I64Const(DECLINED), I64Eq])
+            .jump_if(WasmLabel::Slow);
+    }
+
+    fn append_immediate(&mut self, [left, right, _]: [Reg; 3]) {
+        self.slow_unless_immediate(right);
+        self.call_routine(Routine::Append, [left, right]);
+        self.emit(&[LocalGet(self.whole)]);
+    }
+
+    fn find_text(&mut self, args: [Reg; 3]) {
+        self.slow_unless_immediate(args[1]);
+        self.find_plain(args);
+    }
+
+    fn find_plain(&mut self, [map, key, _]: [Reg; 3]) {
+        self.call_routine(Routine::Find, [map, key]);
+        let left = [LocalGet(BUDGET), LocalGet(self.whole), I64Const(32), I64ShrU, I64Sub];
+        self.operate(I64, &[], &left).operate(I64, &[], &[I64Const(0), I64LtS]).rarely_jump_if(WasmLabel::Slow);
+        // The unit that every call costs is taken afterwards.
+        self.operate(I64, &[], &left).emit(&[I64Const(1), I64Add, LocalSet(BUDGET)]);
+        self.emit(&[LocalGet(self.whole), I32WrapI64, I32Const(1), I32Sub, I64ExtendI32S]);
+    }
+
     fn map_length(&mut self, [map, ..]: [Reg; 3]) {
-        self.field(map, MAP_LENGTH);
+        self.field(map, map::LENGTH);
         self.emit(&[I32WrapI64, I64ExtendI32U]);
     }
 
@@ -93,7 +129,7 @@ impl FunctionTranslator<'_, '_> {
     fn own_values(&mut self, map: Reg, entry: Reg) {
         self.load_cell_offset(map);
         self.slow_if_shared();
-        self.field(map, MAP_VALUES);
+        self.field(map, Column::Values as u32);
         self.address_of_value();
         self.emit(&[LocalSet(self.address)]);
         self.slow_if_shared();

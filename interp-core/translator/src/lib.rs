@@ -20,6 +20,7 @@ mod graph;
 mod instructions;
 mod levels;
 mod module;
+mod routines;
 mod select;
 mod structure;
 

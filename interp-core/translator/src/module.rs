@@ -11,7 +11,7 @@ use wasm_encoder::{
     ValType::{self, I32, I64},
 };
 
-use super::{glue, select::Unit};
+use super::{glue, routines::Routine, select::Unit};
 
 /// A function with more parameters is left to the evaluator, and so are its callers.
 pub const MAX_ARITY: u32 = 32;
@@ -65,6 +65,7 @@ const GLOBAL_TYPES: [ValType; 10] = [I32, I32, I32, I32, I32, I32, I32, I32, I64
 const BRIDGE_TYPE: u32 = 0;
 const DESTROY_TYPE: u32 = 1;
 pub const BUILTIN_TYPE: u32 = 2;
+const ROUTINE_TYPE: u32 = 3;
 
 impl Global {
     pub fn get(self) -> Instruction<'static> {
@@ -131,6 +132,7 @@ pub struct ModuleBuilder<'a> {
     /// The wasm function of each that is declared whole, by its offset.
     indices: BTreeMap<u32, u32>,
     arities: BTreeMap<u32, Arity>,
+    routines: BTreeMap<Routine, u32>,
     types: TypeSection,
     /// The type and the body of each function after the imports.
     defined: Vec<(u32, WasmBody)>,
@@ -142,11 +144,13 @@ impl<'a> ModuleBuilder<'a> {
         types.ty().function([I32, I32, I64, I64], [I64]);
         types.ty().function([I32, I32], []);
         types.ty().function([I32, I64, I64, I64, I64], [I64]);
+        types.ty().function([I64, I64], [I64]);
         ModuleBuilder {
             region,
             functions,
             indices: BTreeMap::new(),
             arities: BTreeMap::new(),
+            routines: BTreeMap::new(),
             types,
             defined: Vec::new(),
         }
@@ -186,6 +190,15 @@ impl<'a> ModuleBuilder<'a> {
         let (leave, dispatch) = (self.add(ty, glue::leave(arity)), self.add(ty, WasmBody::new(&[])));
         let check_call = self.add(ty, glue::check_call(arity, dispatch, self.region));
         *self.arities.entry(arity).or_insert(Arity { ty, leave, dispatch, check_call })
+    }
+
+    /// The function for a routine, which is added when it is first wanted.
+    pub fn routine(&mut self, routine: Routine) -> u32 {
+        if let Some(&known) = self.routines.get(&routine) {
+            return known;
+        }
+        let index = self.add(ROUTINE_TYPE, routine.body(self.region));
+        *self.routines.entry(routine).or_insert(index)
     }
 
     fn define_dispatchers(&mut self) {

@@ -6,6 +6,7 @@ mod disassemble;
 mod fuse;
 mod image;
 mod instr;
+pub mod map;
 mod operand;
 mod shape;
 mod uses;

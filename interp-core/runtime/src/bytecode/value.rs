@@ -25,12 +25,6 @@ pub const INLINE_STRING_MAX: usize = 7;
 /// An immediate that stands where a counted item was taken out.
 pub const VACANT: u64 = 1;
 
-/// A map is a record (see `values/map`). Code reads two of its slots: one whose low half is the number of entries,
-/// and the list of values, which an entry indexes.
-pub const MAP_LAYOUT: CellLayout = CellLayout { slots: 5, counted: 4 };
-pub const MAP_LENGTH: u32 = 0;
-pub const MAP_VALUES: u32 = 2;
-
 /// Finds an overflow of `a * b` on `I64`s where there is no flag for it, as in wasm: the wrapped product is then further
 /// than this from the product as floats. Wrapping moves a product by at least 2^64, and rounding moves one that fits
 /// by less than 2^13.

@@ -6,7 +6,10 @@
 
 use core::str::FromStr;
 
-use crate::execution::{Context, Fallible};
+use crate::{
+    bytecode::map::CACHED_ENTRIES,
+    execution::{Context, Fallible},
+};
 
 /// With fewer significant digits than this, the standard library reads any float by one wide multiplication.
 const QUICK_DIGITS: usize = 19;
@@ -52,5 +55,5 @@ pub(crate) fn float_digits(float: f64) -> u32 {
 /// nearer caches, and rises to the price of a few reads from main memory.
 #[inline(always)]
 pub(crate) fn cache_misses(count: u32) -> u32 {
-    (count >> 15).min(24)
+    (count / CACHED_ENTRIES).min(24)
 }

@@ -17,6 +17,7 @@ use super::{
 use crate::{
     bytecode::{
         Repr, Shape, ShapeId, VariantShape,
+        map::MIXING,
         value::{is_immediate, tag},
     },
     execution::{CHUNK, Context, Fallible},
@@ -27,8 +28,7 @@ const FLAT_FIELDS: usize = 8;
 
 #[inline(always)]
 fn mix(bits: u64) -> u64 {
-    let bits = (bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (bits ^ bits >> 29).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    MIXING.iter().fold(bits, |bits, &(shift, factor)| (bits ^ bits >> shift).wrapping_mul(factor))
 }
 
 /// The hash of a key that [`is_plain`]. No hash is zero.

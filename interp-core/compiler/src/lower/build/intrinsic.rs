@@ -8,7 +8,7 @@ use alloc::boxed::Box;
 use ephapax_runtime::{
     bytecode::{
         Builtin, Repr, Subject,
-        value::{MAP_LAYOUT, MAP_VALUES},
+        map::{self, Column},
     },
     source::Span,
 };
@@ -92,8 +92,8 @@ impl Builder<'_, '_> {
                 self.emit(Op::Push(storage), args.into(), true, span)
             }
             Some(Implementation::MapValueAt) => {
-                let map = Ctor { tag: 0, repr: Repr::Cell(MAP_LAYOUT), only: false };
-                let values = self.compute(Op::Field(map, MAP_VALUES as u16), &args[..1], true);
+                let map = Ctor { tag: 0, repr: Repr::Cell(map::LAYOUT), only: false };
+                let values = self.compute(Op::Field(map, Column::Values as u16), &args[..1], true);
                 let list = self.cx.tables.monos.intern(Mono::List(site.result));
                 self.item(list, [values, args[1]].into(), span)
             }

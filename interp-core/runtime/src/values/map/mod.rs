@@ -34,10 +34,12 @@ use super::{
     hash::{hash, hash_bits, hash_flat, hash_key, hash_string, is_plain},
     stack::{join, split},
 };
+pub(crate) use crate::bytecode::map::Column;
 use crate::{
     bytecode::{
         Shape, ShapeId,
-        value::{MAP_LAYOUT, MAP_LENGTH, MAP_VALUES, Storage, is_immediate, payload, tag, tagged},
+        map::{LAYOUT, LENGTH},
+        value::{Storage, is_immediate, payload, tag, tagged},
     },
     execution::{Context, Fallible, Trap, VACANT},
     heap::Memory,
@@ -47,14 +49,6 @@ use crate::{
 const LINEAR_SEARCH_MAX: u32 = 8;
 /// Tables of these sizes are skipped over, to the next. That saves half of the rebuilding, and costs little memory.
 const SKIPPED_SIZES: [u32; 4] = [1 << 7, 1 << 9, 1 << 11, 1 << 13];
-
-#[derive(Clone, Copy)]
-pub(crate) enum Column {
-    Keys = 1,
-    Values = MAP_VALUES as isize,
-    Hashes = 3,
-    Table = 4,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Map<'heap> {
@@ -103,8 +97,8 @@ impl<'heap> Map<'heap> {
 
     #[inline(always)]
     fn from_columns(cx: &mut Context, memory: Memory<'heap>, length: u64, columns: [u64; 4]) -> Fallible<Self> {
-        let cell = cx.new_record(MAP_LAYOUT)?;
-        memory.set_field(cell, MAP_LENGTH, length);
+        let cell = cx.new_record(LAYOUT)?;
+        memory.set_field(cell, LENGTH, length);
         (1..).zip(columns).for_each(|(slot, column)| memory.set_field(cell, slot, column));
         Ok(Map::at(memory, tagged(0, cell)))
     }
@@ -113,7 +107,7 @@ impl<'heap> Map<'heap> {
     pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let [keys, hashes, table] =
             [Column::Keys, Column::Hashes, Column::Table].map(|it| self.memory.dup(self.column(it)));
-        Map::from_columns(cx, self.memory, self.memory.field(self.slot, MAP_LENGTH), [keys, values, hashes, table])
+        Map::from_columns(cx, self.memory, self.memory.field(self.slot, LENGTH), [keys, values, hashes, table])
     }
 
     /// As [`with_values`](Self::with_values), for a list with one value for each entry.
@@ -127,18 +121,18 @@ impl<'heap> Map<'heap> {
 
     #[inline(always)]
     pub(crate) fn len(self) -> u32 {
-        self.memory.field(self.slot, MAP_LENGTH) as u32
+        self.memory.field(self.slot, LENGTH) as u32
     }
 
     /// The oldest entry, or the end if there is none. It shares a slot with the length.
     #[inline(always)]
     fn first_entry(self) -> u32 {
-        split(self.memory.field(self.slot, MAP_LENGTH)).1
+        split(self.memory.field(self.slot, LENGTH)).1
     }
 
     #[inline(always)]
     fn set_extent(self, length: u32, first_entry: u32) {
-        self.memory.set_field(payload(self.slot), MAP_LENGTH, join(length, first_entry));
+        self.memory.set_field(payload(self.slot), LENGTH, join(length, first_entry));
     }
 
     /// The number of entries and holes.
