@@ -25,6 +25,7 @@ mod arguments;
 mod cancel;
 mod clock;
 mod compiled;
+mod description;
 mod driver;
 mod error;
 mod exact;
@@ -53,6 +54,7 @@ pub use arguments::Arguments;
 #[doc(inline)]
 pub use backend::Backend;
 pub use cancel::Canceller;
+pub use description::{Description, FunctionDescription, ValueDescription};
 pub use ephapax_runtime::bytecode::Linearity;
 #[doc(hidden)]
 pub use ephapax_session::{Delivery, Task};
@@ -74,3 +76,6 @@ pub use session::Session;
 pub use source::Source;
 pub use standalone::Standalone;
 pub use suspended::Suspended;
+
+/// The language and the names of its library on one page, for a model's prompt. Add [`Host::declarations`] after it.
+pub const GUIDE: &str = include_str!("guide.md");

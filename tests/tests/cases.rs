@@ -20,7 +20,7 @@ fn main() -> Result<()> {
     for folder in ["tests/cases", "examples", "bench/memory"] {
         cases.extend(Case::in_folder(folder)?);
     }
-    for page in ["README.md", "docs", "examples"].into_iter().flat_map(|path| files(path, "md")) {
+    for page in ["README.md", "docs", "examples", "host/src/guide.md"].into_iter().flat_map(|path| files(path, "md")) {
         cases.extend(Case::in_page(&page)?);
     }
     let mut trials: Vec<Trial> = cases.into_iter().map(|case| trial(case.name.clone(), move || case.check())).collect();

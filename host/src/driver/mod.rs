@@ -77,17 +77,24 @@ impl Driver {
 
     /// Opens a session, and compiles a program in it.
     pub fn compile(&mut self, source: &Source, goal: Goal) -> Result<Compiled> {
+        let compiled = self.analyse(source, goal).and_then(|response| match response {
+            Response::Compiled(compiled) => Ok(compiled),
+            other => Err(unexpected(other)),
+        });
+        compiled.inspect_err(|_| self.disconnect())
+    }
+
+    /// As [`compile`](Self::compile), for a goal with any response.
+    pub fn analyse(&mut self, source: &Source, goal: Goal) -> Result<Response> {
         self.connect()?;
         self.io.compiler_memory = self.sandbox.limits.memory;
         self.modules = source.modules();
         let environment = self.sandbox.host.environment(self.sandbox.colour);
         let request = Request::Compile(Compile { file: source.file().clone(), goal, environment });
-        let compiled = self.exchange_with_modules(request).and_then(|response| match response {
-            Response::Compiled(compiled) => Ok(compiled),
+        match self.exchange_with_modules(request)? {
             Response::Done(Outcome { error: Some(failure), .. }) => Err(failure.into()),
-            other => Err(unexpected(other)),
-        });
-        compiled.inspect_err(|_| self.disconnect())
+            response => Ok(response),
+        }
     }
 
     pub fn export(&mut self) -> Result<Exported> {

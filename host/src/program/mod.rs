@@ -11,7 +11,7 @@ use saved::{Artifact, SavedFile};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Arguments, Backend, Error, Instance, Result, Sandbox, Source,
+    Arguments, Backend, Description, Error, Instance, Result, Sandbox, Source,
     backend::Pool,
     driver::{Driver, StoredProgram},
 };
@@ -90,18 +90,12 @@ impl Program {
             sandbox.backend != Backend::Native && artifact.environment == sandbox.host.environment(sandbox.colour)
         };
         let Some(Artifact { compiled, exported, .. }) = artifact.filter(is_usable) else {
-            return Self::compile_recipe(sandbox, recipe);
+            return Self::compile_with_data(sandbox, &recipe.source(), recipe.function, recipe.data);
         };
         let program = Self::new(sandbox, recipe, compiled.into_owned().into(), exported.into_owned());
         // The guest verifies what it loads, and an error is of more use here than at the first call.
         program.instance().connect().map_err(|error| Error::Saved(error.to_string()))?;
         Ok(program)
-    }
-
-    fn compile_recipe(sandbox: &Sandbox, Recipe { entry, modules, function, data }: Recipe) -> Result<Self> {
-        let modules = modules.into_iter().map(|(module, SavedFile { name, bytes })| (module, File { name, bytes }));
-        let source = Source::new(entry.name, entry.bytes).module_files(modules);
-        Self::compile_with_data(sandbox, &source, function, data)
     }
 
     pub(crate) fn compile_with_data(
@@ -138,12 +132,31 @@ impl Program {
         &self.compiled.functions
     }
 
+    /// Describes the functions that can be called, without the parameters that were given as data. It compiles the source
+    /// again, so keep the result.
+    pub fn describe(&self) -> Result<Description> {
+        let Recipe { function: only, data, .. } = &*self.recipe;
+        let mut description = self.sandbox.describe(self.recipe.source())?;
+        description.functions.retain(|function| only.as_ref().is_none_or(|only| *only == function.name));
+        for function in &mut description.functions {
+            let given = data.iter().find(|data| data.function == function.name).map_or(0, |data| data.args.len());
+            function.parameters.truncate(function.parameters.len().saturating_sub(given));
+        }
+        Ok(description)
+    }
+
     pub fn warnings(&self) -> &[Problem] {
         &self.compiled.warnings
     }
 }
 
 impl Recipe {
+    fn source(&self) -> Source {
+        let modules =
+            self.modules.iter().cloned().map(|(module, SavedFile { name, bytes })| (module, File { name, bytes }));
+        Source::new(&self.entry.name, self.entry.bytes.clone()).module_files(modules)
+    }
+
     /// As a suspended run holds it.
     pub(crate) fn stored(&self, shares_constants: bool) -> StoredProgram {
         let Recipe { entry, modules, function, data } = self.clone();

@@ -1,6 +1,6 @@
 //! The standard library's source against the table of built-ins, and against its reference.
 //!
-//! `UPDATE=1 cargo test -p ephapax-compiler --test library` writes docs/library.md afresh.
+//! `UPDATE=1 cargo test -p ephapax-compiler --test library` writes docs/library.md and the end of the guide afresh.
 
 use std::{env, fmt::Write, fs, path::Path};
 
@@ -17,7 +17,11 @@ Modules need no import. The value worked on comes first. This page is made from 
 /// A declaration without its attributes and its body.
 fn signature(line: &str) -> &str {
     let declaration = &line[line.find("pub ").expect("a documented declaration is public") + 4..];
-    if declaration.starts_with("type ") { declaration } else { declaration.split(" =").next().unwrap() }
+    if declaration.starts_with("type ") && !line.contains("@opaque") {
+        declaration
+    } else {
+        declaration.split(" =").next().unwrap()
+    }
 }
 
 fn reference() -> String {
@@ -46,14 +50,63 @@ fn reference() -> String {
     page
 }
 
+/// `get(xs,i):Option<T>` for `fn get<T>(xs: [T], i: I32): Option<T>`.
+fn short_signature(signature: &str) -> Option<String> {
+    let (keyword, rest) = signature.split_once(' ')?;
+    let name = rest.split(['<', '(', ':']).next()?;
+    match keyword {
+        "fn" => {
+            let (params, result) = rest.split_once('(')?.1.rsplit_once("): ")?;
+            let names =
+                params.split(": ").map(|part| part.rsplit(' ').next().unwrap()).take(params.matches(": ").count());
+            let keeps_type = params.split_once(": ").is_some_and(|(_, first)| first.starts_with(result));
+            let result =
+                if keeps_type || ["()", "Bool"].contains(&result) { String::new() } else { format!(":{result}") };
+            Some(format!("{name}({}){}", names.collect::<Vec<_>>().join(","), result.replace(' ', "")))
+        }
+        "type" => Some(format!("({signature})")).filter(|_| rest.contains('=') && !rest.contains('<')),
+        _ => Some(name.into()),
+    }
+}
+
+/// The lines that end the guide.
+fn names() -> String {
+    let mut listed: Vec<(String, String)> = Vec::new();
+    for &module in stdlib::MODULES {
+        let public =
+            stdlib::source(module).unwrap().lines().filter(|line| line.contains("pub ") && !line.starts_with("//"));
+        let names = public.filter_map(|line| short_signature(signature(line))).collect::<Vec<_>>().join(" ");
+        match listed.iter_mut().find(|(_, same)| *same == names) {
+            Some((modules, _)) => *modules += &format!(", {module}"),
+            None => listed.push((if module == "prelude" { "Bare" } else { module }.into(), names)),
+        }
+    }
+    listed.iter().map(|(modules, names)| format!("- **{modules}**: {names}\n")).collect()
+}
+
+/// Gives the page, which `make` must leave as it is.
+fn assert_current(page: &str, make: impl Fn(&str) -> String) -> String {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(page);
+    let written = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let made = make(&written);
+    if env::var_os("UPDATE").is_some() {
+        fs::write(path, &made).unwrap();
+    } else {
+        assert!(written == made, "{page} is stale: run this test with UPDATE=1");
+    }
+    made
+}
+
 #[test]
 fn the_reference_is_current() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/library.md");
-    if env::var_os("UPDATE").is_some() {
-        fs::write(&path, reference()).unwrap();
-    }
-    let written = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(written == reference(), "docs/library.md is stale: run this test with UPDATE=1");
+    assert_current("docs/library.md", |_| reference());
+}
+
+#[test]
+fn the_guide_has_every_name_and_fits_a_prompt() {
+    let guide =
+        assert_current("host/src/guide.md", |page| page.split("- **Bare**").next().unwrap().to_owned() + &names());
+    assert!(guide.chars().count() <= 16_000, "{}", guide.chars().count());
 }
 
 /// Any other built-in is an instruction, which the library's cases run.

@@ -12,7 +12,9 @@ use ephapax_runtime::{bytecode::Entry, collections::sort_by};
 
 use super::{
     Compile, Compiled, Environment, Failure, FailureKind, File, Goal, Pause, Position, Program, ProgramOrigin, Reply,
-    Response, Served, Session, SessionIo, State, editor, explain,
+    Response, Served, Session, SessionIo, State,
+    describe::describe,
+    editor, explain,
     interactive::{HandleHolder, PendingInput},
     link,
 };
@@ -145,6 +147,8 @@ impl Session {
             Purpose::Program(goal) => goal,
         };
         Ok(match self.edit_program(|compiler, program| compiler.reach(&goal, &checked?, program, io))? {
+            Ok(_) if goal == Goal::Describe => describe(&self.origin.compiler()?.checker, self.machine.program(), io)
+                .map_or_else(|failure| Response::Done(failure.into()), Response::Described),
             Ok(compiled) => Response::Compiled(compiled),
             Err(failure) => Response::Done(failure.into()),
         })
@@ -162,14 +166,14 @@ impl Compiler {
         let roots = match goal {
             Goal::Check | Goal::Interactive | Goal::Inspect(_) => Ok(Vec::new()),
             Goal::Function(name) if name != "main" => self.checker.callable(name).map(|root| vec![root]),
-            Goal::Library => Ok(self.checker.callables()),
+            Goal::Library | Goal::Describe => Ok(self.checker.callables()),
             Goal::Expression if let Some(run) = checked.run => Ok(vec![run]),
             Goal::Function(_) | Goal::Expression | Goal::Stepping | Goal::Standalone => {
                 self.checker.main().map(|root| vec![root])
             }
         };
         let roots = roots.map_err(|diagnostic| self.refusal_for([diagnostic]))?;
-        self.imports_externs = *goal == Goal::Standalone;
+        self.imports_externs = matches!(goal, Goal::Standalone | Goal::Describe);
         program.entries = self.lower(&roots, program, io)?;
         match (goal, &mut program.entries[..]) {
             (Goal::Expression | Goal::Stepping, [entry]) => entry.name = "main".into(),

@@ -8,6 +8,7 @@ extern crate alloc;
 
 mod batch;
 mod compile;
+mod describe;
 mod editor;
 mod explain;
 mod interactive;

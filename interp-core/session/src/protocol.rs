@@ -61,6 +61,8 @@ pub enum Response {
     Inspected(Inspection),
     Digest(u64),
     Outcomes(Vec<Outcome>),
+    /// The functions that a host can call, as the JSON of `ephapax describe`.
+    Described(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,6 +100,8 @@ pub enum Goal {
     Inspect(Option<Position>),
     /// `main`, for a standalone module. An extern that the environment lacks is left without a link.
     Standalone,
+    /// Gives [`Response::Described`]. An extern needs no link.
+    Describe,
 }
 
 /// What the host offers to a program that is being compiled.

@@ -4,6 +4,7 @@ mod asynchronous;
 mod bad_guest;
 mod calls;
 mod declarations;
+mod describing;
 mod formats;
 mod fuel;
 mod host_functions;

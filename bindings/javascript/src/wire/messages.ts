@@ -18,7 +18,8 @@ export type Goal =
   | { tag: "Interactive"; value: null }
   | { tag: "Stepping"; value: null }
   | { tag: "Inspect"; value: Position | null }
-  | { tag: "Standalone"; value: null };
+  | { tag: "Standalone"; value: null }
+  | { tag: "Describe"; value: null };
 export const Goal: wire.Codec<Goal> = wire.variants({
   Check: wire.unit,
   Function: wire.string,
@@ -28,6 +29,7 @@ export const Goal: wire.Codec<Goal> = wire.variants({
   Stepping: wire.unit,
   Inspect: wire.option(Position),
   Standalone: wire.unit,
+  Describe: wire.unit,
 });
 
 export type HostFunction = { name: string; signature: string; doc: string };
@@ -217,7 +219,8 @@ export type Response =
   | { tag: "Completions"; value: string[] }
   | { tag: "Inspected"; value: Inspection }
   | { tag: "Digest"; value: number }
-  | { tag: "Outcomes"; value: Outcome[] };
+  | { tag: "Outcomes"; value: Outcome[] }
+  | { tag: "Described"; value: string };
 export const Response: wire.Codec<Response> = wire.variants({
   Ready: wire.unit,
   Compiled: Compiled,
@@ -229,6 +232,7 @@ export const Response: wire.Codec<Response> = wire.variants({
   Inspected: Inspection,
   Digest: wire.u64,
   Outcomes: wire.list(Outcome),
+  Described: wire.string,
 });
 
 export type ReplayRequest =

@@ -3,6 +3,7 @@
 mod backstop;
 mod check;
 mod compile;
+mod describe;
 mod each;
 mod eval;
 mod options;
@@ -58,6 +59,10 @@ enum Command {
     Eval(eval::Args),
     /// Report errors and warnings, and run nothing
     Check(check::Args),
+    /// Print a program's functions as JSON, with their doc comments and JSON Schemas
+    Describe(describe::Args),
+    /// Print the language and its library on one page, for a model's prompt
+    Guide,
     /// Run programs on every backend, and compare all that they do
     Parity(parity::Args),
     /// Write a program as a standalone WASI command, with its limits built in
@@ -83,6 +88,8 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Some(Command::Run(args)) => run::run(args),
         Some(Command::Eval(args)) => eval::run(args),
         Some(Command::Check(args)) => check::run(args),
+        Some(Command::Describe(args)) => describe::run(args),
+        Some(Command::Guide) => Ok(terminal::print(ephapax::GUIDE.as_bytes()).map(|()| Status::Success)?),
         Some(Command::Parity(args)) => parity::run(args),
         Some(Command::Compile(args)) => compile::run(args),
         Some(Command::Repl(args)) => repl::run(args),

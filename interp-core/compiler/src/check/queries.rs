@@ -78,6 +78,23 @@ impl Checker {
         callables
     }
 
+    /// The `///` lines before the declaration of the name at `span`, without their slashes.
+    pub fn doc_comment(&self, span: Span) -> String {
+        let Some(file) = self.sources.file_of(span) else { return String::new() };
+        let before = &file.text[..(span.start - file.start) as usize];
+        let mut lines = before.split(['\n', '\r']).rev().map(str::trim_start).filter(|line| !line.is_empty());
+        // Another declaration may start earlier on the name's line.
+        let is_prefix = |word: &str| word.starts_with('@') || matches!(word, "pub" | "fn");
+        let leads_its_line = lines.next().is_some_and(|own| own.split_whitespace().all(is_prefix));
+        let above = lines.filter(|line| !line.starts_with('@') || line.contains("fn ")).take_while(|_| leads_its_line);
+        let mut doc: Vec<_> = above
+            .map_while(|line| line.strip_prefix("///"))
+            .map(|it| it.strip_prefix(' ').unwrap_or(it).trim_end())
+            .collect();
+        doc.reverse();
+        doc.join("\n")
+    }
+
     /// A type as a program would write it, shortened if it is huge.
     pub fn show_type(&self, ty: TypeId) -> String {
         self.show_type_in(ty, &[])

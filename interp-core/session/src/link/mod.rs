@@ -16,6 +16,7 @@ use ephapax_runtime::bytecode::{Declarer, Entry, Extern, FieldShape, Linearity, 
 
 use ephapax_runtime::program::TaskExtern;
 
+pub use notation::set_item;
 use scanner::Scanner;
 
 use super::{Environment, ExternLink, HostType, Program, StandardExtern};
@@ -220,7 +221,7 @@ impl<'a> SignatureMatcher<'a> {
         match style {
             Style::Json => self.rest.word() == "Json",
             Style::Regex => false,
-            Style::Set => self.generic("Set", notation::set_item(self.shapes, variants).as_slice()),
+            Style::Set => self.generic("Set", set_item(self.shapes, variants).as_slice()),
             Style::Option => self.generic("Option", &[only_field(1)]),
             Style::Result => self.generic("Result", &[only_field(0), only_field(1)]),
             Style::Tuple => self.fields(&variants[0].fields),
