@@ -23,6 +23,7 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code)]
 
+mod allocator;
 mod jit;
 
 use std::cell::RefCell;
