@@ -10,6 +10,7 @@ use super::{
     StoreData,
     config::{MemoryLayout, config},
     cranelift, imports,
+    in_place::{self, PageAligned},
 };
 use crate::{Error, Result};
 
@@ -25,11 +26,11 @@ pub enum Precompiled {
 
 impl Precompiled {
     fn bytes(self) -> &'static [u8] {
-        static WIDE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm"));
+        static WIDE: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/wide.cwasm")));
         static NARROW: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/narrow.cwasm"));
         static TRANSLATOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/translator.cwasm"));
         match self {
-            Precompiled::Guest(MemoryLayout::Wide) => WIDE,
+            Precompiled::Guest(MemoryLayout::Wide) => &WIDE.0,
             Precompiled::Guest(MemoryLayout::Narrow) => NARROW,
             Precompiled::Translator => TRANSLATOR,
         }
@@ -38,6 +39,12 @@ impl Precompiled {
     pub fn load(self, engine: &Engine) -> wasmtime::Result<Module> {
         // SAFETY: the build script made these bytes with this version of wasmtime, and they are part of this binary.
         unsafe { Module::deserialize(engine, self.bytes()) }
+    }
+
+    /// Only one module may be made in this way, by an engine that [allows](in_place::allow) it.
+    fn load_in_place(self, engine: &Engine) -> wasmtime::Result<Module> {
+        // SAFETY: as for `load`, and the bytes are constant.
+        unsafe { Module::deserialize_raw(engine, self.bytes().into()) }
     }
 }
 
@@ -79,9 +86,14 @@ impl Strategy {
             pool.linear_memory_keep_resident(KEEP_RESIDENT).table_keep_resident(1 << 16).pagemap_scan(Enabled::Auto);
             config.allocation_strategy(pool);
         }
+        // Nearly every process needs the first strategy alone.
+        let is_in_place = self.pooled && in_place::IS_POSSIBLE;
+        if is_in_place {
+            in_place::allow(&mut config);
+        }
         let engine = Engine::new(&config)?;
         let code = Precompiled::Guest(self.layout);
-        let module = match code.load(&engine) {
+        let module = match if is_in_place { code.load_in_place(&engine) } else { code.load(&engine) } {
             // This CPU is too old for the wide code. The narrow code runs on any.
             Err(error) if self.layout == MemoryLayout::Wide && !code.bytes().is_empty() => return Err(error),
             precompiled => precompiled.or_else(|_| cranelift::compile(&engine, GUEST))?,
@@ -140,5 +152,15 @@ mod tests {
             Precompiled::Translator.load(&Engine::new(&config).unwrap()).unwrap();
             Strategy::new(MemoryLayout::Wide, false).load().unwrap();
         }
+    }
+
+    #[test]
+    fn the_guest_runs_in_place_and_is_not_writable() {
+        if GUEST.is_empty() || !in_place::IS_POSSIBLE {
+            return;
+        }
+        let code = STRATEGIES[0].module().as_ref().unwrap().module().text();
+        assert!(Precompiled::Guest(MemoryLayout::Wide).bytes().as_ptr_range().contains(&code.as_ptr()));
+        assert_eq!(region::query(code.as_ptr()).unwrap().protection(), region::Protection::READ_EXECUTE);
     }
 }

@@ -5,6 +5,7 @@ mod config;
 pub(super) mod cranelift;
 mod engine;
 mod imports;
+mod in_place;
 mod limiter;
 mod message;
 mod polls;
