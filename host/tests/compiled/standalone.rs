@@ -86,3 +86,16 @@ fn the_memory_grows_once_the_spare_pages_are_used() {
     let source = "fn main(): I32 = String.len(Argv.args()[0])";
     assert_eq!(as_under_run(source, &["p", &"x".repeat(6_000_000)], "").stdout, "6000000\n");
 }
+
+#[test]
+fn only_a_program_that_uses_a_table_of_unicode_holds_it() {
+    let source = r#"
+fn main() {
+    println(Regex.replace(Regex.of("\\p{Greek}+"), IO.read_all(), "<$0>"))
+    println((String.width("\u{65e5}"), Base64.encode("a"), Sha256.hex(""), Random.bits(Random.new(0)).1))
+    println(dbg(Set.from_list([2, 1, 2])))
+}"#;
+    assert!(as_under_run(source, &["p"], "aβγ").stdout.starts_with("a<βγ>\n(2, \"YQ==\", \"e3b0c442"));
+    let holds_scripts = |source| module(source, Limits::generous()).windows(8).any(|bytes| bytes == b"Cyrillic");
+    assert!(holds_scripts(source) && !holds_scripts("fn main(): () = println(Set.from_list([1.5]))"));
+}

@@ -11,6 +11,7 @@ mod host_functions;
 mod ledger;
 mod limits;
 mod modules;
+mod regexes;
 mod saved;
 mod session_memory;
 mod sessions;
