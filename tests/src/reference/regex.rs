@@ -158,7 +158,7 @@ impl<'p> Evaluator<'p> {
 
     pub fn regex(&mut self, function: &str, args: &[Value<'p>]) -> Step<Option<Value<'p>>> {
         let [Text(pattern), args @ ..] = args else { return Ok(None) };
-        if function == "compile" {
+        if function == "build_automaton" {
             // Which patterns are refused, and in what words, is the product's to say.
             return Ok(Some(match check_pattern(pattern, &mut |_| Ok(())) {
                 Ok(()) => self.construct(DataKind::Result, "Ok", [Text(pattern.clone())]),
@@ -187,7 +187,7 @@ impl<'p> Evaluator<'p> {
             ("has_match", _) => Bool(!found.is_empty()),
             ("count_matches", _) => I32(found.len() as i32),
             ("texts", _) => List(found.iter().map(|groups| Value::text(part(&groups[0]))).collect()),
-            ("groups", _) => {
+            ("group_texts", _) => {
                 List(found.iter().map(|it| List(it.iter().map(part).map(Value::text).collect())).collect())
             }
             ("first_slots" | "all_slots", _) => {

@@ -205,7 +205,8 @@ impl Pass<'_> {
             return report.also(entry.span, "declared here, without `pub`");
         }
         let exports = self.names_in(module, spaces, true);
-        let synonym = suggest::synonym(word).filter(|other| exports.contains(other));
+        let synonyms = [suggest::synonym(word), (word == "add").then_some("insert")];
+        let synonym = synonyms.into_iter().flatten().find(|other| exports.contains(other));
         let mut report = Diagnostic::new(Code::UnknownName, name.span, format!("the module `{path}` has no `{word}`"));
         report.hint = synonym
             .map(|other| format!("did you mean `{other}`?"))

@@ -102,6 +102,8 @@ pub fn for_foreign_type(word: &str) -> Option<&'static str> {
         "void" | "Void" => "write `()`",
         "Vec" | "Array" | "array" | "list" => "a list is `[T]`",
         "HashMap" | "BTreeMap" | "Dict" | "dict" => "write `Map<K, V>`",
+        "HashSet" | "BTreeSet" | "set" => "write `Set<T>`",
+        "RegExp" | "Regexp" => "write `Regex`",
         "Maybe" | "Optional" => "write `Option<T>`",
         "Either" => "write `Result<T, E>` or `A + B`",
         "Box" | "Rc" => "a type may contain itself directly, so write the type alone",
@@ -151,6 +153,12 @@ pub fn synonym(word: &str) -> Option<&'static str> {
         "pad_right" => "pad_end",
         "stringify" => "to_string",
         "nth" | "at" => "get",
+        "new" | "compile" => "of",
+        "test" | "matches" | "match" => "is_match",
+        "replace_all" | "replaceAll" | "gsub" => "replace",
+        "groups" | "exec" => "captures",
+        "seed" | "from_seed" => "new",
+        "range" | "randint" | "next_int" => "int",
         _ => return None,
     })
 }

@@ -236,11 +236,11 @@ signatures! {
     pure CsvReadPart "Csv.read_part" (read, read, read) of result;
     effect CsvWrite "Csv.write" (read) of 0;
 
-    pure RegexCompile "Regex.compile" (read) of result;
+    pure RegexCompile "Regex.build_automaton" (read) of result;
     pure RegexHasMatch "Regex.has_match" (read, read);
     pure RegexCountMatches "Regex.count_matches" (read, read);
     pure RegexTexts "Regex.texts" (read, read, read);
-    pure RegexGroups "Regex.groups" (read, read, read);
+    pure RegexGroups "Regex.group_texts" (read, read, read);
     pure RegexFirstSlots "Regex.first_slots" (read, read, read);
     pure RegexAllSlots "Regex.all_slots" (read, read);
     pure RegexJoinedNames "Regex.joined_names" (read);

@@ -72,7 +72,9 @@ impl Pass<'_> {
         let prelude = import.alias.map(|_| self.prelude());
         for ((space, name), resolution) in exports {
             let hides = |prelude| {
-                self.env.entry(module, space, name).is_some() || self.member(module, prelude, space, name).is_some()
+                // A module's own `dbg` is meant to stand in for the prelude's.
+                let hides_prelude = &self.names[name] != "dbg" && self.member(module, prelude, space, name).is_some();
+                self.env.entry(module, space, name).is_some() || hides_prelude
             };
             if !prelude.is_some_and(hides) {
                 self.import_name(module, space, name, resolution, import.path.span);

@@ -1,25 +1,28 @@
 //! A compiled pattern as bytes, and a view that reads them where they lie.
 //!
-//! The bytes are little-endian words: a header, the class of each ASCII character, a flag for each byte that a match
-//! may start with, and then sections whose ends the header gives. Only [`write`] makes them, so they are trusted.
+//! The bytes are little-endian words: a header, the class of each ASCII character, the filter's table,
+//! and then sections whose ends the header gives. Only [`write`] makes them, so they are trusted.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, vec, vec::Vec};
 use core::cell::Cell;
 
 use super::{
     alphabet::{Alphabet, interval_of},
     budget::{Budget, Compiled},
     dfa::Dfa,
+    filter::{self, ByteTable},
     instr::{Instr, Kind},
     parse::Program,
 };
 
 type Word = [u8; 4];
 
-/// Four numbers, and the ends of the eight sections.
-const HEADER: usize = 12;
+/// Five numbers, and the ends of the eight sections.
+const HEADER: usize = 13;
+/// The words of a [`ByteTable`].
+const TABLE: usize = 64;
 /// The words before the first section.
-const FIXED: usize = HEADER + 128 + 256 / 4;
+const FIXED: usize = HEADER + 128 + TABLE;
 /// A longer prefix would rule out little more.
 const LONGEST_PREFIX: usize = 32;
 
@@ -35,38 +38,49 @@ fn prefix(program: &Program) -> String {
     characters.take(LONGEST_PREFIX).collect()
 }
 
-/// For each byte, whether a character that starts with it can take the DFA out of its idle states.
-fn first_bytes(alphabet: &Alphabet, dfa: &Dfa) -> [u8; 256] {
-    let lead = |code: u32| match code {
-        ..0x80 => code,
-        0x80..0x800 => 0xc0 | code >> 6,
-        0x800..0x1_0000 => 0xe0 | code >> 12,
-        _ => 0xf0 | code >> 18,
-    };
-    let (idle, mut flags) = (&dfa.table[..dfa.idle_rows * alphabet.kinds.len()], [0; 256]);
-    for (interval, (&start, &class)) in alphabet.starts.iter().zip(&alphabet.classes).enumerate() {
-        if idle.chunks(alphabet.kinds.len()).any(|row| row[class as usize] as usize >= idle.len()) {
-            let last = alphabet.starts.get(interval + 1).map_or(char::MAX.into(), |next| next - 1);
-            flags[lead(start) as usize..=lead(last) as usize].fill(1);
-        }
+/// The sets, and the code that names them by where they start. A set that is repeated by a `Star` comes after a table
+/// of the bytes that end a run of its ASCII characters.
+fn sets_and_code(
+    program: &Program,
+    alphabet: &Alphabet,
+    ascii: &[u32],
+    budget: &mut Budget,
+) -> Compiled<[Vec<u32>; 2]> {
+    let (width, mut sets, mut code) = (alphabet.set_width(), alphabet.sets.clone(), Vec::new());
+    let mut with_table = vec![None; program.sets.len()];
+    for &instr in &program.code {
+        code.push(Instr::to_word(match instr {
+            Instr::Char(set) => Instr::Char(set * width as u32),
+            Instr::Star(set) if let Some(start) = with_table[set as usize] => Instr::Star(start),
+            Instr::Star(set) => {
+                budget.hold(TABLE + width, 8)?;
+                budget.spend(256)?;
+                let mut stops = [1; 256];
+                stops
+                    .iter_mut()
+                    .zip(ascii)
+                    .for_each(|(stop, &class)| *stop -= u8::from(alphabet.contains(set, class as usize)));
+                sets.extend(stops.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+                let start = *with_table[set as usize].insert(sets.len() as u32);
+                sets.extend_from_slice(&alphabet.sets[set as usize * width..][..width]);
+                Instr::Star(start)
+            }
+            other => other,
+        }));
     }
-    flags[0x80..0xc0].fill(0);
-    flags
+    Ok([sets, code])
 }
 
 pub(super) fn write(program: &Program, alphabet: &Alphabet, dfa: &Dfa, budget: &mut Budget) -> Compiled<Vec<u8>> {
-    let set_width = alphabet.set_width() as u32;
-    let code = program.code.iter().map(|&instr| match instr {
-        Instr::Char(set) => Instr::Char(set * set_width).to_word(),
-        Instr::Star(set) => Instr::Star(set * set_width).to_word(),
-        other => other.to_word(),
-    });
-    let (code, kinds): (Vec<u32>, Vec<u32>) = (code.collect(), alphabet.kinds.iter().map(|&it| it as u32).collect());
-    let sections = [&alphabet.starts, &alphabet.classes, &kinds, &alphabet.sets, &code, &dfa.table];
+    let ascii: Vec<u32> = (0..128).map(|code| alphabet.classes[interval_of(&alphabet.starts, code)]).collect();
+    let [sets, code] = sets_and_code(program, alphabet, &ascii, budget)?;
+    let kinds: Vec<u32> = alphabet.kinds.iter().map(|&kind| kind as u32).collect();
+    let sections = [&alphabet.starts, &alphabet.classes, &kinds, &sets, &code, &dfa.table];
     let texts = [if dfa.is_anchored { String::new() } else { prefix(program) }, program.names.join(",")];
 
     let idle_end = dfa.idle_rows * alphabet.kinds.len();
-    let mut header = Vec::from([program.names.len(), idle_end, dfa.beginnings, dfa.is_anchored.into()]);
+    let mut header =
+        Vec::from([program.names.len(), idle_end, dfa.beginnings, dfa.is_anchored.into(), dfa.place_count]);
     let mut end = 4 * FIXED;
     for length in sections.map(|words| 4 * words.len()).into_iter().chain(texts.iter().map(String::len)) {
         end += length;
@@ -75,9 +89,8 @@ pub(super) fn write(program: &Program, alphabet: &Alphabet, dfa: &Dfa, budget: &
     budget.hold(end, 1)?;
     budget.spend(1000 + end / 4 + 8 * alphabet.starts.len())?;
     let mut bytes = Vec::with_capacity(end);
-    let ascii = (0..128).map(|code| alphabet.classes[interval_of(&alphabet.starts, code)]);
     bytes.extend(header.into_iter().map(|number| number as u32).chain(ascii).flat_map(u32::to_le_bytes));
-    bytes.extend(first_bytes(alphabet, dfa));
+    bytes.extend(filter::table(alphabet, &dfa.places, dfa.place_count));
     sections.into_iter().flatten().for_each(|word| bytes.extend(word.to_le_bytes()));
     texts.iter().for_each(|text| bytes.extend(text.as_bytes()));
     Ok(bytes)
@@ -91,8 +104,9 @@ pub(super) struct Automaton<'a> {
     /// See [`Dfa`].
     pub beginnings: u32,
     pub is_anchored: bool,
+    pub place_count: u32,
     pub ascii: &'a [Word; 128],
-    pub first_bytes: &'a [u8; 256],
+    pub filter: &'a ByteTable,
     starts: &'a [Word],
     classes: &'a [Word],
     kinds: &'a [Word],
@@ -117,8 +131,8 @@ impl<'a> Automaton<'a> {
         let (header, rest) = bytes.as_chunks::<4>().0.split_first_chunk::<HEADER>()?;
         let (ascii, rest) = rest.split_first_chunk()?;
         let section = |index: u32| {
-            let start = if index == 0 { 4 * FIXED } else { word(header, 3 + index) as usize };
-            bytes.get(start..word(header, 4 + index) as usize)
+            let start = if index == 0 { 4 * FIXED } else { word(header, 4 + index) as usize };
+            bytes.get(start..word(header, 5 + index) as usize)
         };
         let words = |index| section(index).map(|bytes| bytes.as_chunks().0);
         Some(Automaton {
@@ -127,7 +141,8 @@ impl<'a> Automaton<'a> {
             beginnings: word(header, 2),
             is_anchored: word(header, 3) == 1,
             ascii,
-            first_bytes: rest.as_flattened().first_chunk()?,
+            place_count: word(header, 4),
+            filter: rest.as_flattened().first_chunk()?,
             starts: words(0)?,
             classes: words(1)?,
             kinds: words(2)?,
@@ -148,6 +163,12 @@ impl<'a> Automaton<'a> {
     #[inline(always)]
     pub fn contains(&self, set: u32, class: u32) -> bool {
         word(self.sets, set + class / 32) >> (class % 32) & 1 == 1
+    }
+
+    /// For the set of a `Star`, which bytes are not ASCII characters of it.
+    #[inline(always)]
+    pub fn stops(&self, set: u32) -> &'a ByteTable {
+        self.sets[set as usize - TABLE..].as_flattened().first_chunk().unwrap_or(&[1; 256])
     }
 
     /// The class and the length of the character at a position, which may be the end.

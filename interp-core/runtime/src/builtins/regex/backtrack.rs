@@ -4,7 +4,8 @@
 //! exponential time, so it gives up once it has taken more steps than the bytes that it reached have earned.
 
 use super::{
-    automaton::{Automaton, previous, word},
+    automaton::{Automaton, previous},
+    filter::run_length,
     instr::Instr,
     search::Search,
 };
@@ -155,15 +156,10 @@ impl Search<'_> {
     fn run_end(&mut self, cx: &mut Context, set: u32, mut at: usize) -> Fallible<usize> {
         let (automaton, text) = (&self.automaton, self.text);
         loop {
-            let (from, chunk) = (at, &text.as_bytes()[..text.len().min(at + CHUNK as usize)]);
-            while let Some(&byte @ ..0x80) = chunk.get(at) {
-                if !automaton.contains(set, word(automaton.ascii, byte.into())) {
-                    break;
-                }
-                at += 1;
-            }
-            self.steps += (at - from + 1) as u64;
-            cx.charge(3 + (at - from) as u32 / 2)?;
+            let length = run_length(&text.as_bytes()[at..text.len().min(at + CHUNK as usize)], automaton.stops(set));
+            at += length;
+            self.steps += length as u64 + 1;
+            cx.charge(3 + length as u32 / 2)?;
             match automaton.class_at(text, at) {
                 (class, length) if automaton.contains(set, class) => at += length,
                 _ => return Ok(at),

@@ -20,6 +20,7 @@ use alloc::{vec, vec::Vec};
 use super::{
     alphabet::Alphabet,
     budget::{Budget, Compiled},
+    filter::MOST_PLACES,
     instr::{Instr, Kind},
     parse::Program,
 };
@@ -46,6 +47,9 @@ pub(super) struct Dfa {
     pub is_anchored: bool,
     /// The most ways in which an attempt can begin.
     pub beginnings: usize,
+    /// For each class, a bit for each of the first `place_count` characters of a match that it can be.
+    pub places: Vec<u8>,
+    pub place_count: usize,
 }
 
 /// The instructions at which attempts wait after a character, or `None` if a match ends before it.
@@ -94,6 +98,26 @@ impl Builder<'_, '_> {
         self.budget.spend(30 + 2 * steps).map(|()| Some(takers))
     }
 
+    /// See [`Dfa::places`]. Assertions are taken to hold.
+    fn places(&mut self) -> Compiled<(Vec<u8>, usize)> {
+        let (alphabet, mut waiting) = (self.alphabet, vec![0]);
+        let (mut places, width) = (vec![0; alphabet.kinds.len()], alphabet.set_width());
+        for place in 0..MOST_PLACES {
+            let Some(takers) = self.closure(&waiting, !0)? else { return Ok((places, place)) };
+            let mut union = vec![0; width];
+            for &(set, _) in &takers {
+                self.budget.spend(width)?;
+                union.iter_mut().zip(&alphabet.sets[set as usize * width..]).for_each(|(all, bits)| *all |= bits);
+            }
+            self.budget.spend(places.len())?;
+            for (class, bits) in places.iter_mut().enumerate() {
+                *bits |= (union[class / 32] >> (class % 32) & 1) as u8 * (1 << place);
+            }
+            waiting = takers.into_iter().map(|(_, next)| next).collect();
+        }
+        Ok((places, MOST_PLACES))
+    }
+
     /// The successors for each class, unless the work must stop.
     fn row(&mut self, waiting: &[u32], before: u32) -> Compiled<Option<Vec<Successors>>> {
         let alphabet = self.alphabet;
@@ -127,6 +151,8 @@ pub(super) fn build(program: &Program, alphabet: &Alphabet, budget: &mut Budget)
     let later = builder.closure(&[0], Kind::pairs(&|before, _| before != Kind::Edge))?;
     let is_anchored = later.is_some_and(|takers| takers.is_empty());
     let beginnings = builder.closure(&[0], !0)?.map_or(0, |takers| takers.len());
+
+    let (places, place_count) = builder.places()?;
 
     // A state is written as its kind and then its instructions.
     let mut states: Vec<Vec<u32>> = (0..idle_rows as u32).map(|kind| vec![kind]).collect();
@@ -175,5 +201,5 @@ pub(super) fn build(program: &Program, alphabet: &Alphabet, budget: &mut Budget)
     for entry in table.iter_mut().filter(|entry| **entry < UNKNOWN) {
         *entry = if (*entry as usize) < rows { *entry * columns as u32 } else { UNKNOWN };
     }
-    Ok(Dfa { table, idle_rows, is_anchored, beginnings })
+    Ok(Dfa { table, idle_rows, is_anchored, beginnings, places, place_count })
 }

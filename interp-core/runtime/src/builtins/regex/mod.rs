@@ -13,7 +13,8 @@
 //!
 //! | to search | |
 //! |---|---|
-//! | `search` | skips to a likely place, and runs the DFA until a match is certain or the DFA ends |
+//! | `filter` | skips to a likely place |
+//! | `search` | runs the DFA from there until a match is certain or the DFA ends |
 //! | `backtrack` | finds the match and its groups there, unless that takes too long |
 //! | `pike` | takes over if it does, so that the time is linear |
 //! | `functions`, `template` | are the built-ins |
@@ -24,6 +25,7 @@ mod backtrack;
 mod budget;
 mod classes;
 mod dfa;
+mod filter;
 pub(super) mod functions;
 mod instr;
 mod parse;

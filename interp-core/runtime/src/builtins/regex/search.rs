@@ -2,8 +2,8 @@
 //!
 //! While the DFA is idle, a prefilter skips to the next place where a match could start. The DFA then runs until a
 //! match is certain, and remembers where it was last idle, since no match starts before that. Only the stretch between
-//! the two is given to the backtracker. For `\d+px` in `top 5 left 120px`, the prefilter skips to `5`, the DFA is idle
-//! again after the space, the prefilter skips to `120`, the DFA accepts after `px`, and the backtracker starts at `120`.
+//! the two is given to the backtracker. For `\d+px` in `top 2028 left 120px`, the prefilter skips to `2028`, the DFA is
+//! idle again after the space, the prefilter skips to `120`, the DFA accepts after `px`, and the backtracker starts at `120`.
 //!
 //! The backtracker earns steps for each byte that it reaches. If they run out, the Pike machine goes on from its
 //! current start to at least the furthest byte. So each byte is worked on a bounded number of times in one search.
@@ -14,7 +14,7 @@ use super::{
     automaton::{Automaton, word},
     backtrack::Attempt,
     dfa::{DEAD, UNKNOWN},
-    pike,
+    filter, pike,
     scratch::Scratch,
 };
 use crate::{
@@ -73,7 +73,7 @@ impl<'a> Search<'a> {
             furthest: 0,
             prefix: Needle::new(automaton.prefix),
             gain: 2 * SKIP_COST,
-            skip_from: if automaton.is_anchored { usize::MAX } else { 0 },
+            skip_from: if automaton.is_anchored || automaton.place_count == 0 { usize::MAX } else { 0 },
             automaton,
         })
     }
@@ -99,7 +99,10 @@ impl<'a> Search<'a> {
     /// Finds the next match. An empty one may follow one that is not, as in Python.
     #[inline]
     pub fn next(&mut self, cx: &mut Context) -> Fallible<Option<Range<usize>>> {
-        let Some(candidates) = self.scan(cx, self.from)? else { return Ok(None) };
+        // There is only one place to try, so the DFA would read the text for nothing.
+        let only =
+            (self.automaton.is_anchored && self.from == 0).then_some(Candidates { starts: 0..1, is_certain: false });
+        let Some(candidates) = (if only.is_some() { only } else { self.scan(cx, self.from)? }) else { return Ok(None) };
         if !self.resolve(cx, candidates)? {
             return Ok(None);
         }
@@ -168,33 +171,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The first position from `at` on at which a match could start, or the end.
+    /// A position from `at` on before which no match starts.
     #[inline(never)]
     fn skip(&mut self, cx: &mut Context, at: usize) -> Fallible<usize> {
-        let rest = &self.text.as_bytes()[at..];
-        let found = match self.automaton.prefix {
-            [] => find_flagged(cx, rest, self.automaton.first_bytes)?,
-            _ => self.prefix.find(cx, TextRef::new(self.text), at)?.map(|found| found - at),
+        let (text, automaton) = (self.text, &self.automaton);
+        let Range { start, end } = match automaton.prefix {
+            [] => filter::find(cx, text.as_bytes(), at, automaton.filter, automaton.place_count as usize)?,
+            _ => self.prefix.find(cx, TextRef::new(text), at)?.unwrap_or(text.len())..at,
         };
-        let skipped = found.unwrap_or(rest.len());
-        self.gain = MOST_GAIN.min(self.gain + skipped.min(CHUNK as usize) as i32 - SKIP_COST);
+        self.gain = MOST_GAIN.min(self.gain + (start - at).min(CHUNK as usize) as i32 - SKIP_COST);
+        self.skip_from = end;
         if self.gain < 0 {
-            (self.gain, self.skip_from) = (SKIP_COST, at + skipped + SKIP_PAUSE);
+            (self.gain, self.skip_from) = (SKIP_COST, start + SKIP_PAUSE);
         }
-        Ok(at + skipped)
+        Ok(text.ceil_char_boundary(start))
     }
-}
-
-/// Where the first byte is whose flag is set. Eight are tested with one branch.
-fn find_flagged(cx: &mut Context, text: &[u8], flags: &[u8; 256]) -> Fallible<Option<usize>> {
-    for (index, chunk) in text.chunks(CHUNK as usize).enumerate() {
-        let is_clear = |bytes: &&[u8; 8]| bytes.iter().fold(0, |any, &byte| any | flags[usize::from(byte)]) == 0;
-        let clear = 8 * chunk.as_chunks().0.iter().take_while(is_clear).count();
-        let found = chunk[clear..].iter().position(|&byte| flags[usize::from(byte)] != 0);
-        cx.charge(6 + clear as u32 / 2)?;
-        if let Some(at) = found {
-            return Ok(Some(index * CHUNK as usize + clear + at));
-        }
-    }
-    Ok(None)
 }
