@@ -193,20 +193,22 @@ impl Sections {
     }
 }
 
+/// Memory starts as zeros, so those are left out along with what is not reached.
 fn live_data(runtime: &ParsedModule, live: &LiveParts) -> DataSection {
     let mut section = DataSection::new();
     for (segment, ranges) in runtime.segments.iter().zip(&live.data) {
-        let (mut ranges, mut joined) = (ranges.clone(), Vec::<Range<usize>>::new());
-        ranges.sort_by_key(|range| range.start);
-        for range in ranges {
-            match joined.last_mut() {
-                Some(last) if range.start < last.end + SHORT_GAP => last.end = last.end.max(range.end),
-                _ => joined.push(range),
+        let mut bytes = vec![0; segment.bytes.len()];
+        ranges.iter().for_each(|range| bytes[range.clone()].copy_from_slice(&segment.bytes[range.clone()]));
+        let mut runs = Vec::<Range<usize>>::new();
+        for at in (0..bytes.len()).filter(|&at| bytes[at] != 0) {
+            match runs.last_mut() {
+                Some(last) if at < last.end + SHORT_GAP => last.end = at + 1,
+                _ => runs.push(at..at + 1),
             }
         }
-        for range in joined {
-            let address = ConstExpr::i32_const((segment.address + range.start) as i32);
-            section.active(0, &address, segment.bytes[range].iter().copied());
+        for run in runs {
+            let address = ConstExpr::i32_const((segment.address + run.start) as i32);
+            section.active(0, &address, bytes[run].iter().copied());
         }
     }
     section

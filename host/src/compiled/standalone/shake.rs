@@ -8,7 +8,10 @@
 //! - the *table of built-ins* has a row for each built-in, and only the rows that the program uses are followed.
 //!
 //! For `fn main(): () = println("hi")` it follows one row, and cuts at `deliver_result`, `serve_extern` and the rest. So
-//! no code for JSON, maps or floats is reached.
+//! no code for JSON, maps or floats is reached, and no table of Unicode.
+//!
+//! A panic of the runtime is a bare trap, so what would describe one is left out too: the functions of `core` that
+//! prepare its message, and the places in Rust source that they are given.
 
 use std::{mem, ops::Range};
 
@@ -29,6 +32,9 @@ const CHANGE_LIST: &str = "address_of_change_list";
 
 /// The size of a function's address in data.
 const POINTER: usize = 4;
+
+/// Parts of the mangled names of the functions of `core` that only panic.
+const PANICS: [&str; 3] = ["4core9panicking", "4core3str16slice_error_fail", "4core5slice5index16slice_index_fail"];
 
 /// What one program uses of the runtime.
 pub struct RuntimeUse {
@@ -69,6 +75,13 @@ pub fn live_parts(runtime: &ParsedModule, used: &RuntimeUse) -> Result<LiveParts
         }
     }
 
+    cuts.extend(runtime.symbols.iter().filter_map(|symbol| match *symbol {
+        SymbolInfo::Func { index, name: Some(name), .. } if PANICS.iter().any(|part| name.contains(part)) => {
+            Some(index)
+        }
+        _ => None,
+    }));
+
     let roots = HELPERS.iter().chain(&[RUN, REPLY, RUNS_UNDER_NODE]);
     let mut functions = roots.map(|name| runtime.export(name)).collect::<Result<Vec<_>>>()?;
     let (mut symbols, mut seen) = (Vec::new(), vec![false; runtime.symbols.len()]);
@@ -91,13 +104,28 @@ pub fn live_parts(runtime: &ParsedModule, used: &RuntimeUse) -> Result<LiveParts
             {
                 let range = offset as usize..(offset + size) as usize;
                 let pointers = references(runtime, segment.position + range.start..segment.position + range.end);
-                let followed = pointers.filter(|(offset, _)| symbol != table || used.builtins[offset / POINTER]);
-                symbols.extend(followed.map(|(_, entry)| entry.index));
-                live.data[index as usize].extend((!range.is_empty()).then_some(range));
+                let (pointers, kept): (Vec<_>, _) = (pointers.collect(), &mut live.data[index as usize]);
+                if symbol == table {
+                    for (row, entry) in pointers.into_iter().filter(|(row, _)| used.builtins[row / POINTER]) {
+                        symbols.push(entry.index);
+                        kept.push(range.start + row..range.start + row + POINTER);
+                    }
+                } else if !matches!(pointers[..], [(_, file)] if is_rust_file_name(runtime, file.index)) {
+                    symbols.extend(pointers.into_iter().map(|(_, entry)| entry.index));
+                    kept.push(range);
+                }
             }
             _ => {}
         }
     }
+}
+
+/// Whether a symbol is the name of a file, as a `core::panic::Location` points to one.
+fn is_rust_file_name(runtime: &ParsedModule, symbol: u32) -> bool {
+    let SymbolInfo::Data { symbol: Some(data), .. } = runtime.symbols[symbol as usize] else { return false };
+    let (segment, range) =
+        (runtime.segments.get(data.index as usize), data.offset as usize..(data.offset + data.size) as usize);
+    segment.and_then(|segment| segment.bytes.get(range)).is_some_and(|bytes| bytes.ends_with(b".rs\0"))
 }
 
 /// The symbol whose address an exported function gives.
