@@ -112,7 +112,7 @@ pub fn live_parts(runtime: &ParsedModule, used: &RuntimeUse) -> Result<LiveParts
                     }
                 } else if !matches!(pointers[..], [(_, file)] if is_rust_file_name(runtime, file.index)) {
                     symbols.extend(pointers.into_iter().map(|(_, entry)| entry.index));
-                    kept.push(range);
+                    kept.extend((!range.is_empty()).then_some(range));
                 }
             }
             _ => {}

@@ -7,12 +7,15 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use ephapax_runtime::source::{SourceMap, harmless};
 
-use crate::typed::{Body, Definition, Expr, ExprId, ExprKind, FunctionId, Literal, Program, TypeId};
+use crate::{
+    interrupt::InterruptPoller,
+    typed::{Body, Definition, Expr, ExprId, ExprKind, FunctionId, Literal, Program, TypeId},
+};
 
 /// A longer argument is not quoted.
 const LONGEST_QUOTE: usize = 60;
 
-pub fn add_places(program: &mut Program, sources: &SourceMap, functions: &[FunctionId]) {
+pub fn add_places(program: &mut Program, sources: &SourceMap, functions: &[FunctionId], poller: &mut InterruptPoller) {
     let named = |name| program.functions.iter().position(|it| it.standard && it.name == name).map(FunctionId::new);
     // The library's bodies are checked only once they are mentioned.
     let is_used = |&id: &FunctionId| matches!(program.functions[id].definition, Definition::Body(_));
@@ -20,12 +23,12 @@ pub fn add_places(program: &mut Program, sources: &SourceMap, functions: &[Funct
     let Some(dbg_at) = named("dbg_at") else { return };
     for &function in functions {
         if let Definition::Body(body) = &mut program.functions[function].definition {
-            rewrite(body, dbg, dbg_at, sources);
+            rewrite(body, dbg, dbg_at, sources, poller);
         }
     }
 }
 
-fn rewrite(body: &mut Body, dbg: FunctionId, dbg_at: FunctionId, sources: &SourceMap) {
+fn rewrite(body: &mut Body, dbg: FunctionId, dbg_at: FunctionId, sources: &SourceMap, poller: &mut InterruptPoller) {
     let mut arguments: Vec<Option<ExprId>> = vec![None; body.exprs.len()];
     for expr in &body.exprs {
         if let ExprKind::Call(callee, given) = &expr.kind {
@@ -37,7 +40,12 @@ fn rewrite(body: &mut Body, dbg: FunctionId, dbg_at: FunctionId, sources: &Sourc
         if *function != dbg {
             continue;
         }
-        let place = sources.location(*span).map(|at| format!("[{}:{}:{}] ", harmless(&at.file), at.line, at.column));
+        // Finding a column reads its line, which may be the whole program.
+        let place = sources.location(*span);
+        if !poller.step(place.as_ref().map_or(0, |at| at.column as usize / 64) + 1) {
+            return;
+        }
+        let place = place.map(|at| format!("[{}:{}:{}] ", harmless(&at.file), at.line, at.column));
         let argument = argument.map(|id| &body.exprs[id]).filter(|it| !matches!(it.kind, ExprKind::Literal(_)));
         let quote = argument.map(|argument| sources.text(argument.span));
         let quote = quote.filter(|text| text.len() <= LONGEST_QUOTE && !text.contains('\n'));

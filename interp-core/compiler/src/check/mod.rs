@@ -249,7 +249,7 @@ impl Checker {
             }
         }
         regex_literals::check(program, &self.sources, &well_typed, diagnostics, poller);
-        dbg::add_places(&mut self.program, &self.sources, &well_typed);
+        dbg::add_places(&mut self.program, &self.sources, &well_typed, poller);
         for refusal in check_conversions(&mut self.program, &well_typed, poller) {
             if !diagnostics.is_full() {
                 diagnostics.push(refusal.error(&self.program, &|ty, params| self.show_type_in(ty, params)));
