@@ -76,7 +76,9 @@ def case(pick: random.Random) -> Case:
     obstacle = pick.choice(OBSTACLES) if pick.random() < 0.06 else ""
     pattern = flags + obstacle + writer.alternation(2)[0]
     letters = pick.choice([LETTERS, "abc", "ab \n"])
-    text = "".join(pick.choices(letters, k=pick.randint(r"\B" in pattern, 16)))
+    # Python takes exponential time on repeated groups, so each one shortens the text.
+    longest = max(5, 16 - 5 * len(re.findall(r"\)[*+{]", pattern.removeprefix(flags + obstacle))))
+    text = "".join(pick.choices(letters, k=pick.randint(r"\B" in pattern, longest)))
     group = pick.randint(0, writer.groups)
 
     theirs = pattern.replace(r"\z", r"\Z")
