@@ -12,6 +12,7 @@ from .markdown import table
 from .measure import BenchError, Command, measure
 from .plan import Plan
 from .programs import BENCH, ROOT
+from .runners import LIMITS
 
 REQUESTS = 2_000_000
 BUSIEST = 10
@@ -55,7 +56,10 @@ def streams() -> list[Stream]:
 
 
 def row(plan: Plan, stream: Stream) -> list[str]:
-    commands = [[plan.binary(), stream.program], stream.peer_command]
+    commands: list[Command] = [
+        [plan.binary(), "run", *LIMITS, stream.program],
+        stream.peer_command,
+    ]
     with tempfile.TemporaryDirectory() as folder:
         data, pick = Path(folder, "input"), random.Random(1)
         with data.open("w") as file:

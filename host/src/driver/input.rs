@@ -13,6 +13,8 @@ use super::wait::wait_until;
 use crate::{backend::HostIo, error::panic_text, fork};
 
 const CHUNK: usize = 1 << 16;
+/// A read in the background starts a thread, so it asks for more.
+const BACKGROUND_CHUNK: usize = 4 * CHUNK;
 
 type Reader = Box<dyn Read + Send>;
 
@@ -26,7 +28,7 @@ impl Input {
         // A prompt must show before the program waits for its answer.
         io.flush();
         let read = if may_block && !io.can_interrupt() {
-            read_chunk(reader)
+            read_chunk(reader, CHUNK)
         } else {
             match wait_until(io.deadline, io, read_in_background(reader)).await {
                 Some(read) => read,
@@ -48,12 +50,12 @@ async fn read_in_background(reader: Reader) -> io::Result<(Reader, Vec<u8>)> {
     let (sender, receiver) = oneshot::channel();
     thread::Builder::new()
         .name("ephapax-input".into())
-        .spawn(fork::thread_body(|| drop(sender.send(read_chunk(reader)))))?;
+        .spawn(fork::thread_body(|| drop(sender.send(read_chunk(reader, BACKGROUND_CHUNK)))))?;
     receiver.await.map_err(io::Error::other)?
 }
 
-fn read_chunk(mut reader: Reader) -> io::Result<(Reader, Vec<u8>)> {
-    let mut chunk = vec![0; CHUNK];
+fn read_chunk(mut reader: Reader, most: usize) -> io::Result<(Reader, Vec<u8>)> {
+    let mut chunk = vec![0; most];
     loop {
         let read = catch_unwind(AssertUnwindSafe(|| reader.read(&mut chunk)));
         match read.map_err(|panic| io::Error::other(format!("the reader panicked: {}", panic_text(&*panic))))? {

@@ -154,9 +154,19 @@ impl Memory<'_> {
         storage_of(self.description(self.cell(list)))
     }
 
-    /// As [`flat_item`](Self::flat_item), whatever the storage. In wasm, two tests are quicker than a `match`.
+    /// As [`item`](Self::item), whatever the storage.
     #[inline(always)]
     pub(crate) fn any_item(self, list: u64, index: u32) -> u64 {
+        if self.is_flat(list) {
+            self.any_flat_item(list, index)
+        } else {
+            self.node_item(list, self.storage(list), index)
+        }
+    }
+
+    /// As [`flat_item`](Self::flat_item), whatever the storage. In wasm, two tests are quicker than a `match`.
+    #[inline(always)]
+    pub(crate) fn any_flat_item(self, list: u64, index: u32) -> u64 {
         if self.is_at_least(list, Storage::Whole) {
             self.flat_item(list, Storage::Whole, index)
         } else if self.is_at_least(list, Storage::Half) {
@@ -225,11 +235,10 @@ impl Memory<'_> {
     /// Takes an item into a flat list with one owner, and drops the old one. The caller checks the index.
     #[inline(always)]
     pub(crate) fn replace_item(self, list: u64, index: u32, item: u64) {
-        let storage = self.storage(list);
-        if storage == Storage::Counted {
-            self.drop(self.flat_item(list, storage, index));
+        if self.is_at_least(list, Storage::Counted) {
+            self.drop(self.flat_item(list, Storage::Counted, index));
         }
-        self.set_item(list, storage, index, item);
+        self.set_any_item(list, index, item);
     }
 
     /// Appends in place if the list has one owner and room, and says whether it did. If not, use `Context::push`.

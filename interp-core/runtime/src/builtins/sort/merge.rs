@@ -16,8 +16,9 @@ use crate::{
     heap::Integer,
 };
 
-/// Runs of this many items are sorted by insertion.
+/// Runs of this many items are sorted by insertion, and so is all of a row that is this short.
 const RUN: u32 = 4;
+const SHORT_ROW: u32 = 12;
 
 /// `step_fuel` is the price of one step of merging, besides what `less` charges.
 pub(super) fn merge_sort<T: Integer>(
@@ -27,9 +28,10 @@ pub(super) fn merge_sort<T: Integer>(
     less: impl Fn(&mut Context, T, T) -> Fallible<bool>,
 ) -> Fallible<()> {
     let (memory, size, items, bytes) = (cx.memory(), size_of::<T>() as u32, row.start, row.bytes());
-    for start in (items..items + bytes).step_by((RUN * size) as usize) {
-        cx.charge(4 * RUN)?;
-        for mut at in (start + size..(start + RUN * size).min(items + bytes)).step_by(size as usize) {
+    let run = if row.count <= SHORT_ROW { row.count.max(1) } else { RUN };
+    for start in (items..items + bytes).step_by((run * size) as usize) {
+        cx.charge(4 * run)?;
+        for mut at in (start + size..(start + run * size).min(items + bytes)).step_by(size as usize) {
             let item: T = memory.load(at);
             while at > start && less(cx, item, memory.load(at - size))? {
                 memory.store(at, memory.load::<T>(at - size));
@@ -38,9 +40,9 @@ pub(super) fn merge_sort<T: Integer>(
             memory.store(at, item);
         }
     }
-    let passes = row.count.div_ceil(RUN).next_power_of_two().ilog2();
+    let passes = row.count.div_ceil(run).next_power_of_two().ilog2();
     row.in_passes(cx, passes, |cx, pass, source, target| {
-        let width = (RUN * size) << pass;
+        let width = (run * size) << pass;
         (0..bytes).step_by(2 * width as usize).try_for_each(|start| {
             let middle = start + width.min(bytes - start);
             let end = middle + width.min(bytes - middle);

@@ -1,14 +1,14 @@
 //! Stable sorting that can be interrupted, and whose scratch space is on the heap.
 //!
-//! Comparing two keys by their shape is slow, and reads cells from all over the heap. So each key is read once, for its
-//! [rank](rank), whose leading bits share a word with the key's index. Those words are sorted as numbers, and only keys
-//! that tie are compared:
+//! Comparing two keys by their shape is slow, and reads cells from all over the heap. So each key is read for its
+//! [rank](rank), whose leading bits share a word with the key's index, and those words are sorted as numbers. Keys that tie
+//! are then ranked among themselves, by their next bytes or their next field. Only the last few ties are compared:
 //!
 //! ```text
 //! keys     "pear"  "fig"  "peach"
 //! words    pea 0   fig 1  pea 2          as if three bytes fitted
 //! sorted   fig 1   pea 0  pea 2
-//! ties             pea 2  pea 0          "peach" < "pear"
+//! ties             ch  2  r   0          ranked by what follows "pea"
 //! ```
 
 mod merge;
@@ -18,7 +18,12 @@ mod row;
 
 use core::cmp::Ordering;
 
-use self::{merge::merge_sort, radix::sort_by_number, rank::Ranks, row::Row};
+use self::{
+    merge::merge_sort,
+    radix::sort_by_number,
+    rank::{Keys, Ties},
+    row::Row,
+};
 use super::list::for_each_index;
 use crate::{
     bytecode::{Shape, ShapeId, value::Storage},
@@ -26,6 +31,11 @@ use crate::{
     heap::Integer,
     values::{Relation, compare},
 };
+
+/// Up to this many ties are compared, not ranked again.
+const FEW_TIES: u32 = 3;
+/// How often ties are ranked again. It bounds the recursion.
+const ROUNDS: u32 = 8;
 
 fn item_shape(cx: &Context, list: ShapeId) -> ShapeId {
     if let Shape::List { item, .. } = cx.shape(list) { *item } else { list }
@@ -63,11 +73,14 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
     if count < 2 {
         return Ok(memory.dup(list));
     }
-    let order = cx.new_list(Storage::Whole, count.into())?;
-    let index_in = arrange(cx, item_shape(cx, shape), keys, order)?;
-    let (sorted, words) = (cx.new_list(storage, count.into())?, Row::of(memory, order, 0..count));
+    let (keys, order) = (Keys::new(cx, item_shape(cx, shape), keys), cx.new_list(Storage::Whole, count.into())?);
+    let (words, ranks) = (Row::of(memory, order, 0..count), cx.new_list(Storage::Whole, count.into())?);
+    for_each_index(cx, count, |index| words.set(memory, index, index.into()))?;
+    arrange(cx, &keys, words, Row::of(memory, ranks, 0..count), 0, ROUNDS)?;
+    memory.drop(ranks);
+    let sorted = cx.new_list(storage, count.into())?;
     for_each_index(cx, count, |place| {
-        let item = memory.item(list, storage, index_in(words.get(memory, place)));
+        let item = memory.item(list, storage, keys.index(words.get(memory, place)));
         memory.set_item(sorted, storage, place, memory.dup_item(storage, item));
     })?;
     memory.set_length(sorted, count);
@@ -75,41 +88,51 @@ pub(super) fn sort_by_keys(cx: &mut Context, shape: ShapeId, list: u64, keys: u6
     Ok(sorted)
 }
 
-/// Fills `order` with a word for each key, in the order of the keys. Gives what finds the key's index in a word.
-fn arrange(cx: &mut Context, shape: ShapeId, keys: u64, order: u64) -> Fallible<impl Fn(u64) -> u32 + use<>> {
-    let (memory, ranks) = (cx.memory(), Ranks::new(cx, shape, keys)?);
-    let (count, fuel) = (memory.length(keys), ranks.fuel());
-    let (words, mut least, mut most) = (Row::of(memory, order, 0..count), u64::MAX, 0);
-    for index in 0..count {
-        cx.charge(fuel)?;
-        let rank = ranks.rank(index);
-        words.set(memory, index, rank);
-        (least, most) = (least.min(rank), most.max(rank));
+/// Sorts the words of keys whose parts before `part` are equal. `ranks` is scratch space, with room for as many.
+fn arrange(cx: &mut Context, keys: &Keys, words: Row<u64>, ranks: Row<u64>, part: usize, rounds: u32) -> Fallible<()> {
+    if part == keys.parts() {
+        return Ok(());
     }
-    let (index_bits, rank_bits) = (width(u64::from(count - 1)), width(most - least));
-    // Whole digits are kept, since each costs a pass.
-    let kept_bits = rank_bits.min((u64::BITS - index_bits) / 8 * 8);
-    for_each_index(cx, count, |index| {
-        let leading = (words.get(memory, index) - least) >> (rank_bits - kept_bits);
-        words.set(memory, index, leading << index_bits | u64::from(index));
+    if rounds == 0 || words.count <= FEW_TIES {
+        return sort_by_comparing(cx, keys, words);
+    }
+    let (memory, ties) = (cx.memory(), keys.rank(cx, words, part, ranks)?);
+    let (first, mut least, mut most, mut varying) = (ranks.get(memory, 0), u64::MAX, 0, 0);
+    for_each_index(cx, words.count, |at| {
+        let rank = ranks.get(memory, at);
+        (least, most, varying) = (least.min(rank), most.max(rank), varying | rank ^ first);
     })?;
-    let (rank_in, index_in) =
-        (move |word: u64| word >> index_bits, move |word| word as u32 & !(u32::MAX << index_bits));
-    sort_by_number(cx, words, kept_bits, rank_in)?;
-
-    let mut start = if ranks.are_exact() && kept_bits == rank_bits { count } else { 0 };
-    for end in start + 1..=count {
-        cx.charge(1)?;
-        if end < count && rank_in(words.get(memory, end)) == rank_in(words.get(memory, start)) {
-            continue;
-        }
-        if end - start > 1 {
-            merge_sort(cx, Row::of(memory, order, start..end), 2 * fuel, |cx, a, b| {
-                let order = compare(cx, shape, ranks.key(index_in(a)), ranks.key(index_in(b)), Relation::Total)?;
-                Ok(order == Some(Ordering::Less))
-            })?;
-        }
-        start = end;
+    if varying == 0 {
+        let (part, rounds) = if ties == Ties::AreEqual { (part + 1, rounds - 1) } else { (part, 0) };
+        return arrange(cx, keys, words, ranks, part, rounds);
     }
-    Ok(index_in)
+
+    // Low bits in which no ranks differ are left out, and so are those that do not fit in whole digits.
+    let (all_bits, index_bits) = (width(most - least), keys.index_bits);
+    let kept_bits = (all_bits - varying.trailing_zeros()).min((u64::BITS - index_bits) / 8 * 8);
+    let dropped_bits = all_bits - kept_bits;
+    for_each_index(cx, words.count, |at| {
+        let leading = (ranks.get(memory, at) - least) >> dropped_bits;
+        words.set(memory, at, leading << index_bits | u64::from(keys.index(words.get(memory, at))));
+    })?;
+    sort_by_number(cx, words, kept_bits, move |word| word >> index_bits)?;
+
+    let part = part + usize::from(ties == Ties::AreEqual && dropped_bits == varying.trailing_zeros());
+    let mut start = if part == keys.parts() { words.count } else { 0 };
+    for end in start + 1..=words.count {
+        cx.charge(1)?;
+        if end == words.count || (words.get(memory, end) ^ words.get(memory, start)) >> index_bits != 0 {
+            if end - start > 1 {
+                arrange(cx, keys, words.slice(start..end), ranks, part, rounds - 1)?;
+            }
+            start = end;
+        }
+    }
+    Ok(())
+}
+
+fn sort_by_comparing(cx: &mut Context, keys: &Keys, words: Row<u64>) -> Fallible<()> {
+    merge_sort(cx, words, 2 * keys.fuel, |cx, a, b| {
+        Ok(compare(cx, keys.shape, keys.key(a), keys.key(b), Relation::Total)? == Some(Ordering::Less))
+    })
 }

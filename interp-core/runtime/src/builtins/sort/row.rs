@@ -25,6 +25,10 @@ impl<T: Integer> Row<T> {
         Row { start, count: items.end - items.start, item: PhantomData }
     }
 
+    pub fn slice(self, items: Range<u32>) -> Self {
+        Row { start: self.start + items.start * Self::SIZE, count: items.end - items.start, item: PhantomData }
+    }
+
     pub fn bytes(self) -> u32 {
         self.count * Self::SIZE
     }

@@ -62,7 +62,8 @@ impl Map<'_> {
             // Lists as short as these are always flat.
             let (hashes, mut entry) = (self.column(Column::Hashes), 0);
             while entry < memory.flat_length(hashes) {
-                if memory.flat_item(hashes, Storage::Half, entry) as u32 == hash && is_key(memory.any_item(keys, entry))
+                if memory.flat_item(hashes, Storage::Half, entry) as u32 == hash
+                    && is_key(memory.any_flat_item(keys, entry))
                 {
                     return Some(Lookup(join(hash, entry + 1)));
                 }
@@ -76,7 +77,7 @@ impl Map<'_> {
             let bucket = memory.flat_item(table, Storage::Half, at & mask) as u32;
             // If the high bits are those of the hash, this leaves the entry plus one.
             let entry = (bucket ^ hash & !mask).wrapping_sub(1);
-            if entry < mask && is_key(memory.any_item(keys, entry)) || bucket == 0 {
+            if entry < mask && is_key(memory.any_flat_item(keys, entry)) || bucket == 0 {
                 *fuel += at.wrapping_sub(hash) + cache_misses(self.len());
                 return Some(Lookup(join(hash, bucket & mask)));
             }

@@ -153,8 +153,7 @@ impl<'heap> Map<'heap> {
 
     #[inline(always)]
     fn item(self, column: Column, entry: u32) -> u64 {
-        let list = self.column(column);
-        self.memory.item(list, self.memory.storage(list), entry)
+        self.memory.any_item(self.column(column), entry)
     }
 
     #[inline(always)]
@@ -440,13 +439,15 @@ impl<'heap> Map<'heap> {
     fn copy_entries(self, cx: &mut Context, column: Column) -> Fallible<u64> {
         let (memory, source) = (self.memory, self.column(column));
         let storage = memory.storage(source);
-        let mut list = cx.new_list(storage, self.len().into())?;
+        let (list, hashes, mut length) = (cx.new_list(storage, self.len().into())?, self.column(Column::Hashes), 0);
         for entry in self.first_entry()..self.used_entries() {
             cx.charge(2)?;
-            if self.hash(entry) != 0 {
-                list = cx.push(list, storage, memory.dup_item(storage, memory.item(source, storage, entry)))?;
+            if memory.item(hashes, Storage::Half, entry) != 0 {
+                memory.set_any_item(list, length, memory.dup_item(storage, self.item(column, entry)));
+                length += 1;
             }
         }
+        memory.set_length(list, length);
         Ok(list)
     }
 
