@@ -7,17 +7,16 @@ from .plan import Plan
 from .race import Result, mean_speedup
 
 GROUPS = {
-    "Inside a wasm sandbox": ("compiled", "wasm", "wasmoon", "quickjs"),
-    "As native code": ("native", "luajit", "joff", "luau", "lua"),
+    "Inside a wasm sandbox": ("auto", "wasm", "wasmoon", "quickjs"),
+    "As native code": ("native", "luajit", "luau", "lua"),
 }
 NAMES = {
-    "compiled": "Ephapax, compiled",
-    "wasm": "Ephapax, default",
+    "auto": "Ephapax, default",
+    "wasm": "Ephapax, evaluator",
     "native": "Ephapax, native",
     "wasmoon": "wasmoon (Lua)",
     "quickjs": "QuickJS",
     "luajit": "LuaJIT, with its JIT",
-    "joff": "LuaJIT, interpreter",
 }
 WIDTH, LEFT, RIGHT, TOP, ROW = 760, 180, 70, 72, 28
 

@@ -22,6 +22,7 @@ from . import (
     speed,
     startup,
     streams,
+    tool_calls,
     tools,
 )
 from .chart import chart
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "library": library.block,
     "streams": streams.block,
     "instance": instance.block,
+    "tool-calls": tool_calls.block,
     "node-calls": node_calls.block,
 }
 
@@ -65,7 +67,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--binary", type=Path, help="measure this ephapax, and build none")
     parser.add_argument("--cpu-time", action="store_true", help="steadier on a busy machine")
     parser.add_argument(
-        "--quick", action="store_true", help="ratios only: one run, CPU time, native,wasm,lua"
+        "--quick", action="store_true", help="ratios only: one run, CPU time, auto,lua,luajit"
     )
     options = parser.parse_args()
     if options.repeats is not None and options.repeats < 1:
@@ -76,7 +78,7 @@ def parse_options() -> argparse.Namespace:
 def make_plan(options: argparse.Namespace) -> Plan:
     binary = options.binary.resolve if options.binary else tools.ephapax
     runners = all_runners(binary)
-    names = options.runners or (["native", "wasm", "lua"] if options.quick else runners)
+    names = options.runners or (["auto", "lua", "luajit"] if options.quick else runners)
     programs = programs_in("programs")
     return Plan(
         binary=binary,
@@ -119,7 +121,7 @@ def main() -> None:
     plan = make_plan(options)
     narrowed = options.programs or options.runners or options.cpu_time
     # These are measured in the libraries, which an existing binary cannot show.
-    left_out = ["instance", "node-calls"] if options.binary else []
+    left_out = ["instance", "tool-calls", "node-calls"] if options.binary else []
     others = [name for name in SECTIONS if name not in left_out]
     sections = options.sections or ["speed", *([] if options.programs else others)]
     try:

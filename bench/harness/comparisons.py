@@ -14,14 +14,13 @@ class Comparison:
 
 
 COMPARISONS = [
-    Comparison("sandbox against Lua 5.4", "wasm", ("lua",)),
-    Comparison("sandbox against LuaJIT", "wasm", ("luajit",)),
-    Comparison("sandbox against the faster wasm peer", "wasm", ("wasmoon", "quickjs")),
-    Comparison("native against Lua 5.4", "native", ("lua",)),
-    Comparison("native against LuaJIT -joff", "native", ("joff",)),
-    Comparison("native against Luau", "native", ("luau",)),
-    Comparison("compiled code against the sandbox", COMPILED_CODE, ("wasm",)),
+    Comparison("default against LuaJIT", "auto", ("luajit",)),
+    Comparison("default against Lua 5.4", "auto", ("lua",)),
+    Comparison("default against the faster wasm peer", "auto", ("wasmoon", "quickjs")),
     Comparison("compiled code against LuaJIT", COMPILED_CODE, ("luajit",)),
+    Comparison("the wasm evaluator against Lua 5.4", "wasm", ("lua",)),
+    Comparison("the wasm evaluator against the native one", "wasm", ("native",)),
+    Comparison("the native evaluator against Luau", "native", ("luau",)),
 ]
 
 

@@ -38,11 +38,11 @@ def all_runners(binary: Callable[[], Path]) -> dict[str, Runner]:
         return Runner(name, label, suffix, lambda: [*tools.wasm_peers(), name], in_node=True)
 
     runners = [
+        Runner("auto", "default", ".eph", lambda: [binary(), "run", *LIMITS]),
+        backend("wasm", "wasm"),
         backend("native", "native"),
-        backend("wasm", "sandbox"),
         backend("compiled", "compiled"),
         Runner("lua", "Lua 5.4", ".lua", lambda: [tools.debian("lua5.4", "lua5.4")]),
-        Runner("joff", "LuaJIT -joff", ".lua", lambda: [tools.debian("luajit", "luajit"), "-joff"]),
         Runner("luajit", "LuaJIT", ".lua", lambda: [tools.debian("luajit", "luajit")]),
         Runner("luau", "Luau", ".lua", lambda: [tools.luau()]),
         in_node("wasmoon", "wasmoon", ".lua"),

@@ -43,11 +43,11 @@ def memory_table(plan: Plan, results: list[Result]) -> str:
         [result.program.name, *(f"{result.bytes_above_idle[n] / 1e6:.1f}" for n in plan.runners)]
         for result in results
     ]
-    if "lua" in plan.runners and plan.evaluators:
+    if {"lua", "auto"} <= plan.runners.keys():
         header += ["share of Lua's"]
         for row, result in zip(rows, results, strict=True):
             lua = result.bytes_above_idle["lua"]
-            ours = max(result.bytes_above_idle[runner.name] for runner in plan.evaluators)
+            ours = result.bytes_above_idle["auto"]
             row.append(f"{ours / lua:.0%}" if lua >= ALLOCATING_BYTES else "")
     return table(header, rows)
 
@@ -60,5 +60,5 @@ def compiling_table(results: list[Result]) -> str:
         pays = f"{compiling / (1 - 1 / gain) * 1e3:.0f}" if gain > 1 else "never"
         running = f"{result.seconds[COMPILED_CODE] * 1e3:.0f}"
         rows.append([result.program.name, f"{compiling * 1e3:.0f}", running, f"{gain:.2f}x", pays])
-    header = ["program", "compiling, ms", "running, ms", "against the sandbox", "pays from, ms"]
+    header = ["program", "compiling, ms", "running, ms", "against the evaluator", "pays from, ms"]
     return table(header, rows)
