@@ -47,8 +47,8 @@ fn the_users_of_a_broken_declaration_are_still_checked() {
 #[test]
 fn a_broken_declaration_causes_no_error_in_its_users() {
     for (program, code) in [
-        ("fn pass<T>(x: T): T = 1\nfn f(): I32 = spend(pass(Coin(1)))", Mismatch),
-        ("fn pass<T>(x: T): T = 1\nfn on<T>(x: T): T = pass(x)\nfn f(): I32 = spend(on(Coin(1)))", Mismatch),
+        ("fn pass<T>(x: T): T = true\nfn f(): I32 = spend(pass(Coin(1)))", Mismatch),
+        ("fn pass<T>(x: T): T = true\nfn on<T>(x: T): T = pass(x)\nfn f(): I32 = spend(on(Coin(1)))", Mismatch),
         ("fn take(c: Cion) {}\nfn f(c: Coin) = take(c)", UnknownName),
         ("fn peek(c: &Cion): I32 = 1\nfn f(c: Coin): I32 = peek(&c) + spend(c)", UnknownName),
         ("fn make(): Cion = Coin(1)\nfn f(): I32 = let c = make() in match c { Coin(n) => n }", UnknownName),
