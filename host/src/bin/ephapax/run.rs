@@ -138,8 +138,9 @@ impl SingleRun {
             instance = instance.stdout(streams::stdout()).stderr(streams::stderr());
         }
         let report = instance.execute(task, if json { Delivery::Report } else { Delivery::Print });
-        // Freeing the instance is no part of the run.
         drop(backstop);
+        // The process is about to end, which frees a large program sooner than dropping each part of it would.
+        std::mem::forget(instance);
         Ok((report?, warnings))
     }
 }

@@ -97,7 +97,7 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         let mut symbol = Symbol::default();
         let kind = match self.byte(0) {
-            _ if start == self.text.len() => TokenKind::EndOfFile,
+            0 if start == self.text.len() => TokenKind::EndOfFile,
             b'0'..=b'9' => self.number(),
             b'"' => self.string(start, [TokenKind::String, TokenKind::StringHead]),
             b'{' | b'}' if !self.interpolations.is_empty() => self.brace_in_string(),
@@ -118,9 +118,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        while wanted(self.byte(0)) {
-            self.at += 1;
-        }
+        let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
+        self.at += rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
     }
 
     fn span_from(&self, start: usize) -> Span {
@@ -129,8 +128,9 @@ impl<'a> Lexer<'a> {
 
     fn start_line(&mut self, at: usize) {
         self.starts_line = true;
-        self.indent = 0;
         self.at = at;
+        self.skip_while(|byte| byte == b' ');
+        self.indent = u16::try_from(self.at - at).unwrap_or(u16::MAX);
         loop {
             match self.byte(0) {
                 blank @ (b' ' | b'\t') => self.indent = next_column(self.indent, blank.into()),
@@ -369,5 +369,13 @@ impl<'a> Lexer<'a> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }

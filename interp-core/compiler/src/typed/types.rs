@@ -123,12 +123,17 @@ pub struct Types {
     ids: HashTable<TypeId>,
 }
 
+/// The types that every table starts with, in the order of their ids.
+const FIRST_HEADS: [Head; 11] = {
+    use Head::*;
+    [Unit, Bool, I32, I64, F32, F64, Decimal, String, Date, Time, Error]
+};
+
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self { list: Vec::new(), facts: Vec::new(), parts: Vec::new(), ids: HashTable::new() };
-        use Head::*;
-        for head in [Unit, Bool, I32, I64, F32, F64, Decimal, String, Date, Time, Error] {
-            types.compose(head, &[]);
+        for head in FIRST_HEADS {
+            types.intern(head, &[]);
         }
         types
     }
@@ -137,6 +142,11 @@ impl Default for Types {
 impl Types {
     /// Interns the type with this head and these parts.
     pub fn compose(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
+        let first = FIRST_HEADS.iter().position(|&first| first == head);
+        first.map_or_else(|| self.intern(head, parts), TypeId::new)
+    }
+
+    fn intern(&mut self, head: Head, parts: &[TypeId]) -> TypeId {
         let code = hash(head, parts);
         if let Some(&id) = self.ids.find(code, |&id| self.facts(id).head == head && self.parts(id) == parts) {
             return id;

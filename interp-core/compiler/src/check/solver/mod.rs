@@ -213,9 +213,12 @@ impl<'a> Solver<'a> {
     }
 
     pub fn make(&mut self, head: Head, parts: &[Ty]) -> Ty {
-        let interned: Option<SmallVec<[TypeId; 4]>> = parts.iter().map(|&part| self.find(part).interned()).collect();
-        if let Some(parts) = interned {
-            return self.intern(head, &parts).into();
+        let mut interned = SmallVec::<[TypeId; 4]>::new();
+        while let Some(part) = parts.get(interned.len()).and_then(|&part| self.find(part).interned()) {
+            interned.push(part);
+        }
+        if interned.len() == parts.len() {
+            return self.intern(head, &interned).into();
         }
         let first_part = self.parts.len() as u32;
         self.parts.extend_from_slice(parts);
