@@ -21,7 +21,7 @@ pub fn database() -> String {
 
 /// Gives the rest of the zone's row.
 fn write_zone(file: &[u8], zones: &mut String) -> String {
-    let (start, changes) = (zones.len(), changes(&TimeZone::parse(file).expect("the database is sound")));
+    let (start, changes) = (zones.len(), changes(file));
     for &(time, offset) in &changes {
         zones.extend([digits(time + bias(TIME), TIME), digits(i64::from(offset) + bias(OFFSET), OFFSET)]);
     }
@@ -32,11 +32,11 @@ fn write_zone(file: &[u8], zones: &mut String) -> String {
 }
 
 /// The first stands for all earlier times. The last is where the rule starts, even if it changes nothing.
-fn changes(zone: &TimeZone) -> Vec<(i64, i32)> {
+fn changes(file: &[u8]) -> Vec<(i64, i32)> {
+    let zone = TimeZone::parse(file).expect("the database is sound");
     let mut changes = vec![(-bias(TIME), zone.to_offset(Timestamp::MIN).seconds())];
-    // The parser puts a transition of its own before the file's.
-    let (mut time, count) = (Timestamp::MIN, zone.transitions.timestamps.len());
-    for index in 1..count {
+    let (mut time, count) = (Timestamp::MIN, transition_count(file).expect("the file has a second header"));
+    for index in 0..count {
         let Some(transition) = zone.next_transition(time) else { break };
         time = transition.timestamp();
         let offset = zone.to_offset(time).seconds();
@@ -45,6 +45,13 @@ fn changes(zone: &TimeZone) -> Vec<(i64, i32)> {
         }
     }
     changes
+}
+
+/// From the file's second header. The parser adds transitions under its feature `tz-fat`, which other crates may turn on,
+/// and the data must be the same in every build.
+fn transition_count(file: &[u8]) -> Option<u32> {
+    let header = 4 + file.get(4..)?.windows(4).position(|bytes| bytes == b"TZif")?;
+    Some(u32::from_be_bytes(*file.get(header + 32..)?.first_chunk()?))
 }
 
 fn digits(number: i64, width: usize) -> String {

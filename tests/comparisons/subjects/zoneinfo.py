@@ -12,6 +12,8 @@ from . import Case
 # Not the system's files, which may be of any release.
 zoneinfo.reset_tzpath([])
 NAMES = sorted(zoneinfo.available_timezones())
+# Python keeps only a few zones that are not in use.
+ZONES = {name: zoneinfo.ZoneInfo(name) for name in NAMES}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 YEAR = 31_556_952
 
@@ -37,7 +39,7 @@ def case(pick: random.Random) -> Case:
     if not NAMES:
         raise SystemExit("zoneinfo: Python needs the package `tzdata`")
     name = pick.choice(NAMES)
-    zone = zoneinfo.ZoneInfo(name)
+    zone = ZONES[name]
     first, last = pick.choice([(0, 70), (0, 70), (-90, 0), (-1960, 8020)])
     near = pick.choice([0, -1, 1800, pick.randrange(-9000, 9000)])
     instant = next_change(pick.randrange(first * YEAR, last * YEAR), zone) + near
