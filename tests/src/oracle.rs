@@ -39,6 +39,7 @@ pub fn contradiction(reference: &Run, machine: &Report) -> Option<String> {
         },
         None => Ok(machine.outcome.value.clone().unwrap_or_default()),
     };
-    (decided && !limited && found != reference.ending)
+    let is_reordered = matches!(&found, Err(Stop::Trap(message)) if reference.later_errors.contains(message));
+    (decided && !limited && found != reference.ending && !is_reordered)
         .then(|| format!("the ending is {found:?}, but that of the reference is {:?}", reference.ending))
 }

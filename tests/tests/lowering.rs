@@ -92,7 +92,7 @@ fn ranges_remove_needless_overflow_checks() {
     for function in [
         "fn f(i: I32, n: I32): I32 = if i < n then f(i + 1, n) else i",
         "fn f(n: I64): I64 = if n <= 0 then n else f(n - 1)",
-        "fn f(xs: [I32], s: String): I32 = List.len(xs) + 1 - String.len(s)",
+        "fn f(xs: [I32], s: String): I32 = String.len(s) + 1 - List.len(xs)",
         "fn f(xs: [I32], i: I32): I32 = if xs[i] == 0 then i - 1 else i + 1",
         "fn f(a: I32, b: I32): I32 = a % 1000 * (b % 1000) + a / 2",
         "fn f(a: I32): I32 = I32.and(a, 255) * 65536 + I32.ushr(a, 16) - I32.shr(a, 8)",
@@ -215,4 +215,77 @@ fn items_are_updated_in_place_inside_their_list_or_map() {
   Some(log) => Map.insert(s, i % 2, { items = List.push(log.items, i), count = max(log.count, i) })
 }";
     assert_in_place(LOG, "Map.new()", grouped);
+}
+
+#[test]
+fn loops_hand_their_callbacks_the_items() {
+    let (rows, groups) = ("[[0], [0]]", "Map.from_entries([(0, [0]), (1, [0])])");
+    assert_in_place("", rows, "List.map(s, fn(row) => List.push(row, i))");
+    assert_in_place("", rows, "List.map(List.enumerate(s), fn((at, row)) => List.push(row, at))");
+    assert_in_place("", rows, "List.map(List.zip(s, [1, 2]), fn((row, x)) => List.push(row, x))");
+    assert_in_place("", rows, "List.filter_map(s, fn(row) => Some(List.push(row, i)))");
+    assert_in_place("", rows, "List.fold(s, [], fn(out, row) => List.push(out, List.push(row, i)))");
+    assert_in_place("", "[[[0]], [[0]]]", "List.map(s, fn(rows) => List.map(rows, fn(row) => List.push(row, i)))");
+    assert_in_place(
+        LOG,
+        &format!("[{EMPTY_LOG}]"),
+        "List.map(s, fn(log) => { log with items = List.push(log.items, i) })",
+    );
+    assert_in_place("", groups, "Map.map(s, fn(group) => List.push(group, i))");
+    assert_in_place(
+        "",
+        groups,
+        "Map.fold(s, Map.new(), fn(out, key, group) => Map.insert(out, key, List.push(group, i)))",
+    );
+}
+
+/// The peak memory of making a list, and then of also mapping it.
+fn peaks(list: &str, function: &str) -> [u64; 2] {
+    ["xs".into(), format!("List.map(xs, {function})")].map(|result| {
+        let source = format!(
+            "type Point = {{ x: F64, y: F64 }}
+fn hidden<T>(x: T, n: I32): T = if n == 0 then x else hidden(x, n - 1)
+fn main() {{ let xs = hidden({list}, 1); ignore(hidden({result}, 1)) }}"
+        );
+        Direct::compile(&source).unwrap().run(Task::Main, Limits::default(), None).unwrap().outcome.usage.peak_memory
+    })
+}
+
+#[test]
+fn a_list_with_one_owner_is_mapped_in_its_own_cells() {
+    for (list, function) in [
+        ("List.range(0, 9000)", "fn(n) => n * 2"),
+        ("List.init(9000, fn(i) => i as I64)", "fn(n) => n as F64"),
+        ("List.init(9000, fn(i) => { x: i as F64, y: 0.0 })", "fn(p) => { p with y = p.x }"),
+    ] {
+        let [made, mapped] = peaks(list, function);
+        assert!(mapped < made + 2000, "{made} then {mapped} for {function}");
+    }
+}
+
+#[test]
+fn a_pipeline_is_one_loop_that_makes_nothing() {
+    for body in [
+        "List.fold(List.zip(xs, ys), 0.0, fn(sum, (x, y)) => sum + x * y)",
+        "List.sum_f64(List.map(List.filter(List.enumerate(xs), fn((i, _)) => i % 2 == 0), fn((_, x)) => x * x))",
+        "List.sum_f64(List.map(List.zip(xs, List.drop(xs, 1)), fn((a, b)) => b - a))",
+        "List.sum_f64(List.map(List.range(0, List.len(xs)), fn(i) => xs[i] * ys[i]))",
+    ] {
+        let direct = Direct::open(&format!("fn f(xs: [F64], ys: [F64]): F64 = {body}"), Goal::Function("f".into()));
+        let listing = disassemble(&direct.unwrap().session.machine().program().image);
+        assert!(!["Builtin", "New", "Push", "Put", "Call"].iter().any(|name| listing.contains(name)), "{listing}");
+    }
+}
+
+/// Fused, `seen` would be shared at each update, because the filter still reads it.
+#[test]
+fn fusing_does_not_share_what_the_consumer_updates() {
+    let step = "List.fold(List.filter([i, i / 2], fn(at) => !s[at]), s, fn(seen, at) => List.set(seen, at, true))";
+    let fuel = |size: u32| {
+        let source = format!(
+            "fn main() {{ ignore(show(List.len(List.fold(List.range(0, 500), List.repeat(false, {size}), fn(s, i) => {step})))) }}"
+        );
+        Direct::compile(&source).unwrap().run(Task::Main, Limits::default(), None).unwrap().outcome.usage.fuel
+    };
+    assert!(fuel(8000) < fuel(500) + 1500, "{} and {}", fuel(500), fuel(8000));
 }

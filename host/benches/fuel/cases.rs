@@ -226,6 +226,8 @@ fn lists() -> Vec<Case> {
     let grows = "if List.len(s) < 400 then List.push(s, List.repeat(a, 1000000)) else s";
     vec![
         keeps(ListWithCapacity, "one item", &["1"], "[a]"),
+        keeps(ListBlank, "one item", &["1"], "List.init(a, fn(n) => \"\")"),
+        updates(ListReuse, "one item", &[], "[0]", "List.map(s, fn(n) => n % 7 + 1)"),
         calls(ListRepeat, "15 items", &["true", "15"]),
         calls(ListRepeat, "a cell", &["[1]", "10000"]),
         updates(ListRepeat, "fresh pages", &["true"], "[]", grows).long(),
@@ -285,6 +287,7 @@ fn maps() -> Vec<Case> {
         calls(MapInsert, "short and shared", &["numbers(7)", "9", "9"]),
         updates(MapInsert, "a growing map", &[], "numbers(0)", "Map.insert(s, Map.len(s), i)"),
         keeps(MapAppend, "short and shared", &["numbers(7)"], "Map.update(a, 9, 0, fn(n) => n + 1)"),
+        keeps(MapWithoutValues, "no entries", &["numbers(0)"], "Map.map(a, fn(n) => n)"),
         keeps(MapWithValues, "one hole", &["Map.remove(numbers(3), 1)"], "Map.map(a, fn(n) => n)").long(),
         calls(MapRemove, "short and shared", &["numbers(1)", "0"]),
         updates(MapRemove, "a large map", &[], large, &format!("Map.remove(s, {scattered})")),

@@ -9,7 +9,7 @@ use super::{
 type Form = fn(&mut Generator, Goal) -> Option<String>;
 
 /// Each with its usual weight. A program scales the weights at random, so that some are all of one kind.
-pub const FORMS: [(usize, Form); 18] = [
+pub const FORMS: [(usize, Form); 19] = [
     (8, |g, goal| g.place(goal.ty)),
     (8, |g, goal| Some(g.construct(goal))),
     (14, |g, goal| g.operation(goal)),
@@ -27,6 +27,7 @@ pub const FORMS: [(usize, Form); 18] = [
     (2, |g, goal| Some(g.hidden(goal))),
     (2, |g, goal| g.large(goal)),
     (1, |g, goal| g.converted(goal)),
+    (3, |g, goal| g.pipeline(goal)),
     (1, |g, goal| (goal.size > 3).then(|| g.dense_match(goal))),
 ];
 

@@ -89,7 +89,7 @@ impl Generator<'_> {
     }
 
     /// A value that depends on an I32 expression, if its type lets it.
-    fn varying(&mut self, ty: &Ty, number: &str) -> String {
+    pub fn varying(&mut self, ty: &Ty, number: &str) -> String {
         match ty {
             Ty::Bool => format!("({number} % 2 == 0)"),
             Ty::I32 | Ty::I64 | Ty::F32 | Ty::F64 => format!("({number} as {})", self.spell(ty)),

@@ -18,6 +18,7 @@ mod linear;
 mod marked;
 mod opaque;
 mod patterns;
+mod pipelines;
 mod scalars;
 mod shrink;
 mod types;

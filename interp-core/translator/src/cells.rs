@@ -6,7 +6,7 @@
 use ephapax_runtime::{
     bytecode::{
         Dst, Reg,
-        value::{CellLayout, Storage},
+        value::{CellLayout, Storage, VACANT},
     },
     heap::layout::{self, CAPACITY, COUNT, ITEMS, LENGTH, SLOTS, SMALL_MAX},
 };
@@ -203,6 +203,29 @@ impl FunctionTranslator<'_, '_> {
             this.get(list, StackType::I64);
             this.set(dst, StackType::I64);
         });
+    }
+
+    pub fn take_item(&mut self, dst: Dst, [list, index, heir]: [Reg; 3]) {
+        self.with_slow_path(|this| {
+            this.load_cell_offset(list);
+            this.out_of_bounds(index);
+            this.rarely_jump_if(WasmLabel::Slow);
+            this.load_item(Storage::Counted, index);
+            this.emit(&[LocalSet(this.whole), LocalGet(this.address), I32Load(this.heap(COUNT)), I32Const(1), I32Eq]);
+            this.operate(StackType::I64, &[list, heir], &[I64Eq, I32Or]).when(|this| {
+                this.get(index, StackType::I32);
+                this.item_address(Storage::Counted);
+                this.emit(&[I64Const(VACANT as i64), I64Store(this.heap(ITEMS)), Else, LocalGet(this.whole)]);
+                this.dup();
+            });
+            this.compute(dst, StackType::I64, &[], &[LocalGet(this.whole)]);
+        });
+    }
+
+    pub fn put_item(&mut self, storage: Storage, [list, index, item]: [Reg; 3]) {
+        self.load_cell_offset(list);
+        self.get(index, StackType::I32);
+        self.store_item(storage, item);
     }
 
     pub fn push_item(&mut self, storage: Storage, dst: Dst, list: Reg, item: Reg) {

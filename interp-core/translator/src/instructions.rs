@@ -70,6 +70,8 @@ impl FunctionTranslator<'_, '_> {
             Instr::And { dst, a, b } => self.compute(dst, I64, &[a, b], &[I64And]),
             Instr::Or { dst, a, b } => self.compute(dst, I64, &[a, b], &[I64Or]),
             Instr::Xor { dst, a, b } => self.compute(dst, I64, &[a, b], &[I64Xor]),
+            Instr::Min { dst, a, b } => self.compute(dst, I64, &[a, b, a, b], &[I64LtS, Select]),
+            Instr::Max { dst, a, b } => self.compute(dst, I64, &[a, b, a, b], &[I64GtS, Select]),
             Instr::AndK { dst, a, k } => self.compute(dst, I64, &[a], &[whole(k), I64And]),
             Instr::XorK { dst, a, k } => self.compute(dst, I64, &[a], &[whole(k), I64Xor]),
 
@@ -153,6 +155,10 @@ impl FunctionTranslator<'_, '_> {
             Instr::PushByte { dst, list, item } => self.push_item(Storage::Byte, dst, list, item),
             Instr::PushHalf { dst, list, item } => self.push_item(Storage::Half, dst, list, item),
             Instr::PushWhole { dst, list, item } => self.push_item(Storage::Whole, dst, list, item),
+            Instr::Take { dst, list, index, heir } => self.take_item(dst, [list, index, heir]),
+            Instr::PutByte { list, index, item } => self.put_item(Storage::Byte, [list, index, item]),
+            Instr::PutHalf { list, index, item } => self.put_item(Storage::Half, [list, index, item]),
+            Instr::PutWhole { list, index, item } => self.put_item(Storage::Whole, [list, index, item]),
             Instr::StringLength { dst, text } => self.string_length(dst, text),
             Instr::StringByte { dst, text, index } => self.string_byte(dst, text, index),
 

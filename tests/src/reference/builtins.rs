@@ -24,7 +24,7 @@ fn unknown(name: &str) -> ! {
 impl<'p> Evaluator<'p> {
     pub fn builtin(&mut self, name: &str, types: &[RunType<'p>], args: &[Value<'p>]) -> Step<Value<'p>> {
         let (module, function) = name.split_once('.').unwrap_or(("", name));
-        if !matches!(name, "List.len" | "String.len" | "String.byte_at") {
+        if !matches!(name, "List.len" | "List.item" | "List.own" | "List.take_item" | "String.len" | "String.byte_at") {
             self.spend_on(args)?;
         }
         let result = match module {
@@ -132,7 +132,8 @@ impl<'p> Evaluator<'p> {
                 changed(items, &|items| items[index] = item.clone())
             }
             // It only gives up an item early.
-            ("vacate", [list, _]) => list.clone(),
+            ("own", [list]) => list.clone(),
+            ("item" | "take_item", [List(items), I32(index)]) => items[position(*index, items.len())?].clone(),
             ("push", [List(items), item]) => changed(items, &|items| items.push(item.clone())),
             ("concat", [List(a), List(b)]) => List([&**a, &**b].concat().into()),
             ("slice", [List(items), I32(from), I32(to)]) => List(items[clamped(*from, *to, items.len())].into()),
@@ -169,7 +170,7 @@ fn map<'p>(function: &str, args: &[Value<'p>]) -> Option<Value<'p>> {
                 .map_or(-1, |at| at as i32)));
         }
         ("value_at", [I32(entry)]) => return Some(entries.swap_remove(*entry as usize).1),
-        ("new" | "with_capacity" | "vacate_at", _) => {}
+        ("new" | "with_capacity" | "vacate_at" | "without_values", _) => {}
         ("with_values", [List(values)]) => {
             entries.iter_mut().zip(values.iter()).for_each(|(entry, value)| entry.1 = value.clone());
         }

@@ -10,6 +10,7 @@ mod csv;
 mod decimal;
 mod encodings;
 mod json;
+mod later_errors;
 mod mapping;
 mod operators;
 mod regex;
@@ -47,6 +48,8 @@ pub struct Job<'a> {
 pub struct Run {
     /// The value of `main` as `show` gives it.
     pub ending: Result<String, Stop>,
+    /// The runtime errors that fused loops may meet before the one that is the ending.
+    pub later_errors: Vec<String>,
     pub stdout: String,
     pub stderr: String,
     /// No call is inlined, so the machine needs no more.
@@ -74,7 +77,7 @@ fn trap(message: &str) -> Stop {
 pub fn run(job: &Job) -> Option<Run> {
     let checker = check(job)?;
     let (program, main) = (&checker.program, checker.main().ok()?);
-    let mut evaluator = Evaluator {
+    let start = |errors| Evaluator {
         program,
         globals: vec![None; program.globals.len()],
         argv: job.argv,
@@ -85,10 +88,25 @@ pub fn run(job: &Job) -> Option<Run> {
         steps: job.steps,
         depth: 0,
         peak_depth: 0,
+        errors,
     };
-    let value = evaluator.call(Value::function(Code::Named(main, Default::default())), vec![Value::Unit]);
+    let main = Value::function(Code::Named(main, Default::default()));
+    let (mut evaluator, mut second) = (start(None), start(Some(Vec::new())));
+    let value = evaluator.call(main.clone(), vec![Value::Unit]);
+    if matches!(value, Err(Stop::Trap(_)))
+        && let Err(stop) = second.call(main, vec![Value::Unit])
+    {
+        second.note_error(&stop);
+    }
     let ending = value.and_then(|value| evaluator.spend_on(std::slice::from_ref(&value)).map(|()| value.show()));
-    Some(Run { ending, stdout: evaluator.stdout, stderr: evaluator.stderr, peak_depth: evaluator.peak_depth })
+    let later_errors = second.later_errors();
+    Some(Run {
+        ending,
+        later_errors,
+        stdout: evaluator.stdout,
+        stderr: evaluator.stderr,
+        peak_depth: evaluator.peak_depth,
+    })
 }
 
 fn check(job: &Job) -> Option<Checker> {
@@ -119,6 +137,8 @@ struct Evaluator<'p> {
     steps: usize,
     depth: u32,
     peak_depth: u32,
+    /// Only in the run that looks for [`Run::later_errors`].
+    errors: Option<later_errors::Errors>,
 }
 
 impl<'p> Evaluator<'p> {

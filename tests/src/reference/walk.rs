@@ -47,7 +47,13 @@ impl<'p> Evaluator<'p> {
                 (callee, arguments) = (self.call(callee, arguments)?, extra);
                 continue;
             }
+            let (depth, so_far) = (self.depth, self.built_so_far(code, &all));
             match self.enter(code, all) {
+                Err(Unwind::Stop(stop @ Stop::Trap(_))) if let Some(list) = so_far => {
+                    self.note_error(&stop);
+                    self.depth = depth;
+                    break list;
+                }
                 Ok(value) | Err(Unwind::Return(value)) => break value,
                 Err(Unwind::TailCall(next, its_arguments)) => (callee, arguments) = (next, its_arguments),
                 Err(Unwind::Stop(stop)) => return Err(stop),

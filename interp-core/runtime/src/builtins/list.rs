@@ -2,7 +2,7 @@
 
 use crate::{
     bytecode::{Shape, ShapeId, value::Storage},
-    execution::{Context, Fallible},
+    execution::{Context, Fallible, VACANT},
 };
 
 /// The number of items between two payments.
@@ -23,6 +23,23 @@ pub(super) fn for_each_index(cx: &mut Context, count: u32, mut work: impl FnMut(
         start += step;
     }
     Ok(())
+}
+
+/// A flat list whose items the caller will fill in. Until then, counted ones are gaps, and others hold anything.
+#[inline(always)]
+pub(super) fn blank(cx: &mut Context, storage: Storage, count: u32) -> Fallible<u64> {
+    let (list, memory) = (cx.new_list(storage, count.into())?, cx.memory());
+    if storage == Storage::Counted {
+        for_each_index(cx, count, |index| memory.set_item(list, storage, index, VACANT))?;
+    }
+    memory.set_length(list, count);
+    Ok(list)
+}
+
+/// A second reference to a list that may be written in place, or else a blank one like it.
+pub(super) fn reuse(cx: &mut Context, list: u64) -> Fallible<u64> {
+    let memory = cx.memory();
+    if memory.is_writable(list) { Ok(memory.dup(list)) } else { blank(cx, memory.storage(list), memory.length(list)) }
 }
 
 pub(super) fn repeat(cx: &mut Context, list: ShapeId, item: u64, count: i32) -> Fallible<u64> {

@@ -174,6 +174,8 @@ builtins! {
     StringParseF64(s) => digits::parse_f64(cx, s).and_then(|it| new_option(cx, shape, it))?;
 
     ListWithCapacity(count: i32) => cx.new_list(list::storage(cx, shape), count.max(0) as u64)?;
+    ListBlank(count: i32) => list::blank(cx, list::storage(cx, shape), count.max(0) as u32)?;
+    ListReuse(xs) => list::reuse(cx, xs)?;
     ListRepeat(x, count: i32) => list::repeat(cx, shape, x, count)?;
     ListRange(from: i32, to: i32) => list::range(cx, from, to)?;
     ListConcat(left, right) => list::concat(cx, left, right)?;
@@ -185,7 +187,7 @@ builtins! {
     ListSortByKeys(xs, keys) => sort::sort_by_keys(cx, shape, xs, keys)?;
 
     MapNew() => Map::of_shape(cx, shape, 4)?;
-    MapWithCapacity(count: u32) => Map::of_shape(cx, shape, count)?;
+    MapWithCapacity(count: i32) => Map::of_shape(cx, shape, count.max(0) as u32)?;
     MapLen(m) => map(cx, m).len();
     MapFind(m, key) => map(cx, m).find(cx, shape, key)?.1;
     MapFindText(m, key) => map(cx, m).find(cx, shape, key)?.1;
@@ -199,6 +201,7 @@ builtins! {
     MapInsert(m, key, value) => map(cx, m).insert(cx, shape, key, value)?;
     MapAppend(m, key, value) => map(cx, m).insert_new(cx, shape, key, value)?;
     MapWithValues(m, values) => map(cx, m).with_listed_values(cx, values)?;
+    MapWithoutValues(m) => map(cx, m).without_values(cx)?;
     MapRemove(m, key) => map(cx, m).remove(cx, shape, key)?;
     MapKeys(m) => map(cx, m).list(cx, Column::Keys)?;
     MapValues(m) => map(cx, m).list(cx, Column::Values)?;

@@ -8,7 +8,8 @@
 //! ```
 //!
 //! consumes the map and the value, borrows the key, and gets the key's shape, to hash it. A `pure` built-in traps only
-//! at a limit, so lowering may move it; an `effect` stays where it is; an `input` may also pause for standard input.
+//! at a limit, so lowering may move it; an `effect` may trap, and stays where it is; an `io` also uses the standard
+//! streams; and an `input` may also pause for standard input.
 
 use super::Shape;
 
@@ -21,6 +22,7 @@ pub struct Signature {
     /// Bit `i` says that it consumes argument `i`.
     pub takes: u8,
     pub pure: bool,
+    pub uses_streams: bool,
     pub reads_input: bool,
     pub subject: Subject,
 }
@@ -39,6 +41,8 @@ macro_rules! meaning {
     (takes read) => { false };
     (pure pure) => { true };
     (pure $other:ident) => { false };
+    (streams io) => { true };
+    (streams $other:ident) => { meaning!(input $other) };
     (input input) => { true };
     (input $other:ident) => { false };
     (subject) => { Subject::None };
@@ -79,6 +83,7 @@ macro_rules! signatures {
             arity: <[&str]>::len(&[$(stringify!($passing)),*]) as u8,
             takes: mask(&[$(meaning!(takes $passing)),*]),
             pure: meaning!(pure $effect),
+            uses_streams: meaning!(streams $effect),
             reads_input: meaning!(input $effect),
             subject: meaning!(subject $($subject)?),
         }),*];
@@ -129,17 +134,17 @@ signatures! {
     effect Abs "abs" (read) of 0;
     effect Panic "panic" (read);
 
-    effect Print "print" | "IO.print" (read) of 0;
-    effect PrintText "print/text" (read);
-    effect PrintInteger "print/integer" (read);
-    effect Println "println" | "IO.println" (read) of 0;
-    effect PrintlnText "println/text" (read);
-    effect PrintlnInteger "println/integer" (read);
-    effect IoEprint "IO.eprint" (read) of 0;
-    effect IoEprintln "IO.eprintln" (read) of 0;
+    io Print "print" | "IO.print" (read) of 0;
+    io PrintText "print/text" (read);
+    io PrintInteger "print/integer" (read);
+    io Println "println" | "IO.println" (read) of 0;
+    io PrintlnText "println/text" (read);
+    io PrintlnInteger "println/integer" (read);
+    io IoEprint "IO.eprint" (read) of 0;
+    io IoEprintln "IO.eprintln" (read) of 0;
     input IoLinePart "IO.line_part" ();
     input IoTextPart "IO.text_part" ();
-    effect IoEnding "IO.ending" ();
+    io IoEnding "IO.ending" ();
     pure ArgvArgs "Argv.args" ();
     pure ArgvCount "Argv.argv_count" ();
     pure ArgvArgLen "Argv.argv_arg_len" (read);
@@ -173,6 +178,9 @@ signatures! {
     pure StringParseF64 "String.parse_f64" (read) of result;
 
     pure ListWithCapacity "List.with_capacity" (read) of result;
+    pure ListBlank "List.blank" (read) of result;
+    // The caller must be about to overwrite every item, and to drop the argument.
+    effect ListReuse "List.reuse" (read) of result;
     pure ListRepeat "List.repeat" (read, read) of result;
     pure ListRange "List.range" (read, read);
     pure ListConcat "List.concat" (take, read);
@@ -198,6 +206,7 @@ signatures! {
     // It must stay behind the test that found no such key.
     effect MapAppend "Map.append" (take, read, take) of 1;
     pure MapWithValues "Map.with_values" (read, take);
+    pure MapWithoutValues "Map.without_values" (take);
     pure MapRemove "Map.remove" (take, read) of 1;
     pure MapKeys "Map.keys" (read);
     pure MapValues "Map.values" (read);

@@ -165,6 +165,10 @@ instructions! {
     Or { dst: Dst, a: Reg, b: Reg }
     /// `a ^ b`, for either width.
     Xor { dst: Dst, a: Reg, b: Reg }
+    /// The lesser integer, for either width.
+    Min { dst: Dst, a: Reg, b: Reg }
+    /// The greater integer, for either width.
+    Max { dst: Dst, a: Reg, b: Reg }
     /// `a & k`, with `k` sign-extended.
     AndK { dst: Dst, a: Reg, k: i32 }
     /// `a ^ k`, with `k` sign-extended.
@@ -320,6 +324,15 @@ instructions! {
     PushHalf { dst: Dst, list: Reg, item: Reg }
     /// Takes a list of `Whole` or `Counted` storage and an item, and appends it.
     PushWhole { dst: Dst, list: Reg, item: Reg }
+    /// Gives an item of a list of `Counted` storage, and traps out of bounds. If the list has one owner, or is the same
+    /// as `heir`, the item's reference moves out and leaves a gap. Otherwise it gets a new one.
+    Take { dst: Dst, list: Reg, index: Reg, heir: Reg }
+    /// Overwrites an item of a flat list of `Byte` storage in place. It checks neither the index nor the count.
+    PutByte { list: Reg, index: Reg, item: Reg }
+    /// The same for `Half` storage.
+    PutHalf { list: Reg, index: Reg, item: Reg }
+    /// The same for `Whole` storage. For `Counted` storage, it takes the item into a gap.
+    PutWhole { list: Reg, index: Reg, item: Reg }
     /// The length of a string, in bytes.
     StringLength { dst: Dst, text: Reg }
     /// A byte of a string.

@@ -138,6 +138,12 @@ impl<'m> Cpu<'m> {
         Ok(())
     }
 
+    #[inline(always)]
+    pub fn put(&self, storage: value::Storage, list: Reg, index: Reg, item: Reg) -> Flow {
+        self.memory.set_item(self.get(list), storage, self.get(index), self.get(item));
+        Ok(())
+    }
+
     /// Call it before anything that may allocate, so that the heap knows which frames have returned.
     #[inline(always)]
     pub fn publish_frame(&self) {

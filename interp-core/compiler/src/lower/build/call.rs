@@ -8,11 +8,11 @@ use alloc::boxed::Box;
 use ephapax_runtime::{bytecode::value, source::Span};
 use smallvec::smallvec;
 
-use super::Builder;
+use super::{Builder, operator::Number};
 use crate::{
     lower::{
         instances::FuncInstance,
-        ir::{Atom, Atoms, Convention, Exit, Op},
+        ir::{Atom, Atoms, Convention, Exit, IntOp, Op},
         mono::{Mono, MonoId},
     },
     typed::{Definition, ExprId, ExprKind, FunctionId, Type},
@@ -95,6 +95,13 @@ impl Builder<'_, '_> {
         let function = &self.cx.program.functions[id];
         let args = &args[..self.cx.passed_params(function).len()];
         match &function.definition {
+            // On integers these need no branch.
+            Definition::Body(_)
+                if let (true, name @ ("min" | "max")) = (function.standard, &*function.name)
+                    && let Some(Number::Int(width)) = self.number(types[0]) =>
+            {
+                self.compute(Op::Int(if name == "min" { IntOp::Min } else { IntOp::Max }, width), args, false)
+            }
             Definition::Body(_) => {
                 let func = self.cx.instance(FuncInstance::Function(id, types));
                 match self.own_loop {

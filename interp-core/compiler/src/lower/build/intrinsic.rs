@@ -9,6 +9,7 @@ use ephapax_runtime::{
     bytecode::{
         Builtin, Repr, Subject,
         map::{self, Column},
+        value::Storage,
     },
     source::Span,
 };
@@ -30,6 +31,9 @@ enum Implementation {
     ListSet,
     ListPush,
     MapValueAt,
+    ListItem,
+    ListOwn,
+    ListTake,
     StringByte,
     SquareRoot,
     ZoneData,
@@ -43,6 +47,9 @@ impl Implementation {
             "List.set" => Self::ListSet,
             "List.push" => Self::ListPush,
             "Map.value_at" => Self::MapValueAt,
+            "List.item" => Self::ListItem,
+            "List.own" => Self::ListOwn,
+            "List.take_item" => Self::ListTake,
             "String.len" => Self::Pure(Op::StringLength),
             "String.byte_at" => Self::StringByte,
             "Date.bits" => Self::Pure(Op::Copy),
@@ -94,9 +101,19 @@ impl Builder<'_, '_> {
             Some(Implementation::MapValueAt) => {
                 let map = Ctor { tag: 0, repr: Repr::Cell(map::LAYOUT), only: false };
                 let values = self.compute(Op::Field(map, Column::Values as u16), &args[..1], true);
-                let list = self.cx.tables.monos.intern(Mono::List(site.result));
-                self.item(list, [values, args[1]].into(), span)
+                let storage = self.cx.storage(site.result);
+                self.emit(Op::Item(storage), [values, args[1]].into(), storage == Storage::Counted, span)
             }
+            Some(Implementation::ListItem) => {
+                let storage = self.item_storage(first);
+                self.emit(Op::Item(storage), args.into(), storage == Storage::Counted, span)
+            }
+            Some(Implementation::ListOwn) if self.item_storage(first) != Storage::Counted => args[0],
+            Some(Implementation::ListOwn) => self.compute(Op::Own, args, true),
+            Some(Implementation::ListTake) if self.item_storage(first) != Storage::Counted => {
+                self.item(first, args.into(), span)
+            }
+            Some(Implementation::ListTake) => self.emit(Op::Take, [args[0], args[1], args[1]][..].into(), true, span),
             Some(Implementation::StringByte) => self.emit(Op::StringByte, args.into(), false, span),
             Some(Implementation::SquareRoot) => {
                 let root = self.compute(Op::Unary(UnaryOp::FSqrt), args, false);
@@ -133,11 +150,7 @@ impl Builder<'_, '_> {
             }
             (Builtin::ToString, Mono::String) => args[0],
             (Builtin::ToString, Mono::I32 | Mono::I64) => self.builtin(Builtin::IntToString, args, first, true, span),
-            (Builtin::ListVacate, &Mono::List(item)) | (Builtin::MapVacateAt, &Mono::Map(_, item))
-                if !self.cx.is_updatable(item) =>
-            {
-                args[0]
-            }
+            (Builtin::MapVacateAt, &Mono::Map(_, item)) if !self.cx.is_updatable(item) => args[0],
             (Builtin::Panic, _) => {
                 self.builtin(builtin, args, first, false, span);
                 self.diverge()

@@ -5,32 +5,46 @@
 //! place.
 
 use alloc::{vec, vec::Vec};
+use core::mem;
 
-use super::takes;
+use super::{reuse, takes, updates};
 use crate::lower::{
     budget::WorkBudget,
-    ir::{Atom, Body, Exit, Func, FuncId, Op, vars},
+    ir::{Atom, Body, Exit, Func, FuncId, Op, Var, vars},
 };
 
 /// Functions that call each other and have not converged after this many rounds own all their parameters.
 const ROUNDS: usize = 8;
 
 /// The variables that are consumed somewhere, or that have a field which is. Owning those allows updates in place.
-pub fn consumed(body: &Body, funcs: &[Func], budget: &mut WorkBudget) -> Vec<bool> {
+/// `known` are consumed in some way that the body does not show yet.
+pub fn consumed(body: &Body, known: &[Var], funcs: &[Func], budget: &mut WorkBudget) -> Vec<bool> {
+    given_away(body, known, true, funcs, budget)
+}
+
+/// As [`consumed`], without what is only stored or returned, and with the lists whose items are among them.
+pub fn updated(body: &Body, known: &[Var], funcs: &[Func], budget: &mut WorkBudget) -> Vec<bool> {
+    given_away(body, known, false, funcs, budget)
+}
+
+fn given_away(body: &Body, known: &[Var], with_stored: bool, funcs: &[Func], budget: &mut WorkBudget) -> Vec<bool> {
     let mut consumed = vec![false; body.var_count()];
+    known.iter().for_each(|var| consumed[var.index()] = true);
     let mark_taken = |consumed: &mut [bool], op: Op, args: &[Atom]| {
-        let taken = args.iter().enumerate().filter(|&(index, _)| takes(op, index, funcs));
+        let counts = |index| if with_stored { takes(op, index, funcs) } else { updates(op, index, funcs) };
+        let taken = args.iter().enumerate().filter(|&(index, _)| counts(index));
         taken.filter_map(|(_, arg)| arg.var()).for_each(|var| consumed[var.index()] |= body.is_counted(var));
     };
     body.sweep_back(&mut consumed, budget, |block, consumed| {
         match &block.exit {
-            Exit::Return(Atom::Var(var)) => consumed[var.index()] |= body.is_counted(*var),
+            Exit::Return(Atom::Var(var)) if with_stored => consumed[var.index()] |= body.is_counted(*var),
             Exit::TailCall(op, args) => mark_taken(consumed, *op, args),
             _ => {}
         }
         for stmt in block.stmts.iter().rev() {
-            if matches!(stmt.op, Op::Field(..)) && consumed[stmt.dst.index()] && body.is_counted(stmt.dst) {
-                vars(&stmt.args).for_each(|owner| consumed[owner.index()] = true);
+            let is_part = matches!(stmt.op, Op::Field(..)) || matches!(stmt.op, Op::Item(_)) && !with_stored;
+            if is_part && consumed[stmt.dst.index()] && body.is_counted(stmt.dst) {
+                vars(&stmt.args[..1]).for_each(|owner| consumed[owner.index()] = true);
             }
             mark_taken(consumed, stmt.op, &stmt.args);
         }
@@ -50,7 +64,10 @@ pub fn infer_borrowing(funcs: &mut [Func], group: &[FuncId], budget: &mut WorkBu
             if !funcs[id.index()].borrowed.contains(&true) {
                 continue;
             }
-            let consumed = consumed(&funcs[id.index()].body, funcs, budget);
+            let mut body = mem::take(&mut funcs[id.index()].body);
+            let owned = if reuse::has_list_loop(&body) { reuse::owned_lists(&mut body, funcs, budget) } else { vec![] };
+            let consumed = consumed(&body, &owned, funcs, budget);
+            funcs[id.index()].body = body;
             let Func { body, borrowed, recursive, .. } = &mut funcs[id.index()];
             for (param, borrowed) in body.params().iter().zip(borrowed) {
                 if *borrowed && consumed[param.index()] {

@@ -27,7 +27,7 @@ pub fn hoist(body: &mut Body, funcs: &[Func], budget: &mut WorkBudget) {
     if !body.stmts().any(|stmt| product_field(stmt).is_some() && body.is_counted(stmt.dst)) {
         return;
     }
-    let consumed = borrowing::consumed(body, funcs, budget);
+    let consumed = borrowing::consumed(body, &[], funcs, budget);
     // The first read of each field stands for them all.
     let mut first: Vec<Var> = (0..body.var_count()).map(Var::new).collect();
     let mut reads: HashMap<(Var, u16), Var> = HashMap::default();

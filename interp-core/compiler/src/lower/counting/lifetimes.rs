@@ -50,7 +50,7 @@ impl core::ops::Index<Var> for Lifetimes {
 
 /// Whether an operation gives a value without a reference to it.
 pub fn lends(op: Op) -> bool {
-    matches!(op, Op::Field(..) | Op::Get(_))
+    matches!(op, Op::Field(..) | Op::Get(_) | Op::Item(_))
 }
 
 impl Lifetimes {

@@ -6,6 +6,7 @@
 //!
 //! [`borrowing`] decides which parameters are borrowed. [`hoist`], [`read_first`] and [`vacate`] make references end
 //! sooner, so that more updates find one owner. [`insert`] then adds the counts, from [`lifetimes`] and [`liveness`].
+//! [`reuse`] lets loops take the items out of their lists, and [`release`] frees records without a call.
 //! First of all, [`oldest`] avoids listing a whole map for its first entry.
 
 mod borrowing;
@@ -15,6 +16,8 @@ mod lifetimes;
 mod liveness;
 mod oldest;
 mod read_first;
+mod release;
+mod reuse;
 mod vacate;
 
 pub use self::borrowing::infer_borrowing;
@@ -31,20 +34,30 @@ pub fn with_counts(cx: &mut LowerContext, id: FuncId, convention: Convention) ->
         library::append_pieces(&mut body, &cx.image.strings);
         library::push_single_items(&mut body);
         oldest::list_only_oldest(&mut body);
+        if reuse::has_list_loop(&body) {
+            reuse::reuse(&mut body, &cx.tables.funcs, &mut cx.budget);
+        }
         hoist::hoist(&mut body, &cx.tables.funcs, &mut cx.budget);
         read_first::read_first(&mut body, &cx.tables.funcs);
         vacate::vacate(&mut body);
         library::reuse_lookups(&mut body);
         let borrowed = if convention == Convention::Borrowing { &cx.tables.funcs[id].borrowed[..] } else { &[] };
         insert::insert_counts(&mut body, borrowed, &cx.tables.funcs, &mut cx.budget);
+        release::release_known_cells(&mut body);
     }
     body
+}
+
+/// Whether an operation consumes its argument at `index`, and may do more than store it.
+pub fn updates(op: Op, index: usize, funcs: &[Func]) -> bool {
+    takes(op, index, funcs) && (op.is_call() || index == 0 && !matches!(op, Op::New(_) | Op::Closure(_)))
 }
 
 /// Whether an operation consumes its argument at `index`, rather than just reading it.
 fn takes(op: Op, index: usize, funcs: &[Func]) -> bool {
     match op {
-        Op::New(_) | Op::Closure(_) | Op::Apply | Op::SetGlobal(_) | Op::Set(_) | Op::Push(_) => true,
+        Op::New(_) | Op::Closure(_) | Op::Apply | Op::SetGlobal(_) | Op::Set(_) | Op::Push(_) | Op::Own => true,
+        Op::Put(_) => index == 2,
         Op::Call(callee, convention) => convention == Convention::Owning || !funcs[callee.index()].borrowed[index],
         Op::Builtin(builtin, _) => builtin.signature().takes >> index & 1 == 1,
         _ => false,

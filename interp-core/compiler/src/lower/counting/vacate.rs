@@ -84,6 +84,10 @@ fn earliest_point(
         }
         let is_free = |stmt: &&Stmt| !stmt.args.contains(&container) && !defines(&stmt.dst);
         let from = stmts.len() - stmts.iter().rev().take(reach).take_while(is_free).count();
+        // `Take` has already made the gap.
+        if from > 0 && stmts[from - 1].op == Op::Take && stmts[from - 1].args[..2] == [container, key] {
+            return None;
+        }
         passed_update |= stmts[from..].iter().any(|stmt| may_update(stmt, body));
         if passed_update && first_source >= id {
             found = Some((id, from));

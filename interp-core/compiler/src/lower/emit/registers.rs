@@ -172,7 +172,7 @@ impl LinearScan {
             }
             self.release(position);
             match self.vars[stmt.dst.index()].hint {
-                _ if matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..) | Op::Mark { .. }) => {}
+                _ if matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..) | Op::Put(_) | Op::Mark { .. }) => {}
                 RegisterHint::Own => self.assign(stmt.dst, None),
                 RegisterHint::Prefers(register) => self.assign(stmt.dst, Some(register)),
                 RegisterHint::Param(param) => self.assign(param, None),

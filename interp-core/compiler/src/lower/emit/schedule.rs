@@ -10,7 +10,7 @@ use crate::lower::ir::{Body, Exit, Op, Stmt, Var, vars};
 
 /// Whether a check for overflow may wait until after this statement: it has no effect, and no other runtime error.
 fn lets_a_check_pass(stmt: &Stmt) -> bool {
-    stmt.is_pure() || stmt.op.is_checked() || matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..))
+    stmt.is_pure() || stmt.op.is_checked() || matches!(stmt.op, Op::Dup | Op::Drop | Op::Release(..) | Op::Put(_))
 }
 
 /// Moves the arithmetic for a next value behind the last read of the old one, and puts the loop's counter last, next

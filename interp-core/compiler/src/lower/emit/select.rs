@@ -42,6 +42,8 @@ fn with_constant(op: IntOp, width: Width, dst: Dst, a: Reg, k: i32) -> Option<In
 fn integer(op: IntOp, width: Width, dst: Dst, a: Reg, b: Reg) -> Instr<'static> {
     match (op, width) {
         (IntOp::And, _) => Instr::And { dst, a, b },
+        (IntOp::Min, _) => Instr::Min { dst, a, b },
+        (IntOp::Max, _) => Instr::Max { dst, a, b },
         (IntOp::Or, _) => Instr::Or { dst, a, b },
         (IntOp::Xor, _) => Instr::Xor { dst, a, b },
         (IntOp::Add(Traps), Width::W32) => Instr::CheckedAdd32 { dst, a, b },
@@ -109,6 +111,11 @@ fn plain(op: Op, dst: Dst, [a, b, c]: [Reg; 3]) -> Instr<'static> {
         Op::Get(Storage::Byte) => Instr::GetByte { dst, list: a, index: b },
         Op::Get(Storage::Half) => Instr::GetHalf { dst, list: a, index: b },
         Op::Get(Storage::Whole | Storage::Counted) => Instr::GetWhole { dst, list: a, index: b },
+        Op::Item(storage) => plain(Op::Get(storage), dst, [a, b, c]),
+        Op::Take => Instr::Take { dst, list: a, index: b, heir: c },
+        Op::Put(Storage::Byte) => Instr::PutByte { list: a, index: b, item: c },
+        Op::Put(Storage::Half) => Instr::PutHalf { list: a, index: b, item: c },
+        Op::Put(Storage::Whole | Storage::Counted) => Instr::PutWhole { list: a, index: b, item: c },
         Op::Set(Storage::Byte) => Instr::SetByte { dst, list: a, index: b, item: c },
         Op::Set(Storage::Half) => Instr::SetHalf { dst, list: a, index: b, item: c },
         Op::Set(Storage::Whole) => Instr::SetWhole { dst, list: a, index: b, item: c },
@@ -129,7 +136,7 @@ fn plain(op: Op, dst: Dst, [a, b, c]: [Reg; 3]) -> Instr<'static> {
         Op::New(Ctor { repr: Repr::Bare, .. }) | Op::Copy | Op::Closure(_) | Op::Call(..) | Op::Apply => {
             Instr::Unreachable {}
         }
-        Op::Extern(_) | Op::Global { .. } | Op::SetGlobal(_) | Op::Mark { .. } => Instr::Unreachable {},
+        Op::Own | Op::Extern(_) | Op::Global { .. } | Op::SetGlobal(_) | Op::Mark { .. } => Instr::Unreachable {},
     }
 }
 
@@ -139,7 +146,7 @@ impl Emitter<'_, '_> {
         let (args, result) = (&stmt.args[..], self.registers.of(stmt.dst));
         let dst = Dst(Reg::new(result));
         match stmt.op {
-            Op::Copy => self.load(result, args[0]),
+            Op::Copy | Op::Own => self.load(result, args[0]),
             Op::Int(op, width)
                 if let Some(instr) =
                     small(args[1]).and_then(|k| with_constant(op, width, dst, self.reg(args[0]), k)) =>

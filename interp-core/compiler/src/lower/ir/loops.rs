@@ -19,6 +19,10 @@ impl Loop {
     pub fn contains(self, block: BlockId) -> bool {
         (self.head..=self.last).contains(&block)
     }
+
+    pub fn block_ids(self) -> impl Iterator<Item = BlockId> {
+        (self.head.index()..=self.last.index()).map(BlockId::new)
+    }
 }
 
 impl Body {

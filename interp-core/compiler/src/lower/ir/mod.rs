@@ -15,6 +15,7 @@
 mod body;
 mod loops;
 mod op;
+mod survey;
 mod sweep;
 
 use alloc::vec::Vec;
@@ -24,6 +25,7 @@ use ephapax_runtime::collections::index_type;
 pub use body::*;
 pub use loops::*;
 pub use op::*;
+pub use survey::*;
 
 use super::{sites::DebugLoc, sparse_set::SparseSet};
 
@@ -49,6 +51,8 @@ pub struct Func {
     pub applied: u32,
     /// For each parameter, whether [`Convention::Borrowing`] leaves it with the caller.
     pub borrowed: Vec<bool>,
+    /// What a call of it may do. It is the most until the function is optimised.
+    pub effect: Effect,
     /// The image's externs that it can reach.
     pub externs: SparseSet,
     /// Where the code for each [`Convention`] starts, once it is needed.
@@ -63,6 +67,17 @@ pub enum FuncKind {
     Lambda,
     #[default]
     Glue,
+}
+
+/// What running some code may do besides giving its result, from the least to the most. Limits do not count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    None,
+    /// It may end in a runtime error, or never end.
+    MayFail,
+    /// It may print, read input or call the host.
+    #[default]
+    Visible,
 }
 
 /// Who gives up the references to a function's arguments.

@@ -44,8 +44,16 @@ pub enum Op {
 
     Length,
     Get(Storage),
+    /// A `Get` whose index is known to be in bounds. The library's loops read with it.
+    Item(Storage),
     Set(Storage),
     Push(Storage),
+    /// Takes a list and gives it back, so that the result has a reference of its own.
+    Own,
+    /// Gives an item of a list that came from `Own`, and may leave a gap in its place. See `counting/reuse.rs`.
+    Take,
+    /// Takes an item into a gap of a list, which it changes in place whatever its count.
+    Put(Storage),
     StringLength,
     StringByte,
 
@@ -72,6 +80,8 @@ pub enum IntOp {
     And,
     Or,
     Xor,
+    Min,
+    Max,
 }
 
 /// What happens if the exact result does not fit in the operation's width.
@@ -186,7 +196,7 @@ impl Op {
     pub fn is_pure(self, divisor: Option<u64>) -> bool {
         match self {
             Op::New(_) | Op::Field(..) | Op::Closure(_) | Op::Literal { .. } | Op::Push(_) => true,
-            Op::Length | Op::StringLength => true,
+            Op::Length | Op::Item(_) | Op::Own | Op::StringLength => true,
             Op::Builtin(builtin, _) => builtin.signature().pure,
             _ => self.is_total_arithmetic(divisor),
         }

@@ -37,6 +37,8 @@ pub fn fold(op: Op, args: &[Atom]) -> Option<Atom> {
                 IntOp::Mul(overflow) => (a * b, overflow),
                 IntOp::Div if b > 0 => (a / b, Overflow::Impossible),
                 IntOp::Xor => (a ^ b, Overflow::Impossible),
+                IntOp::Min => (a.min(b), Overflow::Impossible),
+                IntOp::Max => (a.max(b), Overflow::Impossible),
                 _ => return None,
             };
             if overflow == Overflow::Traps && !width.holds(result) {
@@ -45,6 +47,7 @@ pub fn fold(op: Op, args: &[Atom]) -> Option<Atom> {
             Atom::int(width.wrap(result))
         }
         (Op::Int(IntOp::Add(_), _), &[a, Const(0)]) | (Op::Int(IntOp::Mul(_) | IntOp::Div, _), &[a, Const(1)]) => a,
+        (Op::Copy, &[a]) => a,
         (Op::Unary(UnaryOp::Widen), &[Const(a)]) => Const(a),
         (Op::Float(op), &[Const(a), Const(b)]) => Atom::float(match op {
             FloatOp::Add => float(a) + float(b),

@@ -2,7 +2,7 @@
 //!
 //! A callee is inlined if it is small enough for what that gains. `List.fold(xs, 0, fn(a, x) => a + x)` gains much:
 //! once the loop is in the caller, the lambda is known and is inlined too, and no closure is made. A call that runs
-//! only once gains little, so only a tiny callee is inlined there.
+//! only once gains little, so only a tiny callee is inlined there, or a small loop.
 
 use crate::lower::{
     Mode,
@@ -16,7 +16,9 @@ pub const FREE_GROWTH: usize = 3_000;
 pub const INLINING_PER_EXPRESSION: usize = 4;
 
 /// Bounds the length of a trace's inlined part, and how often one statement can be copied.
-const MAX_DEPTH: u32 = 10;
+const MAX_DEPTH: u32 = 16;
+
+const SMALL_LOOP: usize = 40;
 
 pub struct CallFacts {
     pub hot: bool,
@@ -38,6 +40,8 @@ pub fn worth_inlining(callee: &Func, call: &CallFacts, mode: Mode) -> Option<usi
         FuncKind::Lambda => 300,
         _ if call.passes_known_function => 200,
         _ if call.hot => 70,
+        // Its loop may be fused with another.
+        _ if callee.size.is_some_and(|size| size <= SMALL_LOOP) && callee.body.has_loop() => SMALL_LOOP,
         _ => 8,
     };
     callee.size.filter(|&size| size <= limit)

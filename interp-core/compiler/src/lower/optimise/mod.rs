@@ -1,7 +1,8 @@
 //! General passes over one function. Each takes about linear time, and none changes what a program does.
 //!
 //! 1. [`simplify`] inlines and folds, and [`prune`] removes what that leaves unused.
-//! 2. [`thread`] and [`unbox`] take apart what blocks pass to each other. If either changes anything, 1 runs again.
+//! 2. [`views`] and [`fuse`] remove the lists that loops pass to each other, and [`thread`] and [`unbox`] take apart
+//!    what blocks do. If any of them changes anything, 1 runs again.
 //! 3. [`ranges`] removes needless overflow checks.
 //! 4. [`specialise`] copies the callees that were not inlined, for the closures that they are passed.
 //! 5. [`sink`] moves work into the branch that needs it.
@@ -9,7 +10,9 @@
 //! Together they turn `match List.get(xs, i) { Some(x) => x, None => 0 }` into a test of the index and a load, with no
 //! call and no `Option`.
 
+mod effects;
 mod fold;
+mod fuse;
 mod inline;
 mod prune;
 mod ranges;
@@ -18,14 +21,15 @@ mod sink;
 mod specialise;
 mod thread;
 mod unbox;
+mod views;
 
 use core::mem;
 
 pub use self::inline::{FREE_INLINING, INLINING_PER_EXPRESSION};
 use super::{LowerContext, Mode, Refusal, call_graph::CallGroup, counting, ir::FuncId};
 
-/// Threading and unboxing each uncover work for the other, but seldom more often than this.
-const ROUNDS: usize = 5;
+/// The passes of step 2 uncover work for each other, but seldom more often than this.
+const ROUNDS: usize = 7;
 
 /// Optimises functions that may call each other, once all others that they call are done.
 pub fn optimise(cx: &mut LowerContext, mut group: CallGroup) -> Result<(), Refusal> {
@@ -52,6 +56,12 @@ fn function(cx: &mut LowerContext, id: FuncId) {
         if round == ROUNDS || cx.budget.is_spent() || !has_joins {
             break;
         }
+        let fused = cx.tables.mode == Mode::Optimised
+            && (views::remove_views(&mut body) | fuse::fuse(&mut body, id, &cx.tables.funcs, &mut cx.budget));
+        // Threading copies blocks, and with them the pushes that a fused loop may have left to fuse.
+        if fused {
+            continue;
+        }
         let threaded = thread::thread(&mut body, &mut cx.budget);
         if !(unbox::unbox(&mut body) || threaded) {
             break;
@@ -67,7 +77,9 @@ fn function(cx: &mut LowerContext, id: FuncId) {
     if sink::sink_counters(&mut cx.tables.funcs[id].body) || specialised || unchecked {
         prune::prune(&mut cx.tables.funcs[id].body, &mut cx.budget);
     }
+    let effect = effects::Effects::new(&cx.tables.funcs, id, &cx.tables.funcs[id].body).of_function();
     let func = &mut cx.tables.funcs[id];
+    func.effect = effect;
     if func.body.blocks.len() > 1 {
         sink::sink(&mut func.body);
     }

@@ -7,7 +7,7 @@ use crate::{
         Dst, Op, Reg, operands, sequence,
         value::{CellLayout, PRODUCT_TOLERANCE, Storage, inline_length, is_immediate, tagged},
     },
-    execution::{Context, Trap, change_list},
+    execution::{Context, Trap, VACANT, change_list},
     machine::cpu::{Cpu, Exit, Flow},
 };
 
@@ -127,6 +127,19 @@ fallible! { |cpu, path|
     PushByte { dst, list, item } => push(cpu, path, Storage::Byte, dst, list, item);
     PushHalf { dst, list, item } => push(cpu, path, Storage::Half, dst, list, item);
     PushWhole { dst, list, item } => push(cpu, path, Storage::Whole, dst, list, item);
+    Take { dst, list, index, heir } => {
+        let (list, index): (u64, u32) = (cpu.get(list), cpu.get(index));
+        if index >= cpu.memory.flat_length(list) {
+            return cpu.set(dst, cpu.memory.dup(path.slow()?.get_item(list, index)?));
+        }
+        let item = cpu.memory.flat_item(list, Storage::Counted, index);
+        if cpu.memory.is_unique(list) || list == cpu.get::<u64>(heir) {
+            cpu.memory.set_item(list, Storage::Counted, index, VACANT);
+        } else {
+            cpu.memory.dup(item);
+        }
+        cpu.set(dst, item)
+    };
     StringByte { dst, text, index } => {
         if !is_immediate(cpu.get(text)) {
             return get(cpu, path, Storage::Byte, dst, text, index);

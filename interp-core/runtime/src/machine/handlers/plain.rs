@@ -4,7 +4,7 @@ use super::{Path, apply};
 use crate::{
     bytecode::{
         Reg, operands,
-        value::{payload, tagged},
+        value::{Storage, payload, tagged},
     },
     heap::layout::{SMALL_MAX, record_size},
     machine::cpu::{Cpu, Exit, Flow},
@@ -45,6 +45,8 @@ handlers! { |cpu, path|
     And { dst, a, b } => cpu.set(dst, cpu.get::<u64>(a) & cpu.get::<u64>(b));
     Or { dst, a, b } => cpu.set(dst, cpu.get::<u64>(a) | cpu.get::<u64>(b));
     Xor { dst, a, b } => cpu.set(dst, cpu.get::<u64>(a) ^ cpu.get::<u64>(b));
+    Min { dst, a, b } => cpu.set(dst, i64::min(cpu.get(a), cpu.get(b)));
+    Max { dst, a, b } => cpu.set(dst, i64::max(cpu.get(a), cpu.get(b)));
     AndK { dst, a, k } => cpu.set(dst, cpu.get::<i64>(a) & i64::from(k));
     XorK { dst, a, k } => cpu.set(dst, cpu.get::<i64>(a) ^ i64::from(k));
 
@@ -129,6 +131,9 @@ handlers! { |cpu, path|
     Unpack { dst, a } => cpu.set(dst, payload(cpu.get(a)));
     Retag { dst, a, tag } => cpu.set(dst, tagged(tag, payload(cpu.get(a))));
     Length { dst, list } => cpu.set(dst, cpu.memory.length(cpu.get(list)));
+    PutByte { list, index, item } => cpu.put(Storage::Byte, list, index, item);
+    PutHalf { list, index, item } => cpu.put(Storage::Half, list, index, item);
+    PutWhole { list, index, item } => cpu.put(Storage::Whole, list, index, item);
     StringLength { dst, text } => cpu.set(dst, cpu.string_length(cpu.get(text)));
 
     Mark { pause } => if pause == 1 { Err(Exit::Mark) } else { Ok(()) };

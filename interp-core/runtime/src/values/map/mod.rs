@@ -110,6 +110,13 @@ impl<'heap> Map<'heap> {
         Map::from_columns(cx, self.memory, self.memory.field(self.slot, LENGTH), [keys, values, hashes, table])
     }
 
+    /// Takes the map, and gives its keys alone, which can only be given values again.
+    pub(crate) fn without_values(self, cx: &mut Context) -> Fallible<Self> {
+        let keys = self.with_values(cx, VACANT)?;
+        self.memory.drop(self.slot);
+        Ok(keys)
+    }
+
     /// As [`with_values`](Self::with_values), for a list with one value for each entry.
     pub(crate) fn with_listed_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let map = self.with_values(cx, values)?;

@@ -82,6 +82,8 @@ pub fn exact_result(op: IntOp, width: Width, a: Interval, b: Interval) -> Interv
         IntOp::Or | IntOp::Xor if a.low >= 0 && b.low >= 0 => {
             Interval::new(0, (a.high.max(b.high) as u128 + 1).next_power_of_two() as i128 - 1)
         }
+        IntOp::Min => a.corners(b, i128::min),
+        IntOp::Max => a.corners(b, i128::max),
         _ => Interval::of(width),
     }
 }
@@ -108,6 +110,8 @@ mod tests {
             IntOp::And => a & b,
             IntOp::Or => a | b,
             IntOp::Xor => a ^ b,
+            IntOp::Min => a.min(b),
+            IntOp::Max => a.max(b),
         })
     }
 
@@ -119,7 +123,7 @@ mod tests {
             let points = [limits.low, -5, -1, 0, 1, 2, 5, bits - 1, bits, limits.high];
             let runs: Vec<&[i128]> = (1..=points.len()).flat_map(|length| points.windows(length)).collect();
             let interval = |run: &[i128]| Interval::new(run[0], run[run.len() - 1]);
-            for op in [Add(Traps), Sub(Traps), Mul(Traps), Div, Rem, Shl, Shr, Ushr, And, Or, Xor] {
+            for op in [Add(Traps), Sub(Traps), Mul(Traps), Div, Rem, Shl, Shr, Ushr, And, Or, Xor, Min, Max] {
                 for (left, right) in runs.iter().flat_map(|left| runs.iter().map(move |right| (left, right))) {
                     let claimed = exact_result(op, width, interval(left), interval(right));
                     for (&a, &b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {

@@ -32,8 +32,10 @@ use crate::lower::{
 };
 
 /// A list or a string takes at least a byte of the region for each item.
-const LENGTHS: Interval = Interval::new(0, MAX_REGION as i128);
-const INDICES: Interval = Interval::new(0, LENGTHS.high - 1);
+const SIZES: Interval = Interval::new(0, MAX_REGION as i128);
+const INDICES: Interval = Interval::new(0, SIZES.high - 1);
+/// A list that a caller fuses away takes no memory, so it may be longer. It is never indexed by `Get` or `Set`.
+const LIST_LENGTHS: Interval = Interval::new(0, Interval::I32.high);
 
 /// The ways in which a loop's parameter may change from one round to the next.
 #[derive(Clone, Copy, Default)]
@@ -170,9 +172,10 @@ impl Analysis {
         let result = match stmt.op {
             Op::Int(..) => self.integer(stmt, path),
             Op::Unary(UnaryOp::Widen | UnaryOp::WrapTo32) => wrapped(self.interval(stmt.args[0], path), Width::W32),
-            Op::Length | Op::StringLength => LENGTHS,
+            Op::Length => LIST_LENGTHS,
+            Op::StringLength => SIZES,
             Op::StringByte => Interval::new(0, u8::MAX.into()),
-            Op::Get(Storage::Half) | Op::Unary(UnaryOp::FloatToI32) => Interval::I32,
+            Op::Get(Storage::Half) | Op::Item(Storage::Half) | Op::Unary(UnaryOp::FloatToI32) => Interval::I32,
             _ => Interval::I64,
         };
         self.prove(stmt.dst, result);

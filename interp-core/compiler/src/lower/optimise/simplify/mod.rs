@@ -263,7 +263,7 @@ impl<'s> Simplifier<'s, '_> {
         let repeats = matches!(
             op,
             Op::Int(..) | Op::Float(_) | Op::Unary(_) | Op::Field(..) | Op::Global { .. } | Op::Length | Op::Get(_)
-        ) || matches!(op, Op::StringLength | Op::StringByte);
+        ) || matches!(op, Op::Item(_) | Op::StringLength | Op::StringByte);
         if !repeats || !self.hot || op == Op::NOT {
             return self.push(op, args, counted, loc);
         }
