@@ -1,6 +1,7 @@
 //! What only the compiled back end can get wrong. The cases and the generated programs run on it too.
 
 mod auto;
+mod loops;
 mod standalone;
 mod wasi;
 

@@ -181,7 +181,7 @@ impl FunctionTranslator<'_, '_> {
             if Builtin::from_id(id).signature().reads_input || this.current().may_be_retried() {
                 this.spill(this.flow.live[this.index]);
             }
-            this.stop_with(Helper::Fail, this.current().offset);
+            this.stop_with(Helper::Fail, pc(this.current().offset));
         });
         self.emit(&[LocalGet(self.whole)]);
         self.set(dst, StackType::I64);

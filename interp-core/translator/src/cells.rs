@@ -83,25 +83,31 @@ impl FunctionTranslator<'_, '_> {
     }
 
     pub fn release(&mut self, cell: Reg, layout: CellLayout, kept: u32) {
-        let size = layout::record_size(layout);
-        self.open(Block, WasmLabel::Done);
-        if kept.trailing_ones() == u32::from(layout.counted) && size <= SMALL_MAX {
-            self.load_cell_offset(cell);
-            self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Eq]);
-            self.when(|this| {
-                let (list, header) = (this.heap(layout::free_list(size)), layout::free_header(0, size) as i64);
-                this.emit(&[LocalGet(this.address), I32Const(0), I64Load32U(list), I64Const(header), I64Or]);
-                this.emit(&[I64Store(this.heap(0)), I32Const(0), LocalGet(this.address), I32Store(list)]);
-                this.jump(WasmLabel::Done);
-            });
-        }
-        for bit in (0..u32::BITS).filter(|bit| kept >> bit & 1 == 1) {
-            self.field(cell, u32::from(layout.slots - layout.counted) + bit);
-            self.dup();
-        }
-        self.get(cell, StackType::I64);
-        self.drop();
-        self.close();
+        let for_slots = |this: &mut Self, bits: u32, count: fn(&mut Self)| {
+            for bit in (0..u32::BITS).filter(|bit| bits >> bit & 1 == 1) {
+                this.field(cell, u32::from(layout.slots - layout.counted) + bit);
+                count(this);
+            }
+        };
+        let Some(dropped) = layout::dropped_by_release(layout, kept) else {
+            for_slots(self, kept, Self::dup);
+            return self.operate(StackType::I64, &[cell], &[]).drop();
+        };
+        self.load_cell_offset(cell);
+        self.count();
+        self.emit(&[I32Const(1), I32Ne]);
+        self.when(|this| {
+            this.emit(&[LocalGet(this.half)]);
+            this.when(|this| this.add_to_count(-1));
+            for_slots(this, kept, Self::dup);
+            this.emit(&[Else]);
+            for_slots(this, dropped, Self::drop);
+            this.load_cell_offset(cell);
+            let size = layout::record_size(layout);
+            let (list, header) = (this.heap(layout::free_list(size)), layout::free_header(0, size) as i64);
+            this.emit(&[LocalGet(this.address), I32Const(0), I64Load32U(list), I64Const(header), I64Or]);
+            this.emit(&[I64Store(this.heap(0)), I32Const(0), LocalGet(this.address), I32Store(list)]);
+        });
     }
 
     pub fn field(&mut self, cell: Reg, slot: u32) {
@@ -142,12 +148,25 @@ impl FunctionTranslator<'_, '_> {
 
     pub fn slow_if_shared(&mut self) {
         self.emit(&[LocalGet(self.address), I32Load(self.heap(COUNT)), I32Const(1), I32Ne]);
-        self.rarely_jump_if(WasmLabel::Slow);
+        self.give_up_if();
     }
 
     /// Turns the index on the stack into the address, less [`ITEMS`], of that item of the list in the scratch local.
     pub fn item_address(&mut self, storage: Storage) {
         self.emit(&[I32Const(layout::item_shift(storage) as i32), I32Shl, LocalGet(self.address), I32Add]);
+    }
+
+    /// Leaves the address, less [`ITEMS`], of an item of a flat list.
+    pub fn address_of_item(&mut self, storage: Storage, list: Reg, index: Reg) {
+        self.load_cell_offset(list);
+        self.get(index, StackType::I32);
+        self.item_address(storage);
+    }
+
+    /// Leaves the length of a flat list as an `i64`, and zero for a node.
+    pub fn flat_length(&mut self, list: Reg) {
+        self.cell_address(list);
+        self.emit(&[I64Load32U(self.heap(LENGTH))]);
     }
 
     pub fn load_item(&mut self, storage: Storage, index: Reg) {
@@ -183,21 +202,28 @@ impl FunctionTranslator<'_, '_> {
         }
     }
 
+    /// Whether the lists and strings that are read here are likely to be flat, in code that is likely to be hot.
+    fn reads_flat(&self) -> bool {
+        self.is_in_loop() && !self.level.makes_nodes
+    }
+
     pub fn get_item(&mut self, storage: Storage, dst: Dst, list: Reg, index: Reg) {
-        self.with_slow_path(|this| {
+        self.with_guards(self.reads_flat(), |this| {
             this.load_cell_offset(list);
-            this.out_of_bounds(index);
-            this.rarely_jump_if(WasmLabel::Slow);
+            if !this.counted.is_some_and(|counted| counted.proves_index(list, index)) {
+                this.out_of_bounds(index);
+                this.give_up_if();
+            }
             this.load_item(storage, index);
             this.set(dst, StackType::I64);
         });
     }
 
     pub fn set_item(&mut self, storage: Storage, dst: Dst, [list, index, item]: [Reg; 3]) {
-        self.with_slow_path(|this| {
+        self.with_guards(self.reads_flat() && !self.level.shares, |this| {
             this.load_cell_offset(list);
             this.out_of_bounds(index);
-            this.rarely_jump_if(WasmLabel::Slow);
+            this.give_up_if();
             this.slow_if_shared();
             this.replace_item(storage, index, item);
             this.get(list, StackType::I64);
@@ -206,10 +232,10 @@ impl FunctionTranslator<'_, '_> {
     }
 
     pub fn take_item(&mut self, dst: Dst, [list, index, heir]: [Reg; 3]) {
-        self.with_slow_path(|this| {
+        self.with_guards(self.reads_flat(), |this| {
             this.load_cell_offset(list);
             this.out_of_bounds(index);
-            this.rarely_jump_if(WasmLabel::Slow);
+            this.give_up_if();
             this.load_item(Storage::Counted, index);
             this.emit(&[LocalSet(this.whole), LocalGet(this.address), I32Load(this.heap(COUNT)), I32Const(1), I32Eq]);
             this.operate(StackType::I64, &[list, heir], &[I64Eq, I32Or]).when(|this| {

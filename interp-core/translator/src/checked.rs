@@ -45,7 +45,7 @@ impl FunctionTranslator<'_, '_> {
     pub fn checked_add_constant(&mut self, dst: Dst, a: Reg, k: i32, (least, greatest): Bounds) {
         let k = i64::from(k);
         let test = if k < 0 { [I64Const(least - k), I64LtS] } else { [I64Const(greatest - k), I64GtS] };
-        self.operate(I64, &[a], &test).rarely(Self::trap);
+        self.trap_if(a, &test);
         self.compute(dst, I64, &[a], &[I64Const(k), I64Add]);
     }
 
@@ -56,7 +56,13 @@ impl FunctionTranslator<'_, '_> {
             1.. => (least / k, greatest / k),
             _ => (greatest / k, least.saturating_div(k)),
         };
-        self.operate(I64, &[a], &[I64Const(low), I64Sub, I64Const(high.wrapping_sub(low)), I64GtU]).rarely(Self::trap);
+        self.trap_if(a, &[I64Const(low), I64Sub, I64Const(high.wrapping_sub(low)), I64GtU]);
         self.compute(dst, I64, &[a], &[I64Const(k), I64Mul]);
+    }
+
+    fn trap_if(&mut self, operand: Reg, test: &[Instruction]) {
+        if !self.counted.is_some_and(|counted| counted.proves_fit(self.current().instr())) {
+            self.operate(I64, &[operand], test).rarely(Self::trap);
+        }
     }
 }

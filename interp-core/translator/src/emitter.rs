@@ -10,9 +10,10 @@ use ephapax_runtime::bytecode::{Decoded, Dst, Function, Reg};
 use wasm_encoder::{BlockType, Instruction, Instruction::*, MemArg, ValType};
 
 use super::{
+    counted::CountedLoop,
     flow::{Dataflow, RegisterSet, members, operands},
     glue::{BUDGET, FIRST_REGISTER, FRAME, call_helper, pc, reload_floor, slot_address},
-    levels::LoopNest,
+    levels::{LoopLevel, LoopNest},
     module::{Global, Helper, ModuleBuilder, WasmBody, at},
 };
 
@@ -34,6 +35,8 @@ pub enum WasmLabel {
     /// The end of a call, with its result in the scratch local.
     Returned,
     AfterLoop,
+    /// Hands the run to the evaluator, from the innermost loop or else from the function.
+    Exit,
     Slow,
     Done,
     Unnamed,
@@ -46,6 +49,8 @@ pub struct FunctionTranslator<'e, 'a> {
     pub module: &'e mut ModuleBuilder<'a>,
     pub flow: &'e Dataflow<'a>,
     pub levels: &'e LoopNest,
+    /// The innermost one around the instruction.
+    pub level: &'e LoopLevel,
     pub function: Function<'a>,
     pub body: WasmBody,
     /// The instruction that is being translated.
@@ -58,6 +63,11 @@ pub struct FunctionTranslator<'e, 'a> {
     pub whole: u32,
     /// The address of the lowest slot of the registers that are being stored or loaded.
     bottom: u32,
+    /// The counted loop whose unchecked copy is being translated, and an `i64` for where that ends.
+    pub counted: Option<CountedLoop>,
+    pub stop: u32,
+    /// The first `v128` local. There are some only if a loop needs them.
+    pub vectors: u32,
     /// Innermost last.
     labels: Vec<WasmLabel>,
 }
@@ -74,13 +84,18 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         let bank = [(FIRST_REGISTER + registers, ValType::I64), (registers, ValType::F64)];
         let mut locals = bank.repeat(banks as usize);
         locals[0].0 -= FIRST_REGISTER + function.header.arity;
-        locals.extend([(3, ValType::I32), (1, ValType::I64)]);
-        let [address, half, bottom, whole] = [0, 1, 2, 3].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
+        locals.extend([(3, ValType::I32), (2, ValType::I64)]);
+        if levels.all.iter().any(|level| level.counted.is_some_and(|counted| counted.lanes.is_some())) {
+            locals.push((3 + registers, ValType::V128));
+        }
+        let [address, half, bottom, whole, stop, vectors] =
+            [0, 1, 2, 3, 4, 5].map(|index| banks * (FIRST_REGISTER + 2 * registers) + index);
         let (body, labels) = (WasmBody::new(&locals), Vec::new());
         FunctionTranslator {
             module,
             flow,
             levels,
+            level: &levels.all[0],
             function,
             body,
             index: 0,
@@ -89,6 +104,9 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
             half,
             whole,
             bottom,
+            counted: None,
+            stop,
+            vectors,
             labels,
         }
     }
@@ -242,23 +260,57 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
     /// Has the evaluator go on before the instruction with this index. It comes back at a loop head or a call.
     pub fn leave(&mut self, index: usize) {
         let current = core::mem::replace(&mut self.index, index);
-        self.spill(self.flow.live[index]);
+        self.exit_with(self.flow.live[index]);
         self.index = current;
-        self.stop_with(Helper::Leave, self.flow.body[index].offset);
     }
 
-    /// Calls a helper that stops the run at this offset.
-    pub fn stop_with(&mut self, helper: Helper, offset: u32) {
-        self.emit(&[Global::Bridge.get(), pc(offset), LocalGet(self.frame), LocalGet(BUDGET)]);
+    /// The registers that the loop never changes are stored once for all its exits.
+    fn exit_with(&mut self, registers: RegisterSet) {
+        self.spill(registers & self.level.written);
+        self.emit(&[pc(self.current().offset), LocalSet(self.half)]);
+        self.jump(WasmLabel::Exit);
+    }
+
+    /// Closes the level's [`WasmLabel::Exit`].
+    pub fn close_exit(&mut self) {
+        self.close();
+        let current = core::mem::replace(&mut self.index, self.level.first);
+        self.spill(self.flow.live[self.index] & !self.level.written);
+        self.index = current;
+        self.stop_with(Helper::Leave, LocalGet(self.half));
+    }
+
+    /// Calls a helper that stops the run at this `pc`.
+    pub fn stop_with(&mut self, helper: Helper, pc: Instruction) {
+        self.emit(&[Global::Bridge.get(), pc, LocalGet(self.frame), LocalGet(BUDGET)]);
         self.emit(&[Call(helper as u32), Drop]);
         self.jump(WasmLabel::Stop);
     }
 
-    /// Has the machine run an instruction that is known to trap.
+    /// Has the evaluator run an instruction that is known to trap.
     pub fn trap(&mut self) {
-        let at = self.current();
-        self.spill(operands(at));
-        self.stop_with(Helper::Step, at.offset);
+        self.exit_with(operands(self.current()));
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        self.level.last < self.flow.body.len()
+    }
+
+    /// Emits a fast path that may, before it has any effect, [give up](Self::give_up_if).
+    ///
+    /// A slow path that comes back costs the fast one a jump, and puts a call in its loop, around which the loop's values
+    /// are kept in memory. So if it `is_rare`, it leaves the rest of the round to the evaluator instead.
+    pub fn with_guards(&mut self, is_rare: bool, fast: impl FnOnce(&mut Self)) {
+        if is_rare { fast(self) } else { self.with_slow_path(fast) }
+    }
+
+    /// Gives up a fast path if the condition on the stack holds.
+    pub fn give_up_if(&mut self) {
+        if self.innermost() == Some(WasmLabel::Slow) {
+            self.rarely_jump_if(WasmLabel::Slow);
+        } else {
+            self.rarely(|this| this.leave(this.index));
+        }
     }
 
     /// Emits a fast path that may, before it has any effect, jump to [`WasmLabel::Slow`] to leave it all to the machine.

@@ -195,8 +195,8 @@ impl FunctionTranslator<'_, '_> {
 
     /// Only the divisors -1 and 0 can trap, so they are left to the machine.
     fn divide(&mut self, dst: Dst, ty: StackType, a: Reg, b: Reg, division: Instruction) {
-        self.with_slow_path(|this| {
-            this.operate(I64, &[b], &[I64Const(1), I64Add, I64Const(2), I64LtU]).rarely_jump_if(WasmLabel::Slow);
+        self.with_guards(self.is_in_loop(), |this| {
+            this.operate(I64, &[b], &[I64Const(1), I64Add, I64Const(2), I64LtU]).give_up_if();
             this.compute(dst, ty, &[a, b], &[division]);
         });
     }
@@ -204,9 +204,15 @@ impl FunctionTranslator<'_, '_> {
     fn global(&mut self, dst: Dst, global: u32, fill: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
         let offset = global.checked_mul(machine::Global::SIZE)?;
         self.emit(&[Global::Globals.get(), I32Load8U(at(offset + machine::Global::FILLED))]);
+        let value = [Global::Globals.get(), I64Load(at(offset + machine::Global::VALUE))];
+        if self.is_in_loop() {
+            self.operate(I32, &[], &[I32Eqz]).give_up_if();
+            self.compute(dst, I64, &[], &value);
+            return Some(());
+        }
         self.body.hint(true);
         self.open(If, WasmLabel::Unnamed);
-        self.compute(dst, I64, &[], &[Global::Globals.get(), I64Load(at(offset + machine::Global::VALUE))]);
+        self.compute(dst, I64, &[], &value);
         self.emit(&[Else]);
         fill(self)?;
         self.close();

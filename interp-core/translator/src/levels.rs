@@ -8,7 +8,12 @@ use alloc::{collections::BTreeSet, vec, vec::Vec};
 
 use core::ops::RangeInclusive;
 
-use super::flow::Dataflow;
+use ephapax_runtime::bytecode::{Builtin, Instr, Op};
+
+use super::{
+    counted::CountedLoop,
+    flow::{Dataflow, RegisterSet, set_of},
+};
 
 pub struct LoopNest {
     /// The function's level and then its loops, in order.
@@ -24,13 +29,35 @@ pub struct LoopLevel {
     pub targets: BTreeSet<usize>,
     /// The loops directly in it, as indices of [`LoopNest::all`].
     pub inner: Vec<usize>,
+    /// The registers that may change in it.
+    pub written: RegisterSet,
+    /// Whether it cuts or joins lists or strings, which often gives ones that are not flat.
+    pub makes_nodes: bool,
+    /// Whether a list that it updates may be shared again in each round.
+    pub shares: bool,
+    pub counted: Option<CountedLoop>,
 }
 
 impl LoopNest {
     /// The loops in `scope`, which must not cut one. Gives `None` if a branch enters a loop from the side.
     pub fn new(flow: &Dataflow, scope: &RangeInclusive<usize>) -> Option<Self> {
-        Some(LoopNest { all: nest(flow, scope)? })
+        let mut all = nest(flow, scope)?;
+        all[0].written = RegisterSet::MAX;
+        for level in &mut all[1..] {
+            for at in &flow.body[level.first..=level.last] {
+                level.written |= set_of(at.written());
+                level.shares |= matches!(at.op, Op::Dup | Op::Take | Op::Release | Op::Call | Op::CallClosure);
+                level.makes_nodes |= matches!(at.instr(), Instr::Builtin { builtin, .. } if makes_nodes(builtin));
+            }
+            level.counted = CountedLoop::find(flow, level);
+        }
+        Some(LoopNest { all })
     }
+}
+
+fn makes_nodes(builtin: u32) -> bool {
+    use Builtin::{ListConcat, ListRest, ListSlice, StringSlice};
+    matches!(Builtin::from_id(builtin), ListConcat | ListRest | ListSlice | StringSlice)
 }
 
 fn nest(flow: &Dataflow, scope: &RangeInclusive<usize>) -> Option<Vec<LoopLevel>> {

@@ -13,6 +13,7 @@ mod builtins;
 mod calls;
 mod cells;
 mod checked;
+mod counted;
 mod emitter;
 mod flow;
 mod glue;
@@ -23,6 +24,7 @@ mod module;
 mod routines;
 mod select;
 mod structure;
+mod vectors;
 
 use alloc::vec::Vec;
 

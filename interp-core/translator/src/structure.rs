@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
 use ephapax_runtime::{
-    bytecode::{Decoded, Function, Instr, Op, Target},
+    bytecode::{Decoded, Function, Instr, Target},
     machine::STOPPED,
 };
 use wasm_encoder::Instruction::*;
@@ -28,12 +28,7 @@ use super::{
     select::Unit,
 };
 
-/// Wasmtime checks its epoch at the head of a loop, and spills registers around that. So a loop of at most this many
-/// instructions is repeated so many times for each check.
-const TIGHT_LOOP: usize = 24;
-const REPEATS: usize = 4;
-
-/// A wasm call checks the stack and the epoch, and saves registers. So a function is inlined into itself, up to this
+/// A wasm call checks the stack, and saves registers. So a function is inlined into itself, up to this
 /// deep and this many instructions.
 const MOST_BANKS: usize = 3;
 const INLINED_LENGTH: usize = 300;
@@ -58,6 +53,7 @@ pub fn translate<'a>(module: &mut ModuleBuilder<'a>, unit: &Unit<'a>) -> Option<
         inlined_depth(&flow, function, if unit.is_whole { MOST_BANKS.min(INLINED_STACK / bank_stack) } else { 1 });
     let mut emitter = FunctionTranslator::new(module, &flow, &levels, function, banks as u32);
     emitter.open(Block, WasmLabel::Stop);
+    emitter.open(Block, WasmLabel::Exit);
     emitter.open_level(&levels.all[0]);
     if unit.is_whole {
         emitter.prologue();
@@ -66,6 +62,7 @@ pub fn translate<'a>(module: &mut ModuleBuilder<'a>, unit: &Unit<'a>) -> Option<
     }
     emitter.scope(scope.clone())?;
     emitter.exits(*scope.end());
+    emitter.close_exit();
     emitter.close();
     emitter.emit(&[I64Const(0), I64Const(STOPPED), End]);
     Some(Translated { body: emitter.body, stack: 96 + banks * bank_stack })
@@ -82,45 +79,32 @@ fn inlined_depth(flow: &Dataflow, function: Function, most: usize) -> usize {
     banks
 }
 
-/// Whether a loop is short, and holds no other loop and no call.
-fn is_tight(flow: &Dataflow, level: &LoopLevel) -> bool {
-    let is_plain = |index: usize| {
-        let calls = matches!(flow.body[index].op, Op::Call | Op::CallClosure | Op::Builtin | Op::Extern);
-        !calls && flow.targets[index].iter().all(|&to| to <= level.first || to > index)
-    };
-    level.inner.is_empty() && level.last - level.first < TIGHT_LOOP && (level.first..=level.last).all(is_plain)
-}
-
-impl FunctionTranslator<'_, '_> {
+impl<'e> FunctionTranslator<'e, '_> {
     /// Translates the function's body, where it is inlined.
     pub fn instructions(&mut self) -> Option<()> {
-        self.open_level(&self.levels.all[0]);
-        self.scope(0..=self.flow.body.len() - 1)
+        let caller = core::mem::replace(&mut self.level, &self.levels.all[0]);
+        self.open(Block, WasmLabel::Exit);
+        self.open_level(self.level);
+        self.scope(0..=self.flow.body.len() - 1)?;
+        self.close_exit();
+        self.level = caller;
+        Some(())
     }
 
     /// Translates these instructions, once the function's level is open.
     fn scope(&mut self, scope: RangeInclusive<usize>) -> Option<()> {
         let mut levels = self.levels.all[1..].iter().peekable();
-        let (mut loop_ends, mut index) = (Vec::new(), *scope.start());
-        while index <= *scope.end() {
+        let mut outer_levels = Vec::new();
+        for index in scope {
             self.start_instruction(index);
-            match levels.next_if(|level| level.first == index) {
-                Some(level) if is_tight(self.flow, level) => {
-                    self.unrolled(level)?;
-                    index = level.last;
-                }
-                Some(level) => {
-                    self.open(Loop, WasmLabel::Backward(index));
-                    self.open_level(level);
-                    loop_ends.push(level.last);
-                    self.instruction()?;
-                }
-                None => self.instruction()?,
+            if let Some(level) = levels.next_if(|level| level.first == index) {
+                outer_levels.push(self.level);
+                self.open_loop(level)?;
             }
-            while loop_ends.pop_if(|last| *last == index).is_some() {
-                self.close();
+            self.instruction()?;
+            while let Some(outer) = outer_levels.pop_if(|_| self.level.last == index) {
+                self.close_loop(outer);
             }
-            index += 1;
         }
         Some(())
     }
@@ -143,24 +127,24 @@ impl FunctionTranslator<'_, '_> {
         }
     }
 
-    /// In each copy of the body but the last, the way back to the top leads on to the next copy.
-    fn unrolled(&mut self, level: &LoopLevel) -> Option<()> {
+    fn open_loop(&mut self, level: &'e LoopLevel) -> Option<()> {
         self.open(Block, WasmLabel::AfterLoop);
-        self.open(Loop, WasmLabel::Backward(level.first));
-        for copy in 1..=REPEATS {
-            if copy < REPEATS {
-                self.open(Block, WasmLabel::Backward(level.first));
-            }
-            self.open_level(level);
-            for index in level.first..=level.last {
-                self.start_instruction(index);
-                self.instruction()?;
-            }
-            self.jump(WasmLabel::AfterLoop);
-            self.close();
+        self.open(Block, WasmLabel::Exit);
+        self.level = level;
+        if let Some(counted) = level.counted {
+            self.unchecked_rounds(counted)?;
         }
-        self.close();
+        self.open(Loop, WasmLabel::Backward(level.first));
+        self.open_level(level);
         Some(())
+    }
+
+    fn close_loop(&mut self, outer: &'e LoopLevel) {
+        self.close();
+        self.jump(WasmLabel::AfterLoop);
+        self.close_exit();
+        self.close();
+        self.level = outer;
     }
 
     fn open_level(&mut self, level: &LoopLevel) {
@@ -195,7 +179,15 @@ impl FunctionTranslator<'_, '_> {
     pub fn branch_if(&mut self, to: Target) {
         match self.flow.targets[self.index][..] {
             [target] if target > self.index => self.jump_if(WasmLabel::Forward(target)),
-            _ => self.when(|this| this.branch(to)),
+            // As the body of an `if`, Cranelift would put the way round the loop after all that follows it.
+            _ => {
+                self.emit(&[I32Eqz, LocalSet(self.half)]);
+                self.open(Block, WasmLabel::Done);
+                self.emit(&[LocalGet(self.half)]);
+                self.jump_if(WasmLabel::Done);
+                self.branch(to);
+                self.close();
+            }
         }
     }
 

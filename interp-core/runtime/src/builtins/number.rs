@@ -1,18 +1,6 @@
 //! Numbers. All of it comes from `core` and `libm`, so the bits are the same everywhere.
 
-use crate::{
-    bytecode::{Shape, ShapeId},
-    execution::{Context, Fallible, Trap},
-};
-
-pub(super) fn abs(cx: &Context, shape: ShapeId, x: u64) -> Fallible<u64> {
-    let overflow = || Trap::IntegerOverflow.boxed();
-    match cx.shape(shape) {
-        Shape::I32 => Ok((x as i32).checked_abs().ok_or_else(overflow)? as u64),
-        Shape::I64 => Ok((x as i64).checked_abs().ok_or_else(overflow)? as u64),
-        _ => Ok(x & u64::MAX >> 1),
-    }
-}
+use crate::execution::{Context, Fallible};
 
 /// Charges for the `result` of a function such as `sin`.
 #[inline(always)]

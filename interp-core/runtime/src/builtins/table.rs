@@ -128,7 +128,7 @@ builtins! {
         _ => values::to_string(cx, shape, x, Notation::Plain)?,
     };
     IntToString(n) => digits::to_string(cx, n)?;
-    Abs(x) => number::abs(cx, shape, x)?;
+    Abs(x: f64) => x.abs();
     Panic(message) => Err::<(), _>(Trap::Panic(text::excerpt(cx, message)).boxed())?;
 
     Print(x) => io::print(cx, Stdout, shape, x, false)?;

@@ -131,7 +131,8 @@ signatures! {
     pure Show "show" (read) of 0;
     pure ToString "to_string" (read) of 0;
     pure IntToString "int_to_string" (read);
-    effect Abs "abs" (read) of 0;
+    // On integers it becomes instructions.
+    pure Abs "abs" (read) of 0;
     effect Panic "panic" (read);
 
     io Print "print" | "IO.print" (read) of 0;

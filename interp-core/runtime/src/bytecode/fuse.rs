@@ -40,7 +40,7 @@ macro_rules! with_fusions {
             [Add64K GetHalf] [Add64K GetWhole] [CheckedAdd32 GetHalf] [CheckedAdd32 GetWhole] [Const GetWhole]
             [GetByte IfEqK] [GetByte IfNeK] [GetHalf IfLtK] [GetHalf IfLe] [GetHalf IfLt] [GetHalf IfNe]
             [Length IfLe] [Length IfLt] [StringLength IfLe] [StringLength IfLe StringByte] [Const SetByte]
-            [New2 PushWhole]
+            [New2 PushWhole] [GetWhole GetWhole] [Take Field] [Release New2] [Release New3]
             // Tests.
             [AndK IfNeK] [AndK IfEqK] [Rem32K IfEqK] [Rem32K IfNeK] [IfLtK IfGeK] [IfEq IfEq] [CheckedSub32 IfEq]
             [CheckedSub32 IfLe] [CheckedAdd32 IfLe] [CheckedAdd32 IfLt] [CheckedAdd32 IfEq] [FAdd IfFLt] [Const IfLe]
@@ -50,7 +50,7 @@ macro_rules! with_fusions {
             [DivPow2 IfNeK] [Move UnlessTag] [Move IfNeK] [Move IfNe] [Move IfLt] [CheckedAdd32K Move UnlessTag]
             [CheckedAdd32 Add64K IfLt] [CheckedAdd64 Add64K IfLt] [CheckedAdd32K Add64K IfLt] [FAdd Add64K IfLt]
             [CheckedAdd32 CheckedAdd32K IfNeK] [FAdd CheckedAdd32K IfNeK] [PushHalf Add64K IfLt] [PushWhole Add64K IfLt]
-            [SetByte CheckedAdd32 IfLe] [SetHalf Add64K]
+            [PutHalf Add64K IfLt] [PutWhole Add64K IfLt] [SetByte CheckedAdd32 IfLe] [SetHalf Add64K]
             // Checked arithmetic.
             [CheckedAdd32 CheckedAdd32] [CheckedAdd32 CheckedAdd32K] [CheckedAdd32K CheckedAdd32K]
             [CheckedSub32 CheckedAdd32] [CheckedMul32 CheckedAdd32] [CheckedMul32 CheckedAdd32K]

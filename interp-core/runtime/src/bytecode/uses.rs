@@ -44,6 +44,8 @@ impl Decoded<'_> {
             Instr::Builtin { builtin, .. } => matches!(
                 Builtin::from_id(builtin),
                 ListWithCapacity
+                    | ListBlank
+                    | ListReuse
                     | ListRepeat
                     | ListRange
                     | ListConcat

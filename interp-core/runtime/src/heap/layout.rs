@@ -66,6 +66,17 @@ pub const fn record_size(layout: CellLayout) -> u32 {
     SLOTS + 8 * layout.slots as u32
 }
 
+/// Whether a `Release` of the last reference to a record frees it without the general walk. If so, it first drops the
+/// counted slots whose bits this gives, in order.
+#[inline]
+pub const fn dropped_by_release(layout: CellLayout, kept: u32) -> Option<u32> {
+    if record_size(layout) > SMALL_MAX {
+        return None;
+    }
+    let dropped = !kept & ((1 << layout.counted) - 1);
+    if dropped.count_ones() <= 2 { Some(dropped) } else { None }
+}
+
 /// The first 8 bytes of a new record.
 #[inline]
 pub const fn record_header(layout: CellLayout) -> u64 {

@@ -17,7 +17,7 @@ use ephapax_runtime::{
 use super::{Builder, call::CallSite, operator::Number};
 use crate::{
     lower::{
-        ir::{Atom, Ctor, IntOp, Op, Test, UnaryOp, Width},
+        ir::{Atom, Ctor, IntOp, Op, Overflow, Test, UnaryOp, Width},
         mono::{Mono, MonoId, Substitution},
     },
     typed::Function,
@@ -147,6 +147,11 @@ impl Builder<'_, '_> {
             (Builtin::Precedes, Mono::String) => {
                 let order = self.builtin(Builtin::Compare, args, first, false, span);
                 self.compute(Op::Test(Test::Lt), &[order, Atom::int(0)], false)
+            }
+            (Builtin::Abs, _) if let Some(Number::Int(width)) = self.number(first) => {
+                let operands = [args[0], Atom::int(-1)];
+                let negated = self.emit(Op::Int(IntOp::Mul(Overflow::Traps), width), operands[..].into(), false, span);
+                self.compute(Op::Int(IntOp::Max, width), &[args[0], negated], false)
             }
             (Builtin::ToString, Mono::String) => args[0],
             (Builtin::ToString, Mono::I32 | Mono::I64) => self.builtin(Builtin::IntToString, args, first, true, span),

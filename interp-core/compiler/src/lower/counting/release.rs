@@ -1,12 +1,12 @@
 //! Turns a `Drop` into a `Release` where the code shows how the cell is laid out.
 //!
 //! A `Drop` of the last reference calls the heap, which reads the cell's description. After `x = Field(p, 0)`, the size
-//! of `p` is known, and if it holds no other cell, `Release` just puts it on the free list for that size. That list is
+//! of `p` is known, and if it holds few other cells, `Release` drops those and puts it on the free list for that size. That list is
 //! a stack, so the next record of the same size is built in this very cell.
 
 use alloc::vec;
 
-use ephapax_runtime::bytecode::Repr;
+use ephapax_runtime::{bytecode::Repr, heap::layout::dropped_by_release};
 
 use crate::lower::ir::{Atom, Body, Op};
 
@@ -29,7 +29,7 @@ pub fn release_known_cells(body: &mut Body) {
                 _ => continue,
             };
             if let Repr::Cell(layout) = ctor.repr
-                && layout.counted == 0
+                && dropped_by_release(layout, 0).is_some()
             {
                 layouts[cell.index()] = Some((layout, (!ctor.only).then_some(id)));
             }

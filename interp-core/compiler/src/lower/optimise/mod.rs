@@ -5,7 +5,7 @@
 //!    what blocks do. If any of them changes anything, 1 runs again.
 //! 3. [`ranges`] removes needless overflow checks.
 //! 4. [`specialise`] copies the callees that were not inlined, for the closures that they are passed.
-//! 5. [`sink`] moves work into the branch that needs it.
+//! 5. [`sink`] moves work into the branch that needs it, and [`invariants`] out of loops.
 //!
 //! Together they turn `match List.get(xs, i) { Some(x) => x, None => 0 }` into a test of the index and a load, with no
 //! call and no `Option`.
@@ -14,6 +14,7 @@ mod effects;
 mod fold;
 mod fuse;
 mod inline;
+mod invariants;
 mod prune;
 mod ranges;
 mod simplify;
@@ -57,6 +58,7 @@ fn function(cx: &mut LowerContext, id: FuncId) {
             break;
         }
         let fused = cx.tables.mode == Mode::Optimised
+            && body.has_loop()
             && (views::remove_views(&mut body) | fuse::fuse(&mut body, id, &cx.tables.funcs, &mut cx.budget));
         // Threading copies blocks, and with them the pushes that a fused loop may have left to fuse.
         if fused {
@@ -81,7 +83,11 @@ fn function(cx: &mut LowerContext, id: FuncId) {
     let func = &mut cx.tables.funcs[id];
     func.effect = effect;
     if func.body.blocks.len() > 1 {
-        sink::sink(&mut func.body);
+        let loops = func.body.gather_loops();
+        sink::sink(&mut func.body, &loops);
+        if func.body.has_loop() {
+            invariants::hoist_reads(&mut func.body, &loops);
+        }
     }
     func.size = Some(func.body.size());
 }

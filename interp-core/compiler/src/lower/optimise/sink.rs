@@ -6,7 +6,7 @@ use alloc::{vec, vec::Vec};
 
 use ephapax_runtime::collections::{HashMap, sort_by_key};
 
-use crate::lower::ir::{Atom, BlockId, Body, Exit, IntOp, Op, Stmt, vars};
+use crate::lower::ir::{Atom, BlockId, Body, Exit, IntOp, Loop, Op, Stmt, vars};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Users {
@@ -52,8 +52,7 @@ pub fn sink_counters(body: &mut Body) -> bool {
     changed
 }
 
-pub fn sink(body: &mut Body) {
-    let loops = body.gather_loops();
+pub fn sink(body: &mut Body, loops: &[Option<Loop>]) {
     let mut users = vec![Users::None; body.var_count()];
     let note = |users: &mut [Users], atoms: &[Atom], block: BlockId| {
         for var in vars(atoms) {

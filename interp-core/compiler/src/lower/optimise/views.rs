@@ -40,7 +40,7 @@ fn makes_view(stmt: &Stmt) -> bool {
 
 /// Tells whether anything changed.
 pub fn remove_views(body: &mut Body) -> bool {
-    if !body.has_loop() || !body.stmts().any(makes_view) {
+    if !body.stmts().any(makes_view) {
         return false;
     }
     let needless = needless(body);

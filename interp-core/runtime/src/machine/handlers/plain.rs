@@ -6,7 +6,7 @@ use crate::{
         Reg, operands,
         value::{Storage, payload, tagged},
     },
-    heap::layout::{SMALL_MAX, record_size},
+    heap::layout::{dropped_by_release, record_size},
     machine::cpu::{Cpu, Exit, Flow},
     machine::raw,
 };
@@ -112,9 +112,13 @@ handlers! { |cpu, path|
     };
     Drop { a } => cpu.drop(cpu.get(a));
     Release { a, layout, kept } => {
-        let (cell, size) = (cpu.get(a), record_size(layout));
-        if cpu.memory.is_unique(cell) && kept.trailing_ones() == u32::from(layout.counted) && size <= SMALL_MAX {
-            cpu.memory.free_sized(payload(cell), size);
+        let cell = cpu.get(a);
+        if cpu.memory.is_unique(cell) && let Some(mut dropped) = dropped_by_release(layout, kept) {
+            while dropped != 0 {
+                cpu.memory.drop(cpu.memory.field(cell, u32::from(layout.slots - layout.counted) + dropped.trailing_zeros()));
+                dropped &= dropped - 1;
+            }
+            cpu.memory.free_sized(payload(cell), record_size(layout));
             return Ok(());
         }
         let mut kept = kept;

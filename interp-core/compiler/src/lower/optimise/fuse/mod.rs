@@ -68,7 +68,7 @@ pub fn fuse(body: &mut Body, id: FuncId, funcs: &[Func], budget: &mut WorkBudget
 /// The readers of the lists that loops push to and carry.
 fn readers_of_loop_results(body: &Body) -> HashMap<Var, SmallVec<[Reader; 2]>> {
     let mut readers: HashMap<Var, SmallVec<[Reader; 2]>> = HashMap::default();
-    if !body.has_loop() || !body.stmts().any(|stmt| matches!(stmt.op, Op::Push(_))) {
+    if !body.stmts().any(|stmt| matches!(stmt.op, Op::Push(_))) {
         return readers;
     }
     let mut is_carried = vec![false; body.var_count()];
