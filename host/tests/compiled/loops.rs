@@ -4,7 +4,8 @@ use ephapax::{Backend, Instance, Limits, Sandbox};
 use serde_json::{Value, json};
 
 const COUNTED: &str = "
-fn wide(xs: [I32]): [F64] = List.map(xs, fn(x) => x as F64 / 8.0)
+fn kept(xs: [F64], n: I32): [F64] = if n == 0 then xs else kept(xs, n - 1)
+fn wide(xs: [I32]): [F64] = kept(List.map(xs, fn(x) => x as F64 / 8.0), 1)
 fn scale(xs: [I32], k: I32): [I32] = List.map(xs, fn(x) => x * k + 1)
 fn triple(xs: [I32], k: I32): [I32] = List.map(xs, fn(x) => x * 3 - k)
 fn add(xs: [I32], k: I32): [I32] = List.map(List.zip(xs, List.repeat(k, 30)), fn((a, b)) => a + b)

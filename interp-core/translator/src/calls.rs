@@ -106,11 +106,11 @@ impl FunctionTranslator<'_, '_> {
         Some(())
     }
 
-    /// After a wasm call, jumps to [`WasmLabel::Returned`] unless the run has stopped.
+    /// After a wasm call, jumps to [`WasmLabel::Returned`], or to [`WasmLabel::Stop`] if the run has stopped.
     fn await_result(&mut self) {
-        self.emit(&[LocalSet(BUDGET), LocalSet(self.whole), LocalGet(BUDGET), I64Const(0), I64GeS]);
-        self.body.hint(true);
-        self.jump_if(WasmLabel::Returned);
+        self.emit(&[LocalSet(BUDGET), LocalSet(self.whole), LocalGet(BUDGET), I64Const(0), I64LtS]);
+        self.rarely_jump_if(WasmLabel::Stop);
+        self.jump(WasmLabel::Returned);
     }
 
     pub fn is_inlined(&self) -> bool {
@@ -132,7 +132,6 @@ impl FunctionTranslator<'_, '_> {
         self.invoke(called, Reg::new(0), !self.is_inlined())?;
         if self.is_inlined() {
             self.await_result();
-            self.jump(WasmLabel::Stop);
         }
         Some(())
     }

@@ -115,6 +115,11 @@ impl FunctionTranslator<'_, '_> {
         self.emit(&[I64Load(self.heap(SLOTS + 8 * slot))]);
     }
 
+    pub fn get_field(&mut self, dst: Dst, cell: Reg, slot: u32) {
+        self.cell_address(cell);
+        self.load_result(dst, self.heap(SLOTS + 8 * slot));
+    }
+
     /// Makes a cell whose slots are `constant`, if there is one, and then `slots`.
     pub fn new_cell(&mut self, dst: Dst, tag: u32, layout: CellLayout, constant: Option<u64>, slots: &[u32]) {
         let size = layout::record_size(layout);
@@ -132,8 +137,7 @@ impl FunctionTranslator<'_, '_> {
             }
             for (slot, &reg) in (u32::from(constant.is_some())..).zip(slots) {
                 this.emit(&[LocalGet(this.address)]);
-                this.get(Reg(reg), StackType::I64);
-                this.emit(&[I64Store(this.heap(SLOTS + 8 * slot))]);
+                this.store(Reg(reg), this.heap(SLOTS + 8 * slot));
             }
             this.emit(&[cell, I64ExtendI32U, I64Const(32), I64Shl, I64Const(tag.into()), I64Or]);
             this.set(dst, StackType::I64);
@@ -182,12 +186,12 @@ impl FunctionTranslator<'_, '_> {
     /// The index is on the stack.
     fn store_item(&mut self, storage: Storage, item: Reg) {
         self.item_address(storage);
-        self.get(item, StackType::I64);
-        self.emit(&[match storage {
+        let narrow_store = match storage {
             Storage::Byte => I64Store8(self.heap(ITEMS)),
             Storage::Half => I64Store32(self.heap(ITEMS)),
-            Storage::Whole | Storage::Counted => I64Store(self.heap(ITEMS)),
-        }]);
+            Storage::Whole | Storage::Counted => return self.store(item, self.heap(ITEMS)),
+        };
+        self.operate(StackType::I64, &[item], &[narrow_store]);
     }
 
     /// Overwrites an item of the list in the scratch local, and drops the old one.
@@ -213,6 +217,10 @@ impl FunctionTranslator<'_, '_> {
             if !this.counted.is_some_and(|counted| counted.proves_index(list, index)) {
                 this.out_of_bounds(index);
                 this.give_up_if();
+            }
+            if storage == Storage::Whole {
+                this.address_of_item(storage, list, index);
+                return this.load_result(dst, this.heap(ITEMS));
             }
             this.load_item(storage, index);
             this.set(dst, StackType::I64);

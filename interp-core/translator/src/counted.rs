@@ -167,7 +167,8 @@ impl FunctionTranslator<'_, '_> {
         }
         self.emit(&[I64Const(1), I64Sub, LocalSet(self.stop)]);
         skip_if_near(self);
-        self.operate(I64, &[counted.counter], &[I64Const(i32::MAX.into()), I64GtU]).jump_if(WasmLabel::AfterLoop);
+        self.operate(I64, &[counted.counter], &[I64Const(i32::MAX.into()), I64GtU])
+            .rarely_jump_if(WasmLabel::AfterLoop);
         self.emit(&[I64Const(counted.ceiling.into())]);
         self.lower_stop();
         self.operate(I64, &[counted.counter], &[LocalGet(BUDGET), I64Const(counted.cost), I64DivU, I64Add]);

@@ -164,17 +164,30 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
     /// Stores registers in the frame, where the machine expects them.
     pub fn spill(&mut self, registers: RegisterSet) {
         self.for_slots(registers, |this, reg, slot| {
-            this.get(reg, StackType::I64);
-            this.emit(&[I64Store(slot)]);
+            this.store(reg, slot);
         });
     }
 
     /// The inverse of [`spill`](Self::spill).
     pub fn reload(&mut self, registers: RegisterSet) {
         self.for_slots(registers, |this, reg, slot| {
-            this.emit(&[I64Load(slot)]);
-            this.restore(reg);
+            this.load(reg, this.flow.holds_float(this.index, reg), slot);
         });
+    }
+
+    /// Stores a register at the address on the stack. A float goes there without passing through an integer register.
+    pub fn store(&mut self, reg: Reg, place: MemArg) {
+        let float = self.flow.holds_float(self.index, reg);
+        self.emit(&[LocalGet(self.local(reg, float)), if float { F64Store(place) } else { I64Store(place) }]);
+    }
+
+    /// Loads the instruction's result from the address on the stack.
+    pub fn load_result(&mut self, dst: Dst, place: MemArg) {
+        self.load(dst.0, self.flow.writes_float(self.index), place);
+    }
+
+    fn load(&mut self, reg: Reg, float: bool, place: MemArg) {
+        self.emit(&[if float { F64Load(place) } else { I64Load(place) }, LocalSet(self.local(reg, float))]);
     }
 
     /// Calls `access` for each register, with an address on the stack. All share one address, which is less to compile.
@@ -220,9 +233,9 @@ impl<'e, 'a> FunctionTranslator<'e, 'a> {
         self.emit(&[BrIf(self.depth(label))]);
     }
 
+    /// Cranelift puts the body of an `if` out of the way, but the moves of a `br_if` right behind it.
     pub fn rarely_jump_if(&mut self, label: WasmLabel) {
-        self.body.hint(false);
-        self.jump_if(label);
+        self.rarely(|this| this.jump(label));
     }
 
     /// Emits `then` under the condition on the stack.

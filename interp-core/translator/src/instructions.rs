@@ -135,7 +135,7 @@ impl FunctionTranslator<'_, '_> {
             Instr::New3 { dst, tag, layout, a, b, c } => self.new_cell(dst, tag, layout, None, &[a.0, b.0, c.0]),
             Instr::New { dst, tag, layout, slots } => self.new_cell(dst, tag, layout, None, slots.0),
             Instr::Closure { dst, tag, layout, callee, curried, captures } => self.new_cell(dst, tag, layout, Some(tagged(callee.0, curried.0)), captures.0),
-            Instr::Field { dst, a, slot } => { self.field(a, slot); self.set(dst, I64) }
+            Instr::Field { dst, a, slot } => self.get_field(dst, a, slot),
             Instr::Pack { dst, a, tag } => self.compute(dst, I64, &[a], &[whole(32), I64Shl, I64Const(tag.into()), I64Or]),
             Instr::Pair { dst, a, b } => {
                 self.operate(I64, &[a], &[I32WrapI64, I64ExtendI32U]);

@@ -17,6 +17,10 @@ pub fn normalise(op: &mut Op, args: &mut [Atom]) {
             *k = k.wrapping_neg();
             *op = Op::Int(IntOp::Add(overflow), width);
         }
+        // The sum has the same bits as twice the value, and is quicker.
+        (Op::Float(FloatOp::Mul), args) if let Some(two) = args.iter().position(|&arg| arg == Atom::float(2.0)) => {
+            (*op, args[two]) = (Op::Float(FloatOp::Add), args[1 - two]);
+        }
         _ => {}
     }
 }
