@@ -106,6 +106,22 @@ fn children_of_a_busy_parent_work(backend: Backend, program: &Program) {
     });
 }
 
+/// A job that is queued at the fork is left behind, and the child must make its own.
+fn hot_code_is_compiled_on_both_sides() {
+    for n in 0..5 {
+        let source = format!("fn count(n: I32, sum: I32): I32 = if n == 0 then sum else count(n - 1, sum + {n})");
+        let mut instance = sandbox(Backend::Auto).compile(source).unwrap().instance();
+        let mut call = || {
+            assert_eq!(instance.call::<i32>("count", (450_000, 0)).unwrap(), 450_000 * n);
+            instance.compiled_fuel().unwrap()
+        };
+        call();
+        let mut until_compiled = || assert!((0..10_000).any(|_| call() > 0));
+        in_child(&mut until_compiled);
+        until_compiled();
+    }
+}
+
 #[test]
 fn children_and_grandchildren_keep_every_limit() {
     for &backend in ephapax_tests::case::backends() {
@@ -119,5 +135,8 @@ fn children_and_grandchildren_keep_every_limit() {
             in_child(|| everything_works(backend, &program, 3));
         });
         children_of_a_busy_parent_work(backend, &program);
+        if backend == Backend::Auto {
+            hot_code_is_compiled_on_both_sides();
+        }
     }
 }

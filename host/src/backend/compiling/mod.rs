@@ -60,3 +60,6 @@ impl Connection for CompilingGuest {
         self.guest.compiled_fuel()
     }
 }
+
+#[cfg(test)]
+mod tests;

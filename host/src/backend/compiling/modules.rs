@@ -50,8 +50,9 @@ pub struct Modules {
     /// Each run starts by asking for these, so they take no lock.
     ready: AtomicUsize,
     activity: AtomicUsize,
-    /// What calls have used since one was last probed.
+    /// What calls have used since one was last probed, and how much brings on the next probe.
     fuel: AtomicU64,
+    probe_at: AtomicU64,
     state: Mutex<State>,
 }
 
@@ -87,7 +88,8 @@ impl Spent {
 impl Modules {
     fn new(engine: &Engine, program: Option<Arc<Exported>>, spent: Spent) -> Self {
         let (activity, state) = (spent.activity().into(), Mutex::new(State { spent, ..State::default() }));
-        Modules { engine: engine.clone(), program, ready: 0.into(), activity, fuel: 0.into(), state }
+        let (ready, fuel, probe_at) = (0.into(), 0.into(), HOT_FUEL.into());
+        Modules { engine: engine.clone(), program, ready, activity, fuel, probe_at, state }
     }
 
     /// None yet, for one guest. A store never frees a module, so what the guest had `before` still counts.
@@ -116,11 +118,14 @@ impl Modules {
         let waiting = locked(&self.state, |state| {
             match result {
                 Ok(module) => {
+                    let module = module.filter(|new| !state.modules.iter().any(|old| Arc::ptr_eq(old, new)));
                     state.spent.wasm += module.as_ref().map_or(0, |module| module.wasm_bytes);
                     state.modules.extend(module);
                 }
                 Err(fault) => (state.fault, state.spent.jobs) = (Some(fault), MOST_JOBS),
             }
+            // Code that stays hot after many jobs probably cannot be compiled.
+            self.probe_at.store(HOT_FUEL * (state.spent.jobs as u64).pow(2).max(1), Relaxed);
             self.ready.store(state.modules.len(), Release);
             self.activity.store(state.spent.activity(), Release);
             mem::take(&mut state.waiting)
@@ -140,10 +145,11 @@ impl Modules {
 
     /// Call it before [`after`](Self::after), so that a job is not seen to end without its module.
     pub fn state(&self) -> JitState {
+        let probe_at = self.probe_at.load(Relaxed);
         match self.activity.load(Acquire) {
             CLOSED => JitState::Closed,
             activity if activity == busy() => JitState::Busy,
-            _ if self.fuel.load(Relaxed) >= HOT_FUEL && self.fuel.swap(0, Relaxed) >= HOT_FUEL => JitState::Probe,
+            _ if self.fuel.load(Relaxed) >= probe_at && self.fuel.swap(0, Relaxed) >= probe_at => JitState::Probe,
             _ => JitState::Idle,
         }
     }
