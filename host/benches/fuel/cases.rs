@@ -75,6 +75,11 @@ fn keeps(builtin: Builtin, input: &'static str, values: &[&str], call: &str) -> 
     updates(builtin, input, values, &start, &format!("List.set(s, 0, {call})"))
 }
 
+/// A lookup of `b` in the map `a`. Each step has a key of its own, since the same lookup would be made only once.
+fn finds(builtin: Builtin, input: &'static str, values: &[&str]) -> Case {
+    updates(builtin, input, values, "b", "if Map.contains(a, s) then s else b")
+}
+
 /// A call of the library function that has the built-in's name.
 fn calls(builtin: Builtin, input: &'static str, arguments: &[&str]) -> Case {
     let call = format!("{}({})", builtin.signature().name, ["a", "b", "c"][..arguments.len()].join(", "));
@@ -263,15 +268,10 @@ fn maps() -> Vec<Case> {
         keeps(MapNew, "any", &[], "if i < 0 then numbers(0) else Map.new()"),
         keeps(MapWithCapacity, "no pairs", &["List.repeat((1, 1), 0)"], "Map.from_entries(a)").long(),
         calls(MapLen, "any", &[few]),
-        keeps(MapFindPlain, "the last of a few", &[few, "7"], "Map.contains(a, b)"),
-        keeps(MapFind, "a float", &["map_of(8, fn(i) => i as F64, scatter)", "7.0"], "Map.contains(a, b)"),
-        keeps(MapFind, "a nested key", &["map_of(8, fn(i) => [[i]], scatter)", "[[7]]"], "Map.contains(a, b)"),
-        keeps(
-            MapFindPlain,
-            "colliding keys",
-            &[&colliding, &format!("{}i64", colliding_key(500))],
-            "Map.contains(a, b)",
-        ),
+        finds(MapFindPlain, "the last of a few", &[few, "7"]),
+        finds(MapFind, "a float", &["map_of(8, fn(i) => i as F64, scatter)", "7.0"]),
+        finds(MapFind, "a nested key", &["map_of(8, fn(i) => [[i]], scatter)", "[[7]]"]),
+        finds(MapFindPlain, "colliding keys", &[&colliding, &format!("{}i64", colliding_key(500))]),
         updates(MapFindText, "a large map of strings", &[by_string], r#""10000000""#, "Map.get_or(a, s, s)"),
         updates(MapFindPlain, "a large map", &[large], "0", "Map.get_or(a, s, 0)"),
         updates(
@@ -283,7 +283,7 @@ fn maps() -> Vec<Case> {
         ),
         keeps(MapSetAt, "short and shared", &[few], "Map.update(a, 7, 0, fn(n) => n + 1)"),
         updates(MapVacateAt, "a row", &[], rows, &format!("Map.update(s, 7, [], {row})")),
-        updates(MapVacate, "a row", &[], rows, "Map.insert(s, 7, List.set(Map.get_or(s, 7, []), 0, i))"),
+        updates(MapVacate, "a row", &["7"], rows, "Map.insert(s, 7, List.set(Map.get_or(s, a, []), 0, i))"),
         calls(MapInsert, "short and shared", &["numbers(7)", "9", "9"]),
         updates(MapInsert, "a growing map", &[], "numbers(0)", "Map.insert(s, Map.len(s), i)"),
         keeps(MapAppend, "short and shared", &["numbers(7)"], "Map.update(a, 9, 0, fn(n) => n + 1)"),
@@ -337,7 +337,7 @@ fn decimals() -> Vec<Case> {
         keeps(DecimalRound, "adding zeros", &["1 as Decimal"], "Decimal.round(a, 28)"),
         calls(DecimalPlaces, "a cell", &[long]),
         calls(DecimalNormalize, "all zeros", &[zeros]),
-        keeps(MapFind, "a decimal of zeros", &["map_of(8, fn(i) => i as Decimal, fn(i) => i)", zeros], "Map.get(a, b)"),
+        finds(MapFind, "a decimal of zeros", &["map_of(8, fn(i) => i as Decimal, fn(i) => i)", zeros]),
     ]
 }
 

@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use cases::Case;
 use cpu_time::ProcessTime;
 use ephapax::{Backend, Host, Limits, Sandbox};
@@ -92,9 +92,9 @@ fn main() -> Result<()> {
         let is_covered = cases.iter().any(|case| case.builtin == Some(builtin));
         ensure!(is_covered, "{builtin:?} has no worst-case program in host/benches/fuel/cases.rs");
     }
-    for case in &cases {
-        check(case).with_context(|| format!("{}, {}", name(case), case.input))?;
-    }
+    let fault = |case| check(case).err().map(|error| format!("{}, {}: {error}", name(case), case.input));
+    let faults: Vec<String> = cases.iter().filter_map(fault).collect();
+    ensure!(faults.is_empty(), "{faults:#?}");
     if !env::args().any(|argument| argument == "--bench") {
         return Ok(());
     }
