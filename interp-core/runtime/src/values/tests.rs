@@ -249,3 +249,14 @@ fn an_unknown_field_is_checked_as_serde_json_checks_it() {
         assert_eq!(through_record(&[I32], plain_cell(1), &text).is_ok(), expected, "{text}");
     }
 }
+
+#[test]
+fn floats_are_written_with_their_shortest_digits() {
+    let (mut fixture, mut random) = (fixture(), seeded(9));
+    for _ in 0..20_000 {
+        let digits = (u64::from(random(1 << 30)) * u64::from(random(1 << 24))) >> random(54);
+        let float: f64 = format!("{}{digits}e-{}", ["", "-"][random(2) as usize], random(10)).parse().unwrap();
+        let written = to_json(&mut fixture.cx(), F64, float.to_bits(), Boundary::Call, "");
+        assert_eq!(written, Ok(format!("{float:?}")));
+    }
+}

@@ -8,6 +8,9 @@
 //! ```
 //!
 //! and the `}` replaces the second mark and all that follows it by an `Object`. A mark remembers the bracket around it.
+//!
+//! Most objects have the keys of one that came shortly before, and then share its list of keys and its hashes. So a key
+//! that would need a cell waits as its place in the text, and becomes a string only if no such object is found.
 
 use alloc::format;
 
@@ -19,14 +22,15 @@ use super::{
 use crate::{
     bytecode::{
         ShapeId, VariantShape,
-        value::{Storage, immediate_tag, payload, tag, tagged},
+        value::{INLINE_STRING_MAX, Storage, immediate_tag, is_immediate, payload, tag, tagged},
     },
-    execution::{Context, Fallible, VACANT},
+    execution::{Context, Fallible, set_bits},
     values::{
-        compare_strings,
+        equal_strings,
         hash::hash_string,
         map::Map,
         parts::{new_result, variants, wrap},
+        scan::same_bytes,
     },
 };
 
@@ -71,28 +75,36 @@ fn drop_unless_trap(cx: &Context, fault: &ReadError, value: u64) {
 /// Reads one value. `json` is the variants of `Json`. If `exact`, an
 /// integer that fits neither an `I64` nor an `F64` is refused.
 pub(super) fn read_any(cx: &mut Context, lexer: &mut Lexer, json: &[VariantShape], exact: bool) -> ReadResult<u64> {
-    let mut reader =
-        DynamicReader { json, exact, pending: cx.new_list(Storage::Counted, 30)?, templates: [VACANT; TEMPLATES] };
+    let pending = cx.new_list(Storage::Counted, 30)?;
+    let mut reader = DynamicReader { json, exact, text: lexer.text(), pending, templates: [0; TEMPLATES], filled: 0 };
     let value = reader.read(cx, lexer);
-    for scratch in reader.templates.into_iter().chain([reader.pending]) {
-        match &value {
-            Ok(_) => cx.memory().drop(scratch),
-            Err(fault) => drop_unless_trap(cx, fault, scratch),
-        }
+    if value.as_ref().err().is_none_or(ReadError::is_recoverable) {
+        set_bits(reader.filled.into()).for_each(|bucket| cx.memory().drop(reader.templates[bucket]));
+        cx.memory().drop(reader.pending);
     }
     value
 }
 
 const TEMPLATES: usize = 16;
+/// An object of up to this many members is checked for a repeated key by comparing hashes with each other.
+const FEW_MEMBERS: u32 = 64;
+
+/// The low byte of a pending key that is a place in the text. It is that of no string. Its length follows, and its start
+/// is the payload.
+const IN_TEXT: u8 = 0xff;
+const LONGEST_IN_TEXT: usize = 255;
 
 struct DynamicReader<'a> {
     json: &'a [VariantShape],
     exact: bool,
+    text: &'a str,
     /// The members of the open arrays and objects. Before those of each is an immediate that holds, for the one
     /// around it, where its members start and whether it is an object.
     pending: u64,
-    /// Recent objects. One with the same keys shares them, and so needs no hashing and half the memory.
+    /// Recent objects, by the size and the ends of their lists of keys.
     templates: [u64; TEMPLATES],
+    /// A bit for each of the templates that there is.
+    filled: u32,
 }
 
 impl DynamicReader<'_> {
@@ -113,7 +125,7 @@ impl DynamicReader<'_> {
                     Token::Text(string) => self.wrap(cx, JsonVariant::Text, string)?,
                     opening => {
                         let outer = tagged(immediate_tag(in_object.into()), start);
-                        (start, in_object) = (memory.length(self.pending) + 1, matches!(opening, Token::Object));
+                        (start, in_object) = (memory.flat_length(self.pending) + 1, matches!(opening, Token::Object));
                         outer
                     }
                 }
@@ -123,7 +135,7 @@ impl DynamicReader<'_> {
                     return Ok(value);
                 }
                 self.push(cx, value)?;
-                let first = memory.length(self.pending) == start;
+                let first = memory.flat_length(self.pending) == start;
                 if lexer.has_member(cx, if in_object { b'}' } else { b']' }, first)? {
                     break;
                 }
@@ -134,6 +146,10 @@ impl DynamicReader<'_> {
             }
             if in_object {
                 let key = match lexer.plain_key(cx)? {
+                    Some(key) if (INLINE_STRING_MAX + 1..=LONGEST_IN_TEXT).contains(&key.len()) => {
+                        let start = key.as_ptr().addr() - self.text.as_ptr().addr();
+                        tagged((key.len() as u32) << 8 | u32::from(IN_TEXT), start as u32)
+                    }
                     Some(key) => cx.new_string(key)?,
                     None => lexer.key(cx)?,
                 };
@@ -150,7 +166,7 @@ impl DynamicReader<'_> {
 
     #[inline(always)]
     fn member(&self, cx: &Context, index: u32) -> u64 {
-        cx.memory().item(self.pending, Storage::Counted, index)
+        cx.memory().flat_item(self.pending, Storage::Counted, index)
     }
 
     #[inline(always)]
@@ -173,11 +189,10 @@ impl DynamicReader<'_> {
         Ok(self.wrap(cx, JsonVariant::Float, float.to_bits())?)
     }
 
-    /// Moves every `stride`-th pending member from `start` on into a list.
-    fn gather(&self, cx: &mut Context, start: u32, stride: u32) -> Fallible<u64> {
-        let memory = cx.memory();
-        let count = (memory.length(self.pending) - start).div_ceil(stride);
-        let list = cx.new_list(Storage::Counted, count.into())?;
+    /// Moves `count` pending members into a list: that at `start`, and every `stride`-th after it.
+    #[inline(always)]
+    fn gather(&self, cx: &mut Context, start: u32, stride: u32, count: u32) -> Fallible<u64> {
+        let (memory, list) = (cx.memory(), cx.new_list(Storage::Counted, count.into())?);
         for index in 0..count {
             cx.charge(2)?;
             memory.set_item(list, Storage::Counted, index, self.member(cx, start + index * stride));
@@ -187,41 +202,93 @@ impl DynamicReader<'_> {
     }
 
     fn close_array(&self, cx: &mut Context, start: u32) -> Fallible<u64> {
-        let list = self.gather(cx, start, 1)?;
+        let list = self.gather(cx, start, 1, cx.memory().flat_length(self.pending) - start)?;
         self.wrap(cx, JsonVariant::Array, list)
+    }
+
+    /// The text of a pending key, if it is a place in the text.
+    #[inline(always)]
+    fn in_text(&self, key: u64) -> Option<&str> {
+        let (start, length) = (payload(key) as usize, tag(key) as usize >> 8);
+        (key as u8 == IN_TEXT).then(|| self.text.get(start..start + length)).flatten()
     }
 
     fn close_object(&mut self, cx: &mut Context, start: u32) -> Fallible<u64> {
         let memory = cx.memory();
-        let count = (memory.length(self.pending) - start) / 2;
-        let first_key = if count == 0 { 0 } else { hash_string(cx, self.member(cx, start))? };
-        let bucket = first_key.wrapping_add(count) as usize % TEMPLATES;
-        let template = self.templates[bucket];
-        let map = if template != VACANT && self.has_keys_of(cx, Map::at(memory, template), start, count)? {
-            let values = self.gather(cx, start + count.min(1), 2)?;
-            Map::at(memory, template).with_values(cx, values)?
+        let count = (memory.flat_length(self.pending) - start) / 2;
+        // The low half of an immediate has the length of a key, and for a short one its first letters.
+        let trait_of = |at| Some(self.member(cx, at)).filter(|&key| is_immediate(key)).map_or(0, tag);
+        let traits = if count == 0 { 0 } else { trait_of(start) ^ trait_of(start + 2 * count - 2).rotate_left(13) };
+        let bucket = (traits.wrapping_add(count).wrapping_mul(0x9e37_79b9) >> (32 - TEMPLATES.ilog2())) as usize;
+        let (template, is_filled) = (Map::at(memory, self.templates[bucket]), self.filled >> bucket & 1 != 0);
+        let map = if is_filled && self.has_keys_of(cx, template, start, count)? {
+            (0..count).for_each(|entry| memory.drop(self.member(cx, start + 2 * entry)));
+            let values = self.gather(cx, start + 1, 2, count)?;
+            template.with_values(cx, values)?.slot
         } else {
-            let mut map = Map::new(cx, Storage::Counted, Storage::Counted, count)?;
-            for at in (0..count).map(|entry| start + 2 * entry) {
-                map = map.insert_by_string(cx, self.member(cx, at), self.member(cx, at + 1))?;
+            let map = self.new_map(cx, start, count)?;
+            if is_filled {
+                memory.drop(template.slot);
             }
-            memory.drop(core::mem::replace(&mut self.templates[bucket], memory.dup(map.slot)));
+            (self.templates[bucket], self.filled) = (memory.dup(map), self.filled | 1 << bucket);
             map
         };
-        (0..count).for_each(|entry| memory.drop(self.member(cx, start + 2 * entry)));
-        self.wrap(cx, JsonVariant::Object, map.slot)
+        self.wrap(cx, JsonVariant::Object, map)
     }
 
+    #[inline(always)]
     fn has_keys_of(&self, cx: &mut Context, template: Map, start: u32, count: u32) -> Fallible<bool> {
         if template.len() != count {
             return Ok(false);
         }
         for entry in 0..count {
             cx.charge(2)?;
-            if compare_strings(cx, template.key(entry), self.member(cx, start + 2 * entry))?.is_ne() {
+            let (known, key) = (template.key(entry), self.member(cx, start + 2 * entry));
+            let is_same = match self.in_text(key) {
+                Some(text) => same_bytes(cx.memory().text(&known), text.as_bytes()),
+                None => equal_strings(cx, known, key)?,
+            };
+            if !is_same {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// Moves pending keys and values into a map that has keys of its own.
+    #[inline(never)]
+    fn new_map(&self, cx: &mut Context, start: u32, count: u32) -> Fallible<u64> {
+        let memory = cx.memory();
+        let (keys, values) = (self.gather(cx, start, 2, count)?, self.gather(cx, start + 1, 2, count)?);
+        let hashes = cx.new_list(Storage::Half, count.into())?;
+        // One bit for each hash so far spares most of the comparisons.
+        let (mut seen, mut are_distinct) = (0u64, count <= FEW_MEMBERS);
+        for entry in 0..count {
+            cx.charge(4)?;
+            let mut key = memory.flat_item(keys, Storage::Counted, entry);
+            if let Some(text) = self.in_text(key) {
+                key = cx.new_string(text)?;
+                memory.set_item(keys, Storage::Counted, entry, key);
+            }
+            if are_distinct {
+                let hash = hash_string(cx, key)?;
+                let is_other = |earlier| memory.flat_item(hashes, Storage::Half, earlier) as u32 != hash;
+                are_distinct = seen >> (hash % 64) & 1 == 0 || (0..entry).all(is_other);
+                seen |= 1 << (hash % 64);
+                memory.set_item(hashes, Storage::Half, entry, hash.into());
+            }
+        }
+        if are_distinct {
+            memory.set_length(hashes, count);
+            return Ok(Map::of_distinct(cx, keys, values, hashes)?.slot);
+        }
+        let mut map = Map::new(cx, Storage::Counted, Storage::Counted, count)?;
+        for entry in 0..count {
+            let [key, value] = [keys, values].map(|list| memory.flat_item(list, Storage::Counted, entry));
+            map = map.insert_by_string(cx, key, value)?;
+        }
+        memory.set_length(values, 0);
+        [keys, values, hashes].into_iter().for_each(|list| memory.destroy_if_last(list));
+        Ok(map.slot)
     }
 }

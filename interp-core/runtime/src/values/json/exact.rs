@@ -43,3 +43,15 @@ pub(super) fn survives_float(decimal: &str) -> bool {
     let digits = if decimal.contains('.') { decimal.trim_end_matches('0') } else { decimal };
     digits.trim_start_matches(['-', '0', '.']).bytes().filter(u8::is_ascii_digit).count() <= f64::DIGITS as usize
 }
+
+pub(super) const MILLION: u64 = 1_000_000;
+
+/// The size of a float such as `12.25` in millionths, if that is whole and the float is written with no exponent.
+///
+/// No two numbers of up to 15 digits have the same nearest float, so these digits are its shortest, and cost no search.
+#[inline(always)]
+pub(super) fn millionths(float: f64) -> Option<u64> {
+    let size = Some(float.abs()).filter(|size| (1e-4..1e9).contains(size))?;
+    let millionths = (size * MILLION as f64 + 0.5) as i64;
+    (millionths as f64 / MILLION as f64 == size).then_some(millionths as u64)
+}

@@ -88,6 +88,10 @@ impl<'text> Lexer<'text> {
         Ok(format!("{problem}{found} at line {line}, column {column}"))
     }
 
+    pub(super) fn text(&self) -> &'text str {
+        self.text
+    }
+
     pub(super) fn position(&self) -> u32 {
         self.at as u32
     }

@@ -9,7 +9,7 @@ use core::fmt::Write;
 
 use super::{
     BARE_FLOATS, Boundary, NO_REGEX, SOME_NULL,
-    exact::survives_float,
+    exact::{MILLION, millionths, survives_float},
     key::{BAD_KEY, is_key, with_key_text},
     path::JsonPath,
 };
@@ -145,6 +145,10 @@ impl<'a> JsonWriter<'a> {
             },
             // This notation keeps a point or an exponent, so the number reads back as a float.
             Shape::F32 => self.out.push_float(cx, float, format_args!("{:?}", float as f32))?,
+            Shape::F64 if let Some(millionths) = millionths(float) => {
+                cx.charge(8)?;
+                self.short_float(float < 0.0, millionths);
+            }
             Shape::F64 => self.out.push_float(cx, float, format_args!("{float:?}"))?,
             Shape::String => self.quote(cx, memory.str(&value))?,
             Shape::Handle { .. } if self.boundary.is_some_and(Boundary::is_extern) => self.out.push_integer(value),
@@ -156,6 +160,16 @@ impl<'a> JsonWriter<'a> {
             Shape::List { .. } | Shape::Map { .. } | Shape::Data { .. } => return Ok(Start::HasParts(shape, value)),
         }
         Ok(Start::Written)
+    }
+
+    fn short_float(&mut self, is_negative: bool, millionths: u64) {
+        self.out.push(if is_negative { "-" } else { "" });
+        self.out.push_integer(millionths / MILLION);
+        self.out.text.push('.');
+        // The leading 1 keeps the zeros after the point.
+        let mut buffer = itoa::Buffer::new();
+        let fraction = buffer.format((MILLION + millionths % MILLION) as u32)[1..].trim_end_matches('0');
+        self.out.push(if fraction.is_empty() { "0" } else { fraction });
     }
 
     fn scalar(&mut self, cx: &mut Context, shape: &Shape, value: u64) -> Fallible<()> {

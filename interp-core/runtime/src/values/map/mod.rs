@@ -103,6 +103,17 @@ impl<'heap> Map<'heap> {
         Ok(Map::at(memory, tagged(0, cell)))
     }
 
+    /// Takes flat lists of keys that all differ, of their values, and of their hashes.
+    #[inline(always)]
+    pub(super) fn of_distinct(cx: &mut Context<'heap>, keys: u64, values: u64, hashes: u64) -> Fallible<Self> {
+        let (memory, length) = (cx.memory(), cx.memory().flat_length(keys));
+        let map = Map::from_columns(cx, memory, length.into(), [keys, values, hashes, VACANT])?;
+        if length > LINEAR_SEARCH_MAX {
+            map.rebuild_table(cx)?;
+        }
+        Ok(map)
+    }
+
     /// Takes a list of values, one for each entry and hole, into a new map with the keys of this one.
     pub(crate) fn with_values(self, cx: &mut Context, values: u64) -> Fallible<Self> {
         let [keys, hashes, table] =

@@ -11,8 +11,13 @@
 //! it holds the `Order` at its field `items`, the list at index 1, and the `Item` at `cents`. That is also the path
 //! that an error names: `.items[1].cents`.
 
+mod constructor;
+mod record;
+
 use alloc::{format, string::String};
 use core::fmt::Display;
+
+use constructor::find_variant;
 
 use super::{
     Boundary, NO_REGEX, NON_FINITE,
@@ -21,12 +26,11 @@ use super::{
     key::{BAD_KEY, is_key},
     lexer::{Lexer, ReadError, ReadResult, Token},
     partial::PartialValue,
-    path::{JsonPath, excerpt, one_of},
-    skip::skip_value,
+    path::{JsonPath, excerpt},
     tag::Brackets,
 };
 use crate::{
-    bytecode::{FieldShape, Shape, ShapeId, Style, VariantShape},
+    bytecode::{Shape, ShapeId, Style, VariantShape},
     execution::{Context, Fallible, Trap},
     values::{
         build::discard,
@@ -34,7 +38,6 @@ use crate::{
         map::Map,
         parts::{new_option, new_result, set_map, variants, wrap},
         scalar,
-        scan::{same_bytes, unescaped_length},
         stack::WorkStack,
     },
 };
@@ -90,13 +93,6 @@ const FIRST_CAPACITY: u64 = 4;
 enum Progress {
     Done(u64),
     Open(PartialValue),
-}
-
-/// What a key of a record's or a constructor's object stands for.
-enum Member {
-    Field(usize),
-    Tag,
-    Unknown,
 }
 
 struct TypedReader<'text> {
@@ -314,80 +310,6 @@ impl TypedReader<'_> {
         unexpected(cx, expected, token)
     }
 
-    /// Reads a constructor, or up to its fields. `token` is its start.
-    fn begin_constructor(
-        &mut self,
-        cx: &mut Context,
-        id: ShapeId,
-        name: &str,
-        variants: &[VariantShape],
-        token: Token,
-    ) -> ReadResult<Progress> {
-        let index = match (token, &variants[0].json_tag) {
-            (Token::Object, Some(tag)) => self.read_tag(cx, tag, name, variants)?,
-            (_, Some(tag)) => return unexpected(cx, &format!("an object with the tag `{}`", excerpt(tag)), token),
-            (Token::Text(constructor), None) => {
-                let index = find_variant(cx, name, variants, constructor)?;
-                if !variants[index].fields.is_empty() {
-                    return unexpected(cx, &format!("{{\"{}\": …}}", excerpt(variants[index].json_name())), token);
-                }
-                cx.memory().drop(constructor);
-                return Ok(Progress::Done(wrap(cx, variants[index].repr, index as u32, 0)?));
-            }
-            (Token::Object, None) => {
-                if !self.lexer.has_member(cx, b'}', true)? {
-                    return mismatch(format!("expected a constructor of {name}, found an empty object"));
-                }
-                let constructor = self.lexer.key(cx)?;
-                let index = find_variant(cx, name, variants, constructor)?;
-                cx.memory().drop(constructor);
-                self.open_fields(cx, &variants[index])?;
-                index
-            }
-            (_, None) => return unexpected(cx, &format!("a constructor of {name}"), token),
-        };
-        Ok(Progress::Open(PartialValue::data(cx, id, variants, index)?))
-    }
-
-    /// Reads what comes between the name of a constructor without a tag and its first field.
-    fn open_fields(&mut self, cx: &mut Context, variant: &VariantShape) -> ReadResult<()> {
-        let (count, named) = (variant.fields.len(), variant.has_named_fields());
-        if count == 1 && !named {
-            return Ok(());
-        }
-        match (count, named, self.lexer.token(cx)?) {
-            (0, _, Token::Null) | (_, true, Token::Object) | (2.., false, Token::Array) => Ok(()),
-            (0, _, found) => unexpected(cx, "null", found),
-            (_, true, found) => unexpected(cx, "an object", found),
-            (_, false, found) => unexpected(cx, &format!("an array of {count} fields"), found),
-        }
-    }
-
-    fn end_constructor(&mut self, cx: &mut Context) -> ReadResult<()> {
-        if self.lexer.has_member(cx, b'}', false)? {
-            mismatch("expected one constructor, found more".into())
-        } else {
-            Ok(())
-        }
-    }
-
-    /// Just after a `{`, finds the variant that the object's tag names, and goes back to where its fields start.
-    fn read_tag(&mut self, cx: &mut Context, tag: &str, name: &str, variants: &[VariantShape]) -> ReadResult<usize> {
-        let start = self.lexer.position();
-        if !self.brackets.seek(cx, &mut self.lexer, tag)? {
-            return mismatch(format!("the tag `{}` is missing", excerpt(tag)));
-        }
-        let constructor = match self.lexer.token(cx)? {
-            Token::Text(constructor) => constructor,
-            found => return unexpected(cx, &format!("a string as the tag `{}`", excerpt(tag)), found),
-        };
-        let index = find_variant(cx, name, variants, constructor)?;
-        cx.memory().drop(constructor);
-        // A record that is the constructor's one field reads the `{` itself.
-        self.lexer.jump(if variants[index].is_json_object() { start } else { start - 1 });
-        Ok(index)
-    }
-
     /// Reads a key of a map, and its colon.
     fn key(&mut self, cx: &mut Context, shape: &Shape) -> ReadResult<u64> {
         let (memory, string) = (cx.memory(), self.lexer.key(cx)?);
@@ -472,76 +394,6 @@ impl TypedReader<'_> {
         }
     }
 
-    #[inline(always)]
-    fn advance_in_record(
-        &mut self,
-        cx: &mut Context,
-        open: &mut PartialValue,
-        style: Style,
-        record: &VariantShape,
-    ) -> ReadResult<Option<ShapeId>> {
-        let (memory, fields) = (cx.memory(), &record.fields[..]);
-        let mut first = open.members == 0;
-        let mut expected = if first { 0 } else { open.part as usize + 1 };
-        while self.lexer.has_member(cx, b'}', core::mem::take(&mut first))? {
-            // Fields mostly come in declared order.
-            let index = match fields.get(expected) {
-                Some(field) if is_verbatim(field) && self.lexer.known_key(cx, field.json_name())? => expected,
-                _ => match self.any_key(cx, record, expected)? {
-                    Member::Field(index) => index,
-                    Member::Tag if core::mem::replace(&mut open.has_tag, true) => {
-                        return mismatch("the tag is given twice".into());
-                    }
-                    Member::Tag | Member::Unknown => {
-                        skip_value(cx, &mut self.lexer)?;
-                        continue;
-                    }
-                },
-            };
-            if open.given.contains(memory, fields.len(), index) {
-                return mismatch(format!("the field `{}` is given twice", excerpt(fields[index].json_name())));
-            }
-            open.given.insert(memory, fields.len(), index);
-            let Some(value) = self.scalar(cx, fields[index].shape)? else {
-                open.part = index as u64;
-                return Ok(Some(fields[index].shape));
-            };
-            open.set_field(cx, record, index, value)?;
-            (open.members, expected) = (open.members + 1, index + 1);
-        }
-        if open.members as usize != fields.len() {
-            open.value = fill_missing(cx, *open, record)?;
-        }
-        if style != Style::Record && record.json_tag.is_none() {
-            self.end_constructor(cx)?;
-        }
-        open.given.release(memory, fields.len());
-        Ok(None)
-    }
-
-    /// Reads a key of the object for `record`, and finds what it stands for.
-    #[inline(never)]
-    fn any_key(&mut self, cx: &mut Context, record: &VariantShape, expected: usize) -> ReadResult<Member> {
-        let memory = cx.memory();
-        let mut tag = record.json_tag.as_deref();
-        // A record that is the one field of a tagged constructor shares its object.
-        if tag.is_none()
-            && self.brackets.is_used()
-            && let Some(top) = self.stack.depth(memory).checked_sub(1)
-        {
-            let outer = PartialValue::unpack(self.stack.get(memory, top));
-            let constructor = variants(cx.shape(outer.shape)).get(outer.variant as usize);
-            tag = constructor.filter(|it| !it.is_json_object()).and_then(|it| it.json_tag.as_deref());
-        }
-        self.lexer.with_key(cx, |cx, key| {
-            Ok(match find_field(cx, &record.fields, expected, key.as_bytes())? {
-                Some(index) => Member::Field(index),
-                None if tag == Some(key) => Member::Tag,
-                None => Member::Unknown,
-            })
-        })
-    }
-
     /// Reads an integer or a string by one of the lexer's shortcuts. It finds no errors: those are left to `begin`.
     #[inline(always)]
     fn scalar(&mut self, cx: &mut Context, shape: ShapeId) -> Fallible<Option<u64>> {
@@ -553,55 +405,4 @@ impl TypedReader<'_> {
         };
         self.lexer.short_integer(cx, bound)
     }
-}
-
-/// Whether the name of a field needs no escapes in JSON, as an identifier does not.
-#[inline(always)]
-fn is_verbatim(field: &FieldShape) -> bool {
-    field.renamed.as_ref().is_none_or(|name| unescaped_length(name.as_bytes()) == name.len())
-}
-
-/// Reads the string that names a constructor. If there is none of that name, it takes the string.
-fn find_variant(cx: &mut Context, name: &str, variants: &[VariantShape], constructor: u64) -> ReadResult<usize> {
-    let given = cx.memory().text(&constructor);
-    for (index, variant) in variants.iter().enumerate() {
-        cx.charge(1 + given.len() as u32 / 16)?;
-        if same_bytes(variant.json_name().as_bytes(), given) {
-            return Ok(index);
-        }
-    }
-    // The names that the program declares would be no help.
-    let is_renamed = variants.iter().any(|variant| variant.renamed.is_some());
-    let expected = if is_renamed { one_of(variants) } else { format!("a constructor of {name}") };
-    unexpected(cx, &expected, Token::Text(constructor))
-}
-
-/// The index of the field with this name. The search starts at `expected`, and wraps around.
-#[inline(always)]
-fn find_field(cx: &mut Context, fields: &[FieldShape], expected: usize, name: &[u8]) -> Fallible<Option<usize>> {
-    for position in expected..expected + fields.len() {
-        let index = position.checked_sub(fields.len()).unwrap_or(position);
-        cx.charge(1 + name.len() as u32 / 16)?;
-        if same_bytes(fields[index].json_name().as_bytes(), name) {
-            return Ok(Some(index));
-        }
-    }
-    Ok(None)
-}
-
-/// Gives `None` to the optional fields that the text left out. Any other field that it left out is an error.
-#[inline(never)]
-fn fill_missing(cx: &mut Context, mut open: PartialValue, record: &VariantShape) -> ReadResult<u64> {
-    let count = record.fields.len();
-    cx.charge(count as u32)?;
-    for (index, field) in record.fields.iter().enumerate() {
-        if !open.given.contains(cx.memory(), count, index) {
-            let Shape::Data { style: Style::Option, .. } = cx.shape(field.shape) else {
-                return mismatch(format!("the field `{}` is missing", excerpt(field.json_name())));
-            };
-            let none = new_option(cx, field.shape, None)?;
-            open.set_field(cx, record, index, none)?;
-        }
-    }
-    Ok(open.value)
 }
