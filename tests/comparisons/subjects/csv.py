@@ -17,7 +17,9 @@ def cell(pick: random.Random, marks: list[str]) -> str:
 
 def table(pick: random.Random, marks: list[str]) -> list[list[str]]:
     """Each row has some text, since only Python keeps blank rows."""
-    rows = [[cell(pick, marks) for _ in range(pick.randint(1, 5))] for _ in range(pick.randint(0, 4))]
+    rows = [
+        [cell(pick, marks) for _ in range(pick.randint(1, 5))] for _ in range(pick.randint(0, 4))
+    ]
     return [row for row in rows if not is_blank(row)]
 
 
@@ -29,8 +31,9 @@ def written(rows: list[list[str]], separator: str, end: str, *, quote_all: bool 
     lines = []
     for row in rows:
         line = io.StringIO()
-        quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-        csv.writer(line, delimiter=separator, quoting=quoting).writerow(row)
+        csv.writer(
+            line, delimiter=separator, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+        ).writerow(row)
         lines.append(line.getvalue().removesuffix("\r\n") + end)
     return "".join(lines)
 
