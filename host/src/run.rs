@@ -166,7 +166,11 @@ impl<Owner: RunOwner> Run<Owner> {
     /// Gives the instance or the session back. If the run has not ended, this ends it, and a session with it.
     pub fn into_inner(mut self) -> Owner {
         if self.owner.driver().is_running() {
-            self.owner.driver().disconnect();
+            let driver = self.owner.driver();
+            driver.disconnect();
+            // What it printed must not show in the next report.
+            let _ = driver.report(Ok(Default::default()));
+            self.owner.after_run(None);
         }
         self.owner
     }

@@ -94,7 +94,7 @@ impl Session {
     }
 
     /// Replaces all that this session holds by a session that was suspended between two inputs. Its inputs run again,
-    /// each under the limits of a run, with no host call and no output.
+    /// with no host call and no output, under one time limit for all.
     pub fn restore(self, suspended: &Suspended) -> Result<Session> {
         if suspended.0.waiting().is_some() {
             return Err(Error::Resume("an input waits for a reply, so it needs `Session::resume`".into()));

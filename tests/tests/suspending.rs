@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
     process::{Command, Stdio},
     thread,
+    time::Duration,
 };
 
 use ephapax::{
@@ -228,6 +229,45 @@ fn streamed_output_is_not_repeated() {
     assert_eq!(fs::read_to_string(&path).unwrap(), "before\n");
     done(approve_one(program.instance().stdout(output()).resume(&suspended).unwrap(), &suspended));
     assert_eq!(fs::read_to_string(&path).unwrap(), "before\nafter\n");
+}
+
+#[test]
+fn input_that_was_supplied_but_not_yet_read_is_kept() {
+    let (_folder, effects) = scratch();
+    let sandbox = sandbox(backends()[0], &effects, true)
+        .limits(Limits { time: Some(Duration::from_secs(120)), ..Limits::default() });
+    let source = "fn main(): I32 = String.len(IO.read_line()) + approve(0) + String.len(IO.read_all())";
+    let mut run = sandbox.prepare(source, "main").unwrap().start_main().unwrap();
+    assert!(matches!(run.step().unwrap(), Step::Input));
+    run.supply_input(b"line\n".repeat(40_000)).unwrap();
+    let suspended = suspension(run.finish());
+    assert_eq!(
+        done(approve_one(sandbox.resume(&suspended).unwrap(), &suspended)).outcome.value.as_deref(),
+        Some("199999")
+    );
+}
+
+#[test]
+fn the_time_before_a_start_or_a_reply_is_not_computing() {
+    let (_folder, effects) = scratch();
+    let (sandbox, time) = (sandbox(Backend::Native, &effects, true), Duration::from_secs(1));
+    let program = sandbox.compile("fn main(): I32 = fetch(approve(fetch(0)))").unwrap();
+    let instance = || program.instance().limits(Limits { time: Some(time), ..Limits::default() });
+    let suspended = suspension(instance().start_main().unwrap().finish());
+    let (mut started, resumed) = (instance().start_main().unwrap(), instance().resume(&suspended).unwrap());
+    thread::sleep(time);
+    suspension(started.finish());
+    assert_eq!(done(approve_one(resumed, &suspended)).outcome.error, None);
+}
+
+#[test]
+fn a_run_that_is_given_up_leaves_no_output() {
+    let (_folder, effects) = scratch();
+    let instance =
+        sandbox(backends()[0], &effects, true).prepare("fn main(): I32 { println(1); fetch(1) }", "main").unwrap();
+    let mut run = instance.start_main().unwrap();
+    assert!(matches!(run.step().unwrap(), Step::Call(_)));
+    assert_eq!(run.into_inner().run().unwrap().stdout, "1\n");
 }
 
 #[test]

@@ -12,6 +12,8 @@ use ephapax_session::{Interrupt, Outcome, Pause, Reply, Request, Response, Run, 
 use super::Driver;
 use crate::{Answer, Error, Result, Untyped, backend::unexpected, externs::CallResult};
 
+const MAX_OPEN_CALLS: usize = 10_000;
+
 /// Why a run has paused.
 pub enum Event {
     /// The program has called the host's function of this index.
@@ -43,6 +45,7 @@ pub struct RunState {
 enum Next {
     #[default]
     Nothing,
+    Start(Run),
     Send(Request),
     ReplyTo(u64),
     Input,
@@ -57,17 +60,13 @@ impl Driver {
     /// Opens a run, which starts at the first [`step`](Self::step).
     pub fn begin(&mut self, run: Run) {
         self.io.journal.iter_mut().for_each(|journal| journal.begin(&run));
-        self.restart(run);
-    }
-
-    pub(super) fn restart(&mut self, run: Run) {
-        self.run = RunState { next: Next::Send(Request::Run(run)), ..RunState::default() };
-        self.restart_clocks();
+        self.run = RunState { next: Next::Start(run), ..RunState::default() };
     }
 
     pub(super) fn restart_clocks(&mut self) {
         self.io.deadline = self.sandbox.limits.deadline();
-        (self.run.wait_left, self.run.waiting_since) = (self.sandbox.host.wait_limit(self.sandbox.limits.time), None);
+        self.run.wait_left = self.sandbox.host.wait_limit(self.sandbox.limits.time);
+        self.run.waiting_since = self.is_running().then(Instant::now);
     }
 
     pub fn is_running(&self) -> bool {
@@ -86,6 +85,10 @@ impl Driver {
         loop {
             let request = match std::mem::take(&mut self.run.next) {
                 Next::Nothing => return Err(Error::Misuse("the run has ended")),
+                Next::Start(run) => {
+                    self.restart_clocks();
+                    Request::Run(run)
+                }
                 Next::Send(request) => request,
                 Next::ReplyTo(number) => match self.take_reply(number) {
                     Some(reply) => Request::Reply(reply),
@@ -107,7 +110,8 @@ impl Driver {
         }
     }
 
-    fn advance(&mut self, mut request: Request) -> Result<Option<Event>> {
+    /// Sends a request, and the replies that the journal has. It gives no event if the next step needs no host.
+    pub(super) fn advance(&mut self, mut request: Request) -> Result<Option<Event>> {
         loop {
             let pause = match self.exchange(request)? {
                 Response::Paused(pause) => pause,
@@ -132,6 +136,11 @@ impl Driver {
     fn on_pause(&mut self, pause: Pause) -> Result<Option<Event>> {
         let proceed = || Next::Send(Request::Reply(Reply::Continue));
         let (next, event) = match pause {
+            Pause::HostCall { function, .. } | Pause::StartCall { function, .. }
+                if let Some(why) = self.reason_to_refuse(function) =>
+            {
+                (Next::Send(Request::Reply(Reply::Fail(why))), None)
+            }
             // A host function gets the handles that the program gave up for it, even if the run is about to stop.
             Pause::HostCall { function, args } => (Next::ReplyTo(self.run.calls_made), self.open_call(function, args)?),
             Pause::StartCall { function, args } => (proceed(), self.open_call(function, args)?),
@@ -153,6 +162,24 @@ impl Driver {
         // The host may print too, or take long.
         self.io.flush();
         Ok(event)
+    }
+
+    /// The results that a run has yet to take lie in the host, outside its memory limit, so their number is bounded.
+    fn reason_to_refuse(&self, function: u32) -> Option<String> {
+        let (open, host) = (&self.run.calls, &self.sandbox.host);
+        let is_full = || {
+            let promised = open.values().filter(|call| host.gives_handles(call.function)).count();
+            promised > 0 && promised + self.handles.len() >= host.max_handles
+        };
+        if open.len() >= MAX_OPEN_CALLS {
+            Some(format!(
+                "the program has started {MAX_OPEN_CALLS} host calls without waiting for them, which is the limit"
+            ))
+        } else if !open.is_empty() && host.gives_handles(function) && is_full() {
+            Some(format!("the program holds or waits for {} handles, which is the limit", host.max_handles))
+        } else {
+            None
+        }
     }
 
     fn pause_for(&mut self, next: Next, event: Event) -> Event {
@@ -181,7 +208,7 @@ impl Driver {
     /// Answers [`Event::Input`], or ends the run in any pause.
     pub fn answer(&mut self, reply: Reply) -> bool {
         let fits = match self.run.next {
-            Next::Nothing | Next::Send(Request::Run(_)) => false,
+            Next::Nothing | Next::Start(_) => false,
             Next::Input => true,
             Next::Send(_) | Next::ReplyTo(_) => matches!(reply, Reply::Interrupt(_) | Reply::Fail(_)),
         };

@@ -3,7 +3,7 @@
 use std::mem;
 
 use ephapax_session::{
-    Run, Stream,
+    Request, Run, Stream,
     record::{self, Build, HostState, Journal, Source, Text},
 };
 
@@ -63,10 +63,11 @@ impl Driver {
     fn try_resume(&mut self, suspended: &record::Suspended, base: &Run) -> Result<()> {
         self.open_journal();
         self.io.journal.iter_mut().for_each(|journal| journal.load(suspended.runs.clone()));
+        // All the runs share one time limit, since the bytes may hold any number.
+        self.restart_clocks();
         while let Some(run) = self.io.journal.as_mut().and_then(|journal| journal.next_replay(base)) {
-            self.restart(run);
             // The journal answers every pause, so this gives the run's end or the place where it had got to.
-            let (Event::Done(_) | Event::Waiting(_)) = self.step()? else {
+            let Some(Event::Done(_) | Event::Waiting(_)) = self.advance(Request::Run(run))? else {
                 return Err(Error::Backend("a replay asked for its host".into()));
             };
         }

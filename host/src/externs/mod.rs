@@ -62,7 +62,7 @@ pub struct Host {
     functions: Vec<(HostFunction, Arc<Start>)>,
     types: Vec<HostType>,
     persistence: BTreeMap<String, Persistence>,
-    max_handles: usize,
+    pub(crate) max_handles: usize,
     pub(crate) max_concurrent_calls: usize,
     /// Whether it was set, and to what.
     max_wait: Option<Option<Duration>>,
@@ -266,6 +266,14 @@ impl Host {
 
     pub(crate) fn function_name(&self, index: u32) -> Option<&str> {
         self.functions.get(index as usize).map(|(function, _)| &*function.name)
+    }
+
+    /// Whether the result of the function of this index names a type of handle.
+    pub(crate) fn gives_handles(&self, index: u32) -> bool {
+        let result =
+            self.functions.get(index as usize).and_then(|(function, _)| function.signature.rsplit("->").next());
+        let mut words = result.unwrap_or_default().split(|it: char| !it.is_alphanumeric() && it != '_');
+        words.any(|word| self.types.iter().any(|ty| ty.name == word && ty.definition.is_none()))
     }
 
     pub(crate) fn function_index(&self, name: &str) -> Option<u32> {

@@ -152,6 +152,25 @@ fn a_run_that_ends_cancels_its_calls_and_gets_their_handles_back() {
 }
 
 #[test]
+fn results_that_wait_in_the_host_are_bounded() {
+    let source = "fn mapped(): I32 = List.len(Task.map(List.range(0, 10500), ask))
+        fn hoarded(): I32 = List.len(Task.all(List.init(10500, fn(n) => Task.start_with(n, ask))))
+        fn locked() = List.each(Task.map(List.range(0, 20), lock), unlock)";
+    let ended = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&ended);
+    let host = Host::new()
+        .max_handles(5)
+        .function("ask", |n: i32| n)
+        .async_function("lock", move |n: i32| future::ready(Owned(Lock(n, Arc::clone(&log)))))
+        .function("unlock", |_: Owned<Lock>| ());
+    let program = sandboxes().next().unwrap().host(host).compile(source).unwrap();
+    assert_eq!(program.call::<i32>("mapped", ()).unwrap(), 10_500);
+    assert!(program.call::<i32>("hoarded", ()).unwrap_err().to_string().contains("10000 host calls"));
+    assert!(program.call::<()>("locked", ()).unwrap_err().to_string().contains("5 handles"));
+    assert_eq!(ended.lock().unwrap().len(), 5);
+}
+
+#[test]
 fn waiting_has_its_own_limit() {
     let time = Some(Duration::from_secs(2));
     let host = Host::new().async_function("ask", |_: i32| future::pending::<i32>());

@@ -66,6 +66,11 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Call it when work fails after it has had an effect, such as taking a rope apart.
+    pub(super) fn forbid_retry(&mut self) {
+        self.heap.refused = 0;
+    }
+
     /// The trap for a block that does not fit.
     #[cold]
     pub(super) fn refuse(&mut self, size: u32) -> Box<Trap> {

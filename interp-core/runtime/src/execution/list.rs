@@ -179,7 +179,7 @@ impl Context<'_> {
     #[inline(never)]
     fn push_without_room(&mut self, list: u64, item: u64) -> Fallible<u64> {
         if !self.memory().is_writable(list) && !self.stays_flat(list) {
-            return self.change_rope(list, |cx| cx.push_to_rope(list, item));
+            return self.change_rope(list, |cx| cx.push_to_rope(list, item)).inspect_err(|_| self.forbid_retry());
         }
         let list = self.reallocate(list, 1)?;
         let (memory, length) = (self.memory(), self.memory().flat_length(list));
@@ -287,7 +287,7 @@ impl Context<'_> {
             let cost = copy_cost(storage, length + count);
             if !self.may_copy(cost, cost) {
                 if length > 0 {
-                    return self.concat_ropes(left, memory.dup(right));
+                    return self.concat_ropes(left, memory.dup(right)).inspect_err(|_| self.forbid_retry());
                 }
                 memory.drop(left);
                 return Ok(memory.dup(right));

@@ -205,7 +205,8 @@ impl Journal {
             Pause::Input if playback.has_read_all(script) && !entry.input_ended => {
                 return Err("it reads more input".into());
             }
-            Pause::Input | Pause::Modules(_) => {
+            Pause::Input => return Ok(Handling::Answer(playback.read_all(script))),
+            Pause::Modules(_) => {
                 return Ok(Handling::Answer(playback.answer(script, pause).unwrap_or(Reply::Continue)));
             }
             Pause::Slice(_) | Pause::Step(..) => None,

@@ -101,6 +101,14 @@ impl Playback {
         }
     }
 
+    /// All the input that is left, in one piece: a host may have supplied more than the run went on to ask for.
+    pub(super) fn read_all(&mut self, script: &Script) -> Reply {
+        if self.has_read_all(script) {
+            return self.read(script);
+        }
+        Reply::Input(script.input.0[core::mem::replace(&mut self.input_read, script.input.0.len())..].to_vec())
+    }
+
     pub(super) fn has_read_all(&self, script: &Script) -> bool {
         self.input_read == script.input.0.len()
     }
