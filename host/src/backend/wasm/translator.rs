@@ -28,7 +28,7 @@ fn module() -> Result<&'static Module> {
 pub fn translate(job: &[u8]) -> Result<Option<Vec<u8>>> {
     let (mut store, memory, reserve, translate) = fork::critical_section(|| {
         let module = module()?;
-        let limits = StoreLimitsBuilder::new().memory_size(MEMORY).build();
+        let limits = StoreLimitsBuilder::new().memory_size(MEMORY).trap_on_grow_failure(true).build();
         let mut store = ForkSafe::new(Store::<StoreLimits>::new(module.engine(), limits));
         store.limiter(|limits| limits);
         store.set_fuel(FUEL)?;
@@ -41,7 +41,8 @@ pub fn translate(job: &[u8]) -> Result<Option<Vec<u8>>> {
     let address = reserve.call(&mut *store, job.len().try_into()?)?;
     memory.write(&mut *store, address as usize, job)?;
     let address = match translate.call(&mut *store, ()) {
-        Err(error) if error.downcast_ref() == Some(&Trap::OutOfFuel) => return Ok(None),
+        // It has no imports, so the only error that is no trap is the limiter's.
+        Err(error) if error.downcast_ref::<Trap>().is_none_or(|trap| *trap == Trap::OutOfFuel) => return Ok(None),
         result => result?,
     };
     let wasm = read_message(memory.data(&*store), address).map_err(wasmtime::Error::msg)?;

@@ -44,7 +44,12 @@ fn long_to_string(cx: &mut Context, number: u64) -> Fallible<u64> {
 #[inline(always)]
 pub(super) fn append(cx: &mut Context, string: u64, number: u64, more: u32) -> Fallible<u64> {
     let digits = to_string(cx, number)?;
-    let joined = cx.append_to_string(string, digits, more)?;
+    // If it fails for want of room, it may be tried again.
+    let joined = cx.append_to_string(string, digits, more).inspect_err(|_| {
+        if cx.heap.refused > 0 {
+            cx.memory().drop(digits)
+        }
+    })?;
     cx.memory().drop(digits);
     Ok(joined)
 }

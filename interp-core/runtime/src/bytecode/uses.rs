@@ -51,6 +51,7 @@ impl Decoded<'_> {
                     | ListConcat
                     | StringConcat
                     | StringAppend
+                    | StringAppendInteger
                     | StringJoin
                     | StringRepeat
             ),

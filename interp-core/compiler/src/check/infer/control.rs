@@ -60,7 +60,8 @@ impl Inference<'_, '_> {
     }
 
     pub(super) fn statement(&mut self, statement: &ast::Statement) -> Statement {
-        match *statement {
+        let earlier_divisions = self.body.divisions.len();
+        let checked = match *statement {
             ast::Statement::Let { exactly_once, pattern, ty, value } => {
                 let expected = ty.map(|ty| self.annotation(ty));
                 let closures = self.body.closures.len();
@@ -82,7 +83,9 @@ impl Inference<'_, '_> {
                 }
                 Statement::Expr(expr)
             }
-        }
+        };
+        self.note_whole_divisions(earlier_divisions);
+        checked
     }
 
     /// One of several branches. If nothing is expected of them, the first decides for the rest.

@@ -38,6 +38,7 @@ impl Inference<'_, '_> {
         if !self.body.deferred.is_empty() {
             self.solve_deferred();
         }
+        self.check_whole_divisions();
         self.widen_integers();
         self.check_decoded_types();
         // Names go first: a type that contains itself is best reported at one.
@@ -162,6 +163,8 @@ impl Scratch {
         self.demands.clear();
         self.numbers.clear();
         self.statements.clear();
+        self.divisions.clear();
+        self.whole_divisions.clear();
         self.returned.clear();
     }
 }

@@ -107,6 +107,9 @@ pub struct Scratch {
     instances: Vec<(ExprId, Tys)>,
     demands: Vec<(Ty, Demand, Span)>,
     numbers: Vec<numbers::PendingNumber>,
+    /// Each `/` at a type that was unknown: in the statements under way, and in those that ended with it as an integer literal's.
+    divisions: Vec<(Ty, Span)>,
+    whole_divisions: Vec<(Ty, Span)>,
     /// The statements that may have a value, and whether a `;` follows.
     statements: Vec<(ExprId, bool)>,
     /// What `return` gives outside lambdas.

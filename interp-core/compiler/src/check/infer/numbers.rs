@@ -59,6 +59,27 @@ impl Inference<'_, '_> {
         (Literal::Int(value.unwrap_or_default()), ty)
     }
 
+    /// Call it at the end of a statement, with the number of divisions that came before it.
+    pub(super) fn note_whole_divisions(&mut self, earlier: usize) {
+        let solver = &mut self.pass.solver;
+        let is_whole = |(ty, _): &(Ty, Span)| solver.shape(*ty) == TypeHead::Open(Class::INTEGER_LITERAL);
+        self.body.whole_divisions.extend(self.body.divisions.drain(earlier..).filter(is_whole));
+    }
+
+    /// `let boxes = 20 / 6` reads as 3, so a later `price * boxes` must not turn it into 3.33.
+    pub(super) fn check_whole_divisions(&mut self) {
+        for (ty, span) in core::mem::take(&mut self.body.whole_divisions) {
+            if let TypeHead::Known(Head::F32 | Head::F64 | Head::Decimal) = self.pass.solver.shape(ty) {
+                let ty = self.show(ty);
+                let title = format!("this divides whole numbers, but a later line uses them as `{ty}`");
+                let hint = format!(
+                    "to drop the remainder, write `as {ty}` at that use; to keep it, write a literal as in `2.0`"
+                );
+                self.report(Diagnostic::new(Code::Mismatch, span, title).hint(hint));
+            }
+        }
+    }
+
     /// An integer that nothing decides is an `I64` if it does not fit an `I32`. Call it before types get their defaults.
     pub(super) fn widen_integers(&mut self) {
         for number in &self.body.numbers {

@@ -52,6 +52,9 @@ impl Inference<'_, '_> {
             }
             Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Remainder => {
                 let ty = self.operand(symbol, ty, left, Class::NUMBER);
+                if link.operator == Operator::Divide && !ty.is_base() {
+                    self.body.divisions.push((ty, link.span));
+                }
                 (ty, ty)
             }
             comparison => {
@@ -159,13 +162,26 @@ impl Inference<'_, '_> {
         } else if !self.pass.solver.restrict(from, Class::NUMBER) {
             self.bad_operand("as", from, self.span(operand), "numbers");
         } else {
-            // `0.10 as Decimal` keeps its digits.
-            if to == Ty::DECIMAL && matches!(self.body.exprs[operand].kind, ExprKind::Literal(_)) {
+            // `0.10 as Decimal` keeps its digits, and `(4.35 * 100) as Decimal` passes through no float.
+            let is_fraction = self.pass.solver.shape(from) == TypeHead::Open(Class::FRACTION_LITERAL);
+            let is_literal = matches!(self.body.exprs[operand].kind, ExprKind::Literal(_));
+            if to == Ty::DECIMAL && (is_literal || is_fraction && self.has_only_literals(operand)) {
                 self.pass.solver.unify(from, to);
             }
             [from, to].into_iter().for_each(|ty| self.demand_number(ty, self.span(operand)));
         }
         to
+    }
+
+    fn has_only_literals(&self, id: ExprId) -> bool {
+        match &self.body.exprs[id].kind {
+            ExprKind::Literal(_) => true,
+            ExprKind::Negate(operand) => self.has_only_literals(*operand),
+            ExprKind::Chain { first, links } => {
+                self.has_only_literals(*first) && links.iter().all(|link| self.has_only_literals(link.operand))
+            }
+            _ => false,
+        }
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) fn unguarded(text: &str) -> &str {
 
 pub(super) struct CellReader<'a> {
     pub(super) options: Options<'a>,
-    /// Whether `1.234` may be a thousand and more. It may where semicolons hint at a decimal comma, until a number
+    /// Whether `1.234` may be a thousand and more. It may where semicolons or tabs hint at a decimal comma, until a number
     /// such as `0.5` shows that there is none.
     pub(super) doubts_points: bool,
 }

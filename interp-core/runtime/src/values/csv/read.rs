@@ -121,7 +121,7 @@ impl<'text> RowReader<'text> {
         };
         let Some(separator) = separator else { return Ok(false) };
         self.scanner.set_separator(separator);
-        self.cells.doubts_points = separator == b';';
+        self.cells.doubts_points = matches!(separator, b';' | b'\t');
         self.read_header(cx)
     }
 

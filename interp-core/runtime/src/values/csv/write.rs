@@ -160,9 +160,10 @@ impl RowWriter<'_> {
         let is_special = |byte| {
             matches!(byte, b'"' | b'\r' | b'\n') || byte == self.separator || is_text && SEPARATORS.contains(&byte)
         };
-        // The cell `sep=` and a separator would read as the line that declares one.
-        let mut quoted =
-            text.eq_ignore_ascii_case("sep=") || text.starts_with([' ', '\u{feff}', '\x0c']) || text.ends_with(' ');
+        // A cell that starts with `sep=` could read as the line that declares a separator.
+        let mut quoted = text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("sep="))
+            || text.starts_with([' ', '\u{feff}', '\x0c'])
+            || text.ends_with(' ');
         for piece in pieces(text) {
             cx.charge(piece.len() as u32 / 2)?;
             quoted = quoted || piece.bytes().any(is_special);
