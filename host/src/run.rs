@@ -44,6 +44,7 @@ pub struct Run<Owner: RunOwner = Instance> {
 /// Why [`Run::step`] returned.
 #[derive(Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "it is matched at once")]
 pub enum Step {
     /// The program has called a host function. [`Run::reply`] answers it, now or after further steps.
     Call(StartedCall),

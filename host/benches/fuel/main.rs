@@ -20,7 +20,7 @@ use cases::Case;
 use cpu_time::ProcessTime;
 use ephapax::{Backend, Host, Limits, Sandbox};
 use ephapax_runtime::bytecode::{Builtin, Callee, Function, Instr};
-use ephapax_session::{Compile, Environment, File, Goal, Interrupt, Io, Request, Response, Session, Stream};
+use ephapax_session::{Compile, Environment, File, Goal, Interrupt, Io, Reply, Request, Response, Session, Stream};
 
 /// A run goes on in batches of doubling size until it has taken this long.
 const LONG_ENOUGH: Duration = Duration::from_millis(20);
@@ -46,7 +46,11 @@ fn check(case: &Case) -> Result<()> {
     let file = File { name: "case.eph".into(), bytes: case.source().into() };
     let request = Request::Compile(Compile { file, goal: Goal::Standalone, environment: Environment::default() });
     let mut session = Session::default();
-    let response = session.handle(request, &mut NoIo);
+    let mut response = session.handle(request, &mut NoIo);
+    if matches!(response, Response::Paused(_)) {
+        let zones = File { name: ephapax_zones::MODULE.into(), bytes: ephapax_zones::database().into() };
+        response = session.handle(Request::Reply(Reply::Modules(vec![Some(zones)])), &mut NoIo);
+    }
     ensure!(matches!(response, Response::Compiled(_)), "{response:?}");
     let calls = Function::all(&session.machine().program().image.code, Callee(0))
         .flat_map(Function::instructions)

@@ -12,6 +12,7 @@ mod wait;
 use std::sync::Arc;
 
 pub use drive::OnLater;
+pub use ephapax_session::record::StoredProgram;
 use ephapax_session::{
     Batch, Compile, Compiled, Delivery, Exported, Goal, Outcome, Pause, Reply, Report, Request, Response, Run, Stream,
     Task,
@@ -20,7 +21,6 @@ use futures_lite::future::block_on;
 pub use input::Input;
 pub use step::Event;
 use step::RunState;
-pub use suspend::StoredProgram;
 
 use crate::{
     Error, Result, Sandbox, Source,

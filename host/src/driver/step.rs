@@ -15,6 +15,7 @@ use crate::{Answer, Error, Result, Untyped, backend::unexpected, externs::CallRe
 const MAX_OPEN_CALLS: usize = 10_000;
 
 /// Why a run has paused.
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and a box would cost each call")]
 pub enum Event {
     /// The program has called the host's function of this index.
     Call {

@@ -4,7 +4,7 @@ use std::mem;
 
 use ephapax_session::{
     Request, Run, Stream,
-    record::{self, Build, HostState, Journal, Source, Text},
+    record::{self, HostState, Journal, StoredProgram, Text},
 };
 
 use super::{
@@ -12,9 +12,6 @@ use super::{
     step::{Event, OpenCall},
 };
 use crate::{Answer, Error, Result};
-
-/// The entry file, its modules, and how they were compiled.
-pub type StoredProgram = (Source, Vec<(String, Source)>, Build);
 
 impl Driver {
     /// From now on, keeps what is needed to suspend.

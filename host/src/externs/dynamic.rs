@@ -40,8 +40,10 @@ pub struct Untyped(Form);
 
 enum Form {
     Json(String),
-    Deferred(Box<dyn FnOnce(&mut Handles) -> Result<String> + Send>),
+    Deferred(Box<Write>),
 }
+
+type Write = dyn FnOnce(&mut Handles) -> Result<String> + Send;
 
 impl Untyped {
     /// JSON text.

@@ -17,8 +17,10 @@ use super::{
 #[derive(Clone)]
 pub(super) struct Persistence {
     save: Arc<dyn Fn(Shared) -> Result<String> + Send + Sync>,
-    restore: Arc<dyn Fn(&str) -> Result<Shared> + Send + Sync>,
+    restore: Arc<Restore>,
 }
+
+type Restore = dyn Fn(&str) -> Result<Shared> + Send + Sync;
 
 impl Host {
     /// Says how a handle of the type of this name passes through a [suspension](crate::Run::suspend).

@@ -23,6 +23,9 @@ use crate::{Delivery, HostFunction, Interrupt, Outcome, Pause, Reply, Run, Strea
 /// What a host call adds to a journal, besides its texts.
 const CALL_SIZE: usize = 100;
 
+/// The entry file, its modules, and how they were compiled.
+pub type StoredProgram = (Source, Vec<(String, Source)>, Build);
+
 pub struct Journal {
     functions: Vec<HostFunction>,
     /// The runs that have ended, and that matter to later ones.
@@ -162,13 +165,8 @@ impl Journal {
     }
 
     /// Call it between runs, or while one waits for a reply. `replies` have come for calls that it has yet to wait for.
-    /// `program` is the entry file, its modules and how they were compiled, unless this is a session.
-    pub fn suspend(
-        mut self,
-        program: Option<(Source, Vec<(String, Source)>, Build)>,
-        replies: &[(u64, Reply)],
-        host: HostState,
-    ) -> Suspended {
+    /// A session has no `program`.
+    pub fn suspend(mut self, program: Option<StoredProgram>, replies: &[(u64, Reply)], host: HostState) -> Suspended {
         let mut build = None;
         if let Some(JournalEntry { script, .. }) = &mut self.current {
             replies.iter().for_each(|(number, reply)| script.host.note_reply(*number, reply));

@@ -21,7 +21,7 @@ mod upgrade;
 mod verdict;
 
 pub use format::*;
-pub use journal::{Handling, Journal};
+pub use journal::{Handling, Journal, StoredProgram};
 pub use mismatch::{Mismatch, Mismatches};
 pub use playback::Playback;
 pub use replayer::{RecordedInputs, ReplayRequest, ReplayResponse, Replayer};
