@@ -14,6 +14,7 @@ from pathlib import Path
 
 from . import (
     checking,
+    chromium,
     each,
     instance,
     library,
@@ -44,6 +45,7 @@ SECTIONS: dict[str, Callable[[Plan], str]] = {
     "instance": instance.block,
     "tool-calls": tool_calls.block,
     "node-calls": node_calls.block,
+    "chromium": chromium.block,
 }
 
 
@@ -121,7 +123,7 @@ def main() -> None:
     plan = make_plan(options)
     narrowed = options.programs or options.runners or options.cpu_time
     # These are measured in the libraries, which an existing binary cannot show.
-    left_out = ["instance", "tool-calls", "node-calls"] if options.binary else []
+    left_out = ["instance", "tool-calls", "node-calls", "chromium"] if options.binary else []
     others = [name for name in SECTIONS if name not in left_out]
     sections = options.sections or ["speed", *([] if options.programs else others)]
     try:

@@ -6,6 +6,7 @@
 //! | `reserve(length) -> address` | makes room for a request, which the host then writes there |
 //! | `handle() -> address` | handles it; at the address are the response's length (4 bytes, little-endian) and bytes |
 //! | `replay() -> address` | as `handle`, for the messages of a [`Replayer`] |
+//! | `journal() -> address` | as `handle`, for the same session with a journal: see [`Journalled`] |
 //! | `load(memory) -> address` | as `handle`, where the message is an exported program and this is its memory limit |
 //! | `layout() -> address` | gets ready for a snapshot; at the address are the bounds of one frozen and three blank ranges |
 //! | `tier(schedule, fuel) -> row` | runs now ask for compiled code, which the host puts in this row of the exported table |
@@ -30,7 +31,7 @@ use std::cell::RefCell;
 
 use ephapax_session::{
     Interrupt, Io, Response, Session, Stream,
-    record::{ReplayResponse, Replayer},
+    record::{JournalResponse, Journalled, ReplayResponse, Replayer},
 };
 use serde::Serialize;
 
@@ -63,6 +64,7 @@ impl Io for Imports {
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::default();
     static REPLAYER: RefCell<Replayer> = RefCell::default();
+    static JOURNALLED: RefCell<Journalled> = RefCell::default();
     /// Holds a request, and then its response.
     static MESSAGE: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
@@ -86,11 +88,22 @@ pub extern "C" fn handle() -> *const u8 {
 }
 
 // SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "lean"), unsafe(no_mangle))]
 pub extern "C" fn replay() -> *const u8 {
     respond(|message| match postcard::from_bytes(message) {
         Ok(request) => REPLAYER.with_borrow_mut(|replayer| replayer.handle(request, &mut Imports)),
         Err(_) => ReplayResponse::Invalid(DAMAGED.into()),
+    })
+}
+
+// SAFETY: no other symbol of the module has this name.
+#[cfg_attr(not(feature = "lean"), unsafe(no_mangle))]
+pub extern "C" fn journal() -> *const u8 {
+    respond(|message| match postcard::from_bytes(message) {
+        Ok(request) => SESSION.with_borrow_mut(|session| {
+            JOURNALLED.with_borrow_mut(|journalled| journalled.handle(session, request, &mut Imports))
+        }),
+        Err(_) => JournalResponse::Session(Response::Invalid(DAMAGED.into())),
     })
 }
 
@@ -115,14 +128,14 @@ fn respond<T: Serialize>(serve: impl FnOnce(&[u8]) -> T) -> *const u8 {
 /// # Safety
 /// As for [`Session::load`]. A host that breaks this harms only this instance.
 // SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "lean"), unsafe(no_mangle))]
 pub unsafe extern "C" fn load(memory: u64) -> *const u8 {
     // SAFETY: the caller promises it.
     respond(|exported| SESSION.with_borrow_mut(|session| unsafe { session.load(exported, memory) }))
 }
 
 // SAFETY: no other symbol of the module has this name.
-#[unsafe(no_mangle)]
+#[cfg_attr(not(feature = "lean"), unsafe(no_mangle))]
 pub extern "C" fn layout() -> *const u8 {
     unsafe extern "C" {
         /// The linker puts the stack first, and this after it.

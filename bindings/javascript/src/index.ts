@@ -1,7 +1,17 @@
 // Ephapax for browsers and Node. Parsing, checking and running all happen in the guest that wasmtime runs too.
 
 export { Ephapax } from "./ephapax.ts";
-export type { Handles, HandleType, Host, HostContext, HostFunction } from "./host.ts";
+export { default as guide } from "./guide-text.js";
+export {
+  type Handles,
+  type HandleType,
+  type Host,
+  type HostContext,
+  type HostFunction,
+  type Later,
+  later,
+  type NamedType,
+} from "./host.ts";
 export { load } from "./load.ts";
 export {
   type CompileOptions,
@@ -14,5 +24,8 @@ export {
 export type { Program } from "./program.ts";
 export { readRecord, type RecordedInputs, type Replay, type ReplayOptions, type RunRecord } from "./record.ts";
 export * from "./results.ts";
-export type { Session } from "./session.ts";
+export type { Progress, Run, RunStep } from "./run.ts";
+export type { Restored, Session, SessionOptions } from "./session.ts";
+export type { HostCall, PendingCall, Suspended } from "./suspended.ts";
+export type { TranslatorSource } from "./wire/jit.ts";
 export type { ZoneSource } from "./zones.ts";

@@ -1,13 +1,11 @@
 // The input, output, clock and cancellation of one run.
 
 import { onAbort } from "./platform.ts";
-import { bytesOf, type RunOptions, type Source } from "./options.ts";
+import { bytesOf, type RunOptions, type Source, type StepOptions } from "./options.ts";
 import type { Stream } from "./results.ts";
-import type { GuestIo } from "./wire/guest.ts";
+import { type GuestIo, SLICE } from "./wire/guest.ts";
 import type { Interrupt, Reply, Sample } from "./wire/protocol.ts";
 
-/** The most fuel between two chances to let other tasks in: under 8 ms, even in the slowest built-ins. */
-const SLICE = 200_000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 const INPUT_CHUNK = 2 ** 16;
 
@@ -16,18 +14,37 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class RunIo implements GuestIo {
   readonly captured = { stdout: "", stderr: "" };
-  /** Whether `wait` gave up. */
+  /** Whether the run has given up what it was waiting for. */
   abandoned = false;
-  #deadline: number;
+  /** One clock runs at a time: that of the wait limit while the run waits for host functions, else that of the time limit. */
+  #isWaiting = false;
+  #deadline = Infinity;
+  #leftOnOtherClock = Infinity;
+  #cancelled = false;
+  #checkWait: (() => void) | undefined;
   #input: AsyncGenerator<Uint8Array, undefined> | undefined;
   #stopped: AbortController | undefined;
   #fault: { error: unknown } | undefined;
 
   constructor(
-    time: number | null,
-    readonly options: RunOptions = {},
+    readonly timeLimit: number | null,
+    readonly options: RunOptions & StepOptions = {},
+    readonly waitLimit: number | null = null,
   ) {
-    this.#deadline = performance.now() + (time ?? Infinity);
+    this.restartClocks();
+  }
+
+  restartClocks(): void {
+    this.#isWaiting = false;
+    this.#deadline = performance.now() + (this.timeLimit ?? Infinity);
+    this.#leftOnOtherClock = this.waitLimit ?? Infinity;
+  }
+
+  setWaiting(isWaiting: boolean): void {
+    if (isWaiting === this.#isWaiting) return;
+    const now = performance.now();
+    this.#isWaiting = isWaiting;
+    [this.#deadline, this.#leftOnOtherClock] = [now + this.#leftOnOtherClock, this.#deadline - now];
   }
 
   write(stream: Stream, bytes: Uint8Array): void {
@@ -37,9 +54,18 @@ export class RunIo implements GuestIo {
     else this.captured[stream] += text;
   }
 
+  get isCancelled(): boolean {
+    return this.#cancelled || this.#fault !== undefined || this.options.signal?.aborted === true;
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+    this.#checkWait?.();
+  }
+
   interrupted(): Interrupt | undefined {
-    if (this.#fault || this.options.signal?.aborted) return "cancelled";
-    return performance.now() >= this.#deadline ? "timelimit" : undefined;
+    if (this.isCancelled) return "cancelled";
+    return performance.now() < this.#deadline ? undefined : this.#isWaiting ? "waitlimit" : "timelimit";
   }
 
   /** No bytes mean the end. */
@@ -85,7 +111,13 @@ export class RunIo implements GuestIo {
     this.#deadline = performance.now() + left;
   }
 
-  /** Aborts when `wait` gives up. It is made on demand, since that costs as much as a short call. */
+  /** Cancels the host calls that are out. */
+  abandon(): void {
+    this.abandoned = true;
+    this.#stopped?.abort();
+  }
+
+  /** Aborts when they are abandoned. It is made on demand, since that costs as much as a short call. */
   get signal(): AbortSignal {
     this.#stopped ??= new AbortController();
     if (this.abandoned) this.#stopped.abort();
@@ -99,6 +131,7 @@ export class RunIo implements GuestIo {
       const end = (result?: T) => {
         clearTimeout(timer);
         unlisten?.();
+        if (this.#checkWait === check) this.#checkWait = undefined;
         resolve(result);
       };
       const check = () => {
@@ -106,11 +139,11 @@ export class RunIo implements GuestIo {
           timer = setTimeout(check, Math.min(Math.ceil(this.#deadline - performance.now()), LONGEST_TIMER));
           return;
         }
-        this.abandoned = true;
-        this.#stopped?.abort();
+        this.abandon();
         end();
       };
       const unlisten = onAbort(this.options.signal, check);
+      this.#checkWait = check;
       check();
       void work.then(end);
     });

@@ -17,7 +17,7 @@ export interface Limits {
   fuel: number | null;
   /** Bytes printed, with the text of the value. */
   output: number | null;
-  /** Milliseconds, with waits for the host but not for a turn. Compiling gets as many again. */
+  /** Milliseconds, with waits for input but not for host functions or a turn. Compiling gets as many again. */
   time: number | null;
 }
 
@@ -34,7 +34,7 @@ export interface CompileOptions {
   name?: string;
   /** The sources that `import` can reach, by names such as `shapes/plane`. */
   modules?: Record<string, Source | { name: string; source: Source }>;
-  /** The functions and types behind the program's `extern` declarations. */
+  /** The functions and types that the program may use. */
   host?: Host;
   limits?: Partial<Limits>;
 }

@@ -2,15 +2,15 @@
 // space for only 124, so a thread keeps a few and reuses them.
 //
 // A run that waits for its host holds a guest, and may be waiting for a run that needs one. So a guest can be evicted:
-// the run keeps only the journal of its requests, and sends them again to another guest when it can go on. The guest is
+// the run keeps only the log of its requests, and sends them again to another guest when it can go on. The guest is
 // deterministic, so that leads to the same pause. No host function is called again, and the output is dropped.
 //
 //     first guest     Run → HostCall, Return 1 → HostCall, evicted
-//     second guest    Run, Return 1 from the journal; then Return 2 → Done
+//     second guest    Run, Return 1 from the log; then Return 2 → Done
 
 import { DEFAULT_LIMITS } from "./options.ts";
 import { backgroundTimer } from "./platform.ts";
-import { Guest, Journal } from "./wire/guest.ts";
+import { type Engine, Guest, RequestLog } from "./wire/guest.ts";
 import { expect, type Exported } from "./wire/protocol.ts";
 
 const MOST_GUESTS = 32;
@@ -36,11 +36,11 @@ export class Lease {
   /** Whether it lost its guest, and has not yet caught up in another. */
   evicted = false;
   evictableAt = Infinity;
-  #journal: Journal | undefined;
+  #log: RequestLog | undefined;
 
   /** Without a program, the run starts by compiling. */
   constructor(
-    readonly module: WebAssembly.Module,
+    readonly engine: Engine,
     readonly program: Exported | undefined,
     readonly memory: number,
   ) {}
@@ -53,23 +53,25 @@ export class Lease {
   open(): Guest {
     if (!this.slot) throw new Error("the run has no guest");
     const { guest } = this.slot;
-    guest.journal = undefined;
+    guest.log = undefined;
+    guest.journalled = false;
     if (!this.program) {
-      guest.program = undefined;
+      // Compiling replaces a pause too.
+      guest.program = guest.paused = undefined;
     } else if (guest.program !== this.program) {
       expect("Ready", guest.load(this.program, this.memory));
     } else if (guest.paused) {
       expect("Done", guest.send({ tag: "Reply", value: { tag: "Interrupt", value: "cancelled" } }));
     }
-    guest.journal = this.#journal ??= new Journal();
+    guest.log = this.#log ??= new RequestLog();
     return guest;
   }
 
   /** Call it when the run starts to wait for its host. */
   allowEviction(): void {
-    if (!this.#journal?.requests) return;
+    if (!this.#log?.requests) return;
     // From then on, catching up takes less of the thread than all guests lose by waiting as long.
-    this.evictableAt = performance.now() + Math.min(MOST_GUESTS * this.#journal.milliseconds, LONGEST_HOLD);
+    this.evictableAt = performance.now() + Math.min(MOST_GUESTS * this.#log.milliseconds, LONGEST_HOLD);
   }
 }
 
@@ -106,14 +108,14 @@ class Pool {
 
   /** There must be room. */
   assign(lease: Lease): void {
-    const { module, program } = lease;
+    const { engine, program } = lease;
     const holding = (held: Exported | undefined) =>
-      this.#idle.findLastIndex(({ guest }) => guest.module === module && guest.program === held);
+      this.#idle.findLastIndex(({ guest }) => guest.engine === engine && guest.program === held);
     let index = holding(program);
     if (index < 0) index = holding(undefined);
     if (index < 0 && this.#idle.length + this.#leases.size >= MOST_CACHED) index = 0;
     const [slot] = index < 0 ? [] : this.#idle.splice(index, 1);
-    lease.slot = slot?.guest.module === module ? slot : { guest: new Guest(module), usedAt: 0, largeAt: Infinity };
+    lease.slot = slot?.guest.engine === engine ? slot : { guest: new Guest(engine), usedAt: 0, largeAt: Infinity };
     this.#leases.add(lease);
   }
 
@@ -121,7 +123,7 @@ class Pool {
   release(lease: Lease, peak: number): void {
     const { slot } = lease;
     if (!slot) return;
-    lease.slot = slot.guest.journal = undefined;
+    lease.slot = slot.guest.log = undefined;
     this.#leases.delete(lease);
     slot.usedAt = performance.now();
     if (peak > LARGE) slot.largeAt = slot.usedAt;

@@ -1,11 +1,11 @@
 // Run records. The guest reads, replays and judges them with the code that the command uses; this only carries messages.
 
-import { reportOf } from "./driver.ts";
+import { reportOf } from "./execution.ts";
 import { RunIo } from "./io.ts";
 import { bytesOf, resolveLimits, type RunOptions } from "./options.ts";
 import type { Report } from "./results.ts";
 import { Fiber } from "./scheduler.ts";
-import { Guest, StackOverflow, withinStack } from "./wire/guest.ts";
+import { type Engine, Guest, StackOverflow, withinStack } from "./wire/guest.ts";
 import * as json from "./wire/json.ts";
 import type * as wire from "./wire/protocol.ts";
 
@@ -40,25 +40,20 @@ export function readRecord(text: string): RunRecord {
 }
 
 /** A fresh guest that holds the record. Throws an error that says why it is no usable one. */
-export function openRecord(module: WebAssembly.Module, record: RunRecord): { guest: Guest; inputs: RecordedInputs } {
-  const guest = new Guest(module);
+export function openRecord(engine: Engine, record: RunRecord): { guest: Guest; inputs: RecordedInputs } {
+  const guest = new Guest(engine);
   const opened = guest.sendReplay({ tag: "Open", value: bytesOf(json.stringify(record, "record")) });
   if (opened.tag !== "Opened") throw new Error(`the guest answered ${opened.tag}, not Opened`);
   return { guest, inputs: opened.value };
 }
 
-export async function replay(module: WebAssembly.Module, record: RunRecord, options: ReplayOptions): Promise<Replay> {
+export async function replay(engine: Engine, record: RunRecord, options: ReplayOptions): Promise<Replay> {
   const fiber = new Fiber();
   await fiber.resume();
-  return replayOn(fiber, module, record, options).finally(() => fiber.suspend());
+  return replayOn(fiber, engine, record, options).finally(() => fiber.suspend());
 }
 
-async function replayOn(
-  fiber: Fiber,
-  module: WebAssembly.Module,
-  record: RunRecord,
-  options: ReplayOptions,
-): Promise<Replay> {
+async function replayOn(fiber: Fiber, engine: Engine, record: RunRecord, options: ReplayOptions): Promise<Replay> {
   const output = { stdout: "", stderr: "" };
   const io = new RunIo(resolveLimits({ time: options.time }).time, {
     ...options,
@@ -69,7 +64,7 @@ async function replayOn(
   });
   const slice = io.nextSlice();
   const { guest, first, max_nesting } = withinStack((max_nesting) => {
-    const { guest } = openRecord(module, record);
+    const { guest } = openRecord(engine, record);
     return { guest, max_nesting, first: guest.sendReplay({ tag: "Start", value: { slice, max_nesting } }, io) };
   });
   let response = first;

@@ -67,3 +67,16 @@ export type Owner = wire.Owner;
 
 /** What an editor shows about a program. `hover` is the innermost expression or pattern at the position asked about. */
 export type Inspection = wire.Inspection;
+
+/** A JSON Schema. It is `false` for a type that has no JSON. */
+export type Schema = Record<string, unknown> | false;
+
+/** What a program offers, as `ephapax describe` prints it. */
+export interface Description {
+  functions: {
+    name: string;
+    doc: string;
+    parameters: { name: string; type: string; schema: Schema }[];
+    result: { type: string; schema: Schema };
+  }[];
+}

@@ -135,6 +135,10 @@ export class Fiber {
   /** A run with a guest of its own has no lease. */
   constructor(readonly lease?: Lease) {}
 
+  get hasTurn(): boolean {
+    return this.#resumedAt !== undefined;
+  }
+
   /** Whether the run should now suspend and resume, to let others in. */
   get shouldYield(): boolean {
     return scheduler.sliceIsOver;

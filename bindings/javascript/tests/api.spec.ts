@@ -127,8 +127,8 @@ test("host functions get each handle back exactly once", async ({ ephapax }) => 
     kind: "host",
     message: expect.stringContaining("unreadable"),
   });
-  const slow = ephapax.compile(source, { host: files(log, 200) });
-  expect((await slow.report("measure", ["late"], { limits: { time: 100 } })).error?.kind).toBe("time");
+  const slow = ephapax.compile(source, { host: { ...files(log, 200), maxWait: 100 } });
+  expect((await slow.report("measure", ["late"])).error?.kind).toBe("time");
   await expect.poll(() => log).toEqual(["closed good", "released bad", "released late"]);
   expect(() => ephapax.compile(source)).toThrow(/open/);
 });

@@ -87,6 +87,7 @@ impl Session {
                 State::Running(active, awaited) => self.resume(active, awaited, reply, io),
                 State::Precomputing(slice) => Ok(self.resume_constants(slice, reply, io)),
             },
+            Request::Declare(environment) => Ok(Response::Described(environment.declarations())),
             Request::Digest => Ok(Response::Digest(self.machine.digest())),
             _ if !matches!(self.state, State::Idle) => Err("the session waits for a reply".into()),
             Request::Export => self.machine.export(self.origin.sources()).map(Response::Exported),

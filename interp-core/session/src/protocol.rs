@@ -34,6 +34,8 @@ pub enum Request {
     Digest,
     /// Makes many quick calls in one message. Gives [`Response::Outcomes`].
     Batch(Batch),
+    /// Gives [`Environment::declarations`] as [`Response::Described`].
+    Declare(Environment),
 }
 
 impl Request {
@@ -61,7 +63,7 @@ pub enum Response {
     Inspected(Inspection),
     Digest(u64),
     Outcomes(Vec<Outcome>),
-    /// The functions that a host can call, as the JSON of `ephapax describe`.
+    /// The functions that a host can call, as the JSON of `ephapax describe`; or a host's declarations.
     Described(String),
 }
 

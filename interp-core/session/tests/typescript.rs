@@ -12,7 +12,7 @@ use std::{env, fs};
 
 use ephapax_runtime::bytecode::Linearity;
 use ephapax_session::{
-    record::{ReplayRequest, ReplayResponse, ReplayVerdict},
+    record::{JournalRequest, JournalResponse, ReplayRequest, ReplayResponse, ReplayVerdict},
     *,
 };
 use serde_reflection::{ContainerFormat, Format, Named, Registry, Tracer, TracerConfig, VariantFormat};
@@ -27,7 +27,7 @@ fn registry() -> Registry {
         ($($name:ty),*) => {$(tracer.trace_simple_type::<$name>().expect(stringify!($name));)*};
     }
     trace!(Request, Response, Pause, Reply, Goal, Task, Delivery, Interrupt, FailureKind, Linearity, Role);
-    trace!(ReplayRequest, ReplayResponse, ReplayVerdict);
+    trace!(ReplayRequest, ReplayResponse, ReplayVerdict, JournalRequest, JournalResponse);
     tracer.registry().expect("each enum of the protocol is in the list above")
 }
 
@@ -127,7 +127,9 @@ fn the_package_has_the_current_protocol() {
          //     {RENEW}\n\nimport * as wire from \"./postcard.ts\";\n"
     );
     let mut generator = Generator { pending: &mut registry(), text };
-    ["Request", "Response", "ReplayRequest", "ReplayResponse"].into_iter().for_each(|root| generator.declare(root));
+    for root in ["Request", "Response", "ReplayRequest", "ReplayResponse", "JournalRequest", "JournalResponse"] {
+        generator.declare(root);
+    }
     if env::var_os("UPDATE").is_some() {
         fs::write(FILE, &generator.text).unwrap();
     }

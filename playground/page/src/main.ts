@@ -1,9 +1,9 @@
 // Joins the parts of the page, and decides which program is open: an example, the draft, a link or a record.
 
-import { readRecord } from "ephapax";
+import { Ephapax, readRecord } from "ephapax";
 import { byId, element, messageOf } from "./dom.ts";
 import { Editor } from "./editor/editor.ts";
-import { guest } from "./guest.ts";
+import { fetchFullGuest } from "./full-guest.ts";
 import { showLesson } from "./panels/lesson.ts";
 import { showModules } from "./panels/modules.ts";
 import { dismissNotice, showNotice } from "./panels/notice.ts";
@@ -121,7 +121,7 @@ async function share(): Promise<void> {
 
 async function openRecord(file: File): Promise<void> {
   const record = readRecord(await file.text());
-  visit(`Record: ${file.name}`, projectOfRecord((await guest).inputsOf(record)));
+  visit(`Record: ${file.name}`, projectOfRecord(new Ephapax(await fetchFullGuest()).inputsOf(record)));
   forgetLink();
   runPanel.start({ kind: "replay", record });
 }

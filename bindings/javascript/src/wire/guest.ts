@@ -1,8 +1,31 @@
 // One instance of the guest: a request goes in, and a response comes out.
 
 import type { Stream } from "../results.ts";
+import { Jit, STACK_BYTES, type Translator } from "./jit.ts";
 import { type Codec, decode, encode } from "./postcard.ts";
-import { expect, type Exported, type Interrupt, ReplayRequest, ReplayResponse, Request, Response } from "./protocol.ts";
+import {
+  expect,
+  expectJournal,
+  type Exported,
+  type HostFunction,
+  type Interrupt,
+  JournalRequest,
+  JournalResponse,
+  type Pause,
+  ReplayRequest,
+  ReplayResponse,
+  Request,
+  Response,
+} from "./protocol.ts";
+
+/** What guests are made of. */
+export interface Engine {
+  module: WebAssembly.Module;
+  translator: Translator;
+}
+
+/** The most fuel between two chances to let other tasks in: under 8 ms, even in the slowest built-ins. */
+export const SLICE = 200_000;
 
 /** All that the guest can do while it handles a request. */
 export interface GuestIo {
@@ -17,10 +40,11 @@ interface Exports {
   handle(): number;
   load(memory: bigint): number;
   replay(): number;
+  journal(): number;
 }
 
 const STREAMS: Record<number, Stream> = { 1: "stdout", 2: "stderr" };
-const INTERRUPTS = { timelimit: 1, cancelled: 2 };
+const INTERRUPTS = { timelimit: 1, waitlimit: 1, cancelled: 2 };
 
 /** The compiler recursed past the end of the thread's stack. */
 export class StackOverflow extends Error {
@@ -44,25 +68,35 @@ export function withinStack<T>(attempt: (maxNesting: number | null) => T): T {
   return attempt(64);
 }
 
-/** The bytes of requests past which a journal is given up, and what each request costs besides its own. */
-const LARGEST_JOURNAL = 8 * 2 ** 20;
+/** The bytes of requests past which a log is given up, and what each request costs besides its own. */
+const LARGEST_LOG = 8 * 2 ** 20;
 const ENTRY_BYTES = 128;
 
-/** The requests of one run so far. They bring another guest to the same state. */
-export class Journal {
+/** An encoded `Request`, or a `JournalRequest`. */
+interface Message {
+  bytes: Uint8Array;
+  forJournal: boolean;
+}
+
+/**
+ * The requests of one run so far. They bring another guest to the same state. The replies to slices are left out, since
+ * where a slice ends depends on what is compiled by then.
+ */
+export class RequestLog {
   /** None once they were too large to keep. */
-  requests: Uint8Array[] | undefined = [];
+  requests: Message[] | undefined = [];
   /** What serving them took. */
   milliseconds = 0;
   #bytes = 0;
 
-  add(request: Uint8Array, milliseconds: number): void {
-    this.milliseconds += milliseconds;
-    this.#bytes += request.length + ENTRY_BYTES;
-    if (this.#bytes > LARGEST_JOURNAL) this.requests = undefined;
+  add(request: Message): void {
+    this.#bytes += request.bytes.length + ENTRY_BYTES;
+    if (this.#bytes > LARGEST_LOG) this.requests = undefined;
     this.requests?.push(request);
   }
 }
+
+const NEXT_SLICE: Request = { tag: "Reply", value: { tag: "ContinueFor", value: SLICE } };
 
 /** Compiling it frees all that a guest held. */
 const NOTHING: Request = {
@@ -78,17 +112,21 @@ const NOTHING: Request = {
 export class Guest {
   /** What it loaded. Whoever changes or replaces that must unset this. */
   program: Exported | undefined;
-  /** Whether it waits for a reply. */
-  paused = false;
-  /** Gets each request that `send` has served. */
-  journal: Journal | undefined;
+  /** What it waits for a reply to, if anything. */
+  paused: Pause["tag"] | undefined;
+  /** Gets the requests that it serves. */
+  log: RequestLog | undefined;
+  /** Whether `send` goes through the journal. Whoever gives it to another run must unset this. */
+  journalled = false;
   #instance: Exports | undefined;
   #io: GuestIo | undefined;
   #panicMessage = "";
+  /** Its journal refused a request, as when a replay departs. Its session may or may not be paused. */
+  #inDoubt = false;
   /** Why it stopped in the middle of a request, if it did. Its memory is then in no state to serve another. */
   #failure: Error | undefined;
 
-  constructor(readonly module: WebAssembly.Module) {}
+  constructor(readonly engine: Engine) {}
 
   #instantiate(): Exports {
     const write = (code: number, address: number, length: number) => {
@@ -100,14 +138,17 @@ export class Guest {
       const reason = this.#io?.interrupted();
       return reason ? INTERRUPTS[reason] : 0;
     };
-    // The guest asks for compiled code only after a call of its export `tier`.
-    const ephapax = { write, interrupted, compile: () => 0, attach: () => 0, stack: () => 0 };
-    const exports = new WebAssembly.Instance(this.module, { ephapax }).exports as unknown as Exports;
+    const compile = (address: number, length: number) => jit.compile(view(exports, address, length));
+    const ephapax = { write, interrupted, compile, attach: () => jit.attach(), stack: () => STACK_BYTES };
+    const instance = new WebAssembly.Instance(this.engine.module, { ephapax });
+    const exports = instance.exports as unknown as Exports;
+    const jit = new Jit(this.engine.translator, instance.exports);
     return exports;
   }
 
+  /** Whether it is unfit for another run. */
   get failed(): boolean {
-    return this.#failure !== undefined;
+    return this.#failure !== undefined || this.#inDoubt;
   }
 
   /** The bytes of its memory, touched or not. */
@@ -119,20 +160,31 @@ export class Guest {
   discard(): void {
     this.#instance = this.#failure = this.program = undefined;
     this.#panicMessage = "";
-    this.paused = false;
+    this.paused = undefined;
+    this.journalled = this.#inDoubt = false;
   }
 
   send(message: Request, io?: GuestIo): Response {
-    const request = encode(Request, message);
-    const started = performance.now();
-    const response = this.#handle(request, io);
-    this.journal?.add(request, performance.now() - started);
-    return response;
+    return expectJournal("Session", this.#serveLogged(this.#encode(message), io));
   }
 
-  /** Serves a request from a journal. Its output was already taken, and nothing interrupts it. */
-  repeat(request: Uint8Array): void {
-    this.#handle(request, undefined);
+  sendJournal(message: JournalRequest, io?: GuestIo): JournalResponse {
+    return this.#serveLogged({ bytes: encode(JournalRequest, message), forJournal: true }, io);
+  }
+
+  /** From now on, it keeps what is needed to suspend. */
+  openJournal(functions: HostFunction[], limit: number): void {
+    expectJournal("Session", this.sendJournal({ tag: "Open", value: { functions, limit } }));
+    this.journalled = true;
+  }
+
+  /** Serves the requests of its log, and yields between them. Their output was already taken, and nothing interrupts them. */
+  *catchUp(): Generator<void> {
+    for (const request of this.log?.requests ?? []) {
+      this.journalled = request.forJournal;
+      yield void this.#serve(request);
+      while (this.paused === "Slice") yield void this.#serve(this.#encode(NEXT_SLICE));
+    }
   }
 
   /** Gives the program with the constants and the data that it has. */
@@ -150,9 +202,30 @@ export class Guest {
     return response;
   }
 
-  #handle(request: Uint8Array, io: GuestIo | undefined): Response {
-    const response = this.#exchange((exports) => exports.handle(), request, Response, io);
-    this.paused = response.tag === "Paused";
+  #encode(value: Request): Message {
+    const forJournal = this.journalled;
+    return { bytes: forJournal ? encode(JournalRequest, { tag: "Send", value }) : encode(Request, value), forJournal };
+  }
+
+  #serveLogged(request: Message, io: GuestIo | undefined): JournalResponse {
+    const { log } = this;
+    if (!log) return this.#serve(request, io);
+    const [started, followsSlice] = [performance.now(), this.paused === "Slice"];
+    const response = this.#serve(request, io);
+    if (!followsSlice) log.add(request);
+    log.milliseconds += performance.now() - started;
+    return response;
+  }
+
+  #serve({ bytes, forJournal }: Message, io?: GuestIo): JournalResponse {
+    const response: JournalResponse = forJournal
+      ? this.#exchange((exports) => exports.journal(), bytes, JournalResponse, io)
+      : { tag: "Session", value: this.#exchange((exports) => exports.handle(), bytes, Response, io) };
+    if (response.tag !== "Session") return response;
+    const answer = response.value;
+    if (answer.tag === "Paused") this.paused = answer.value.tag;
+    else if (answer.tag === "Invalid") this.#inDoubt ||= forJournal;
+    else if (answer.tag !== "Ready") this.paused = undefined;
     return response;
   }
 

@@ -123,7 +123,8 @@ export type Request =
   | { tag: "Reply"; value: Reply }
   | { tag: "Complete"; value: string }
   | { tag: "Digest"; value: null }
-  | { tag: "Batch"; value: Batch };
+  | { tag: "Batch"; value: Batch }
+  | { tag: "Declare"; value: Environment };
 export const Request: wire.Codec<Request> = wire.variants({
   Compile: Compile,
   Export: wire.unit,
@@ -132,6 +133,7 @@ export const Request: wire.Codec<Request> = wire.variants({
   Complete: wire.string,
   Digest: wire.unit,
   Batch: Batch,
+  Declare: Environment,
 });
 
 export type Place = { file: string; line: number; column: number; end_line: number; end_column: number };
@@ -261,4 +263,53 @@ export const ReplayResponse: wire.Codec<ReplayResponse> = wire.variants({
   Paused: Sample,
   Ended: wire.struct({ outcome: Outcome, verdict: ReplayVerdict, message: wire.string, differences: wire.list(wire.string) }),
   Invalid: wire.string,
+});
+
+export type SharedData = { function: string; args: string[]; typed: boolean };
+export const SharedData: wire.Codec<SharedData> = wire.struct({ function: wire.string, args: wire.list(wire.string), typed: wire.bool });
+
+export type Build = { function: string | null; expression: boolean; shares_constants: boolean; data: SharedData[] };
+export const Build: wire.Codec<Build> = wire.struct({ function: wire.option(wire.string), expression: wire.bool, shares_constants: wire.bool, data: wire.list(SharedData) });
+
+export type ProgramFiles = { file: File; modules: [string, File][]; build: Build };
+export const ProgramFiles: wire.Codec<ProgramFiles> = wire.struct({ file: File, modules: wire.list(wire.tuple(wire.string, File)), build: Build });
+
+export type SavedHandle = { type: string; saved: string };
+export const SavedHandle: wire.Codec<SavedHandle> = wire.struct({ type: wire.string, saved: wire.string });
+
+export type Held = { handles: [number, SavedHandle][]; last_handle: number; tickets: [number, string][]; stdout: string; stderr: string };
+export const Held: wire.Codec<Held> = wire.struct({ handles: wire.list(wire.tuple(wire.u32, SavedHandle)), last_handle: wire.u32, tickets: wire.list(wire.tuple(wire.u64, wire.string)), stdout: wire.string, stderr: wire.string });
+
+export type JournalRequest =
+  | { tag: "Open"; value: { functions: HostFunction[]; limit: number } }
+  | { tag: "Send"; value: Request }
+  | { tag: "Check"; value: null }
+  | { tag: "Suspend"; value: { program: ProgramFiles | null; replies: [number, Reply][]; held: Held } }
+  | { tag: "Read"; value: Uint8Array }
+  | { tag: "Load"; value: Uint8Array }
+  | { tag: "Replay"; value: Run };
+export const JournalRequest: wire.Codec<JournalRequest> = wire.variants({
+  Open: wire.struct({ functions: wire.list(HostFunction), limit: wire.u64 }),
+  Send: Request,
+  Check: wire.unit,
+  Suspend: wire.struct({ program: wire.option(ProgramFiles), replies: wire.list(wire.tuple(wire.u64, Reply)), held: Held }),
+  Read: wire.bytes,
+  Load: wire.bytes,
+  Replay: Run,
+});
+
+export type PendingCall = { number: number; function: string; args: string; ticket: string };
+export const PendingCall: wire.Codec<PendingCall> = wire.struct({ number: wire.u64, function: wire.string, args: wire.string, ticket: wire.string });
+
+export type Contents = { program: ProgramFiles | null; calls_made: number | null; pending: PendingCall[]; held: Held };
+export const Contents: wire.Codec<Contents> = wire.struct({ program: wire.option(ProgramFiles), calls_made: wire.option(wire.u64), pending: wire.list(PendingCall), held: Held });
+
+export type JournalResponse =
+  | { tag: "Session"; value: Response }
+  | { tag: "Suspended"; value: { bytes: Uint8Array; pending: PendingCall[] } }
+  | { tag: "Contents"; value: Contents };
+export const JournalResponse: wire.Codec<JournalResponse> = wire.variants({
+  Session: Response,
+  Suspended: wire.struct({ bytes: wire.bytes, pending: wire.list(PendingCall) }),
+  Contents: Contents,
 });

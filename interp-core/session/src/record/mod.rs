@@ -8,10 +8,11 @@
 //!
 //! The Rust host takes these steps itself, since it chooses a backend. JavaScript has a [`Replayer`] take them.
 //!
-//! A [`Suspended`] run is a script too, which a [`Journal`] writes and plays again.
+//! A [`Suspended`] run is a script too, which a [`Journal`] writes and plays again. JavaScript uses it through [`Journalled`].
 
 mod format;
 mod journal;
+mod journalled;
 mod mismatch;
 mod playback;
 mod replayer;
@@ -22,6 +23,7 @@ mod verdict;
 
 pub use format::*;
 pub use journal::{Handling, Journal, StoredProgram};
+pub use journalled::{Contents, Held, JournalRequest, JournalResponse, Journalled, ProgramFiles};
 pub use mismatch::{Mismatch, Mismatches};
 pub use playback::Playback;
 pub use replayer::{RecordedInputs, ReplayRequest, ReplayResponse, Replayer};

@@ -2,7 +2,7 @@
 
 import type { Inspection } from "ephapax";
 import { messageOf } from "../dom.ts";
-import { guest } from "../guest.ts";
+import { leanGuest } from "../guest.ts";
 import type { Command, Job, News, Question, RunNews } from "./messages.ts";
 
 /** The milliseconds that a run gets to stop by itself, before its worker is ended. */
@@ -16,7 +16,7 @@ class Channel {
 
   send(command: Command): void {
     const worker = (this.#worker ??= this.#spawn());
-    guest.then(
+    leanGuest.then(
       () => worker.postMessage(command),
       (error: unknown) => this.listen({ kind: "failed", message: `the evaluator did not load: ${messageOf(error)}` }),
     );
@@ -35,8 +35,8 @@ class Channel {
       this.terminate();
       this.listen({ kind: "failed", message: "the worker did not load" });
     };
-    guest.then(
-      ({ module }) => worker.postMessage({ kind: "load", module } satisfies Command),
+    leanGuest.then(
+      (module) => worker.postMessage({ kind: "load", module } satisfies Command),
       () => undefined,
     );
     return worker;

@@ -1,11 +1,14 @@
 // Runs the guest off the page's thread. The page starts two of these: one checks, and one runs.
 
 import { Ephapax, type RunOptions, type Step } from "ephapax";
+import translatorUrl from "ephapax/translator.wasm?url";
 import zonesUrl from "ephapax/zones.txt?url";
 import { messageOf } from "../dom.ts";
+import { fetchFile, fetchModule } from "../fetch.ts";
+import { fetchFullGuest, needsFullGuest } from "../full-guest.ts";
 import { words } from "../project/project.ts";
 import { Tail } from "../tail.ts";
-import type { Command, Job, News, Progress } from "./messages.ts";
+import type { Command, Job, News, Progress, Question } from "./messages.ts";
 import { Sampler } from "./sampler.ts";
 
 /** The milliseconds between two messages of a running program. */
@@ -17,9 +20,7 @@ function tell(news: News): void {
 
 /** Only a run that names a time zone calls this. */
 async function fetchZones(): Promise<string> {
-  const response = await fetch(zonesUrl);
-  if (!response.ok) throw new Error(`cannot load ${response.url}: status ${response.status}`);
-  return response.text();
+  return (await fetchFile(zonesUrl)).text();
 }
 
 class Run {
@@ -79,17 +80,39 @@ class Run {
 }
 
 let ephapax: Ephapax;
+let isFull = false;
 let run: Run | undefined;
+/** The page expects its answers in the order of its questions. */
+let lastInspection: Promise<void> = Promise.resolve();
+
+function useGuest(module: WebAssembly.Module): void {
+  ephapax = new Ephapax(module, fetchZones, () => fetchModule(translatorUrl));
+}
+
+async function useFullGuest(): Promise<void> {
+  if (isFull) return;
+  useGuest(await fetchFullGuest());
+  isFull = true;
+}
+
+async function inspect(question: Question): Promise<void> {
+  if (needsFullGuest(question)) await useFullGuest();
+  tell({ kind: "inspected", inspection: ephapax.inspect(question.source, question) });
+}
+
+function tellFailure(error: unknown): void {
+  tell({ kind: "failed", message: messageOf(error) });
+}
 
 async function handle(command: Command): Promise<void> {
   switch (command.kind) {
     case "load":
-      ephapax = new Ephapax(command.module, fetchZones);
-      return;
+      return useGuest(command.module);
     case "inspect":
-      return tell({ kind: "inspected", inspection: ephapax.inspect(command.question.source, command.question) });
+      return (lastInspection = lastInspection.then(() => inspect(command.question)).catch(tellFailure));
     case "start":
       run = new Run();
+      if (command.job.kind === "replay" || needsFullGuest(command.job.project)) await useFullGuest();
       return run.perform(ephapax, command.job);
     case "resume":
       return run?.resume?.(command.choice);
@@ -101,5 +124,5 @@ async function handle(command: Command): Promise<void> {
 }
 
 self.onmessage = ({ data }: MessageEvent<Command>) => {
-  handle(data).catch((error: unknown) => tell({ kind: "failed", message: messageOf(error) }));
+  handle(data).catch(tellFailure);
 };
