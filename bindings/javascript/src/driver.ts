@@ -59,7 +59,7 @@ export class Driver {
     const context = {
       handles: execution.handles.forCall(() => io.abandoned),
       get signal() {
-        return io.signal;
+        return io.signalOf(number);
       },
     };
     try {

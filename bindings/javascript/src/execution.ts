@@ -127,6 +127,7 @@ export class Execution {
 
   /** Gives a call what its function returned. A value that cannot pass ends the run when the program waits for it. */
   resolve(number: number, value: unknown): void {
+    this.io.forgetCall(number);
     const call = this.calls.get(number);
     if (!call) return;
     try {
@@ -139,6 +140,7 @@ export class Execution {
   }
 
   reject(number: number, error: unknown): void {
+    this.io.forgetCall(number);
     const call = this.calls.get(number);
     if (call) call.result = failureOf(error);
   }

@@ -33,7 +33,7 @@ export interface HostFunction {
 
 export interface HostContext {
   handles: Handles;
-  /** Aborts when the run ends while a call is out. */
+  /** Aborts when the run ends while this call is out. */
   signal: AbortSignal;
 }
 

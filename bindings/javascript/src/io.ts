@@ -23,7 +23,7 @@ export class RunIo implements GuestIo {
   #cancelled = false;
   #checkWait: (() => void) | undefined;
   #input: AsyncGenerator<Uint8Array, undefined> | undefined;
-  #stopped: AbortController | undefined;
+  #controllers: Map<number, AbortController> | undefined;
   #fault: { error: unknown } | undefined;
 
   constructor(
@@ -114,14 +114,22 @@ export class RunIo implements GuestIo {
   /** Cancels the host calls that are out. */
   abandon(): void {
     this.abandoned = true;
-    this.#stopped?.abort();
+    this.#controllers?.forEach((controller) => controller.abort());
   }
 
-  /** Aborts when they are abandoned. It is made on demand, since that costs as much as a short call. */
-  get signal(): AbortSignal {
-    this.#stopped ??= new AbortController();
-    if (this.abandoned) this.#stopped.abort();
-    return this.#stopped.signal;
+  /**
+   * Aborts if the call of this number is abandoned while it is out. It is made on demand, since that costs as much as a
+   * short call. Each call has its own, since Node warns of an eleventh listener.
+   */
+  signalOf(call: number): AbortSignal {
+    const controller = this.#controllers?.get(call) ?? new AbortController();
+    (this.#controllers ??= new Map()).set(call, controller);
+    if (this.abandoned) controller.abort();
+    return controller.signal;
+  }
+
+  forgetCall(call: number): void {
+    this.#controllers?.delete(call);
   }
 
   /** Waits for work that never rejects, unless the run is cancelled or out of time first. */

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as esbuild from "esbuild";
+import { guide } from "ephapax";
 import * as rolldown from "rolldown";
 import * as vite from "vite";
 import webpack from "webpack";
@@ -75,6 +76,9 @@ for (const [name, bundle] of Object.entries(BUNDLERS)) {
   test(`${name} leaves the guest out if load is not used`, async () => {
     const root = project('import { Ephapax } from "ephapax";\nglobalThis.Ephapax = Ephapax;');
     await bundle(root, "browser");
-    expect(readFileSync(join(root, "out/app.js")).length).toBeLessThan(100_000);
+    const bundled = readFileSync(join(root, "out/app.js"), "utf8");
+    // The zones alone, which are smaller than either module, would be more.
+    expect(bundled.length).toBeLessThan(150_000);
+    expect(bundled).not.toContain(/[a-z ]{40}/.exec(guide)?.[0]);
   });
 }

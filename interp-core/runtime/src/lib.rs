@@ -30,3 +30,11 @@ pub use builtins::{
     builtin_table_address,
     regex::{Invalid, PatternError, check_pattern},
 };
+
+/// Marks the way into code that the feature `lean` leaves out. Its host gives it no program that could get there.
+#[inline(always)]
+fn not_in_lean_build() {
+    if cfg!(feature = "lean") {
+        unreachable!("this program needs the full guest");
+    }
+}

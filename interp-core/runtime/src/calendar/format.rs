@@ -32,6 +32,7 @@ impl<'a> Format<'a> {
     }
 
     fn check(text: &'a str, noun: &str, more: &str) -> Result<Self, String> {
+        crate::not_in_lean_build();
         if text.len() > LONGEST {
             return Err(format!("a format has at most {LONGEST} bytes"));
         }

@@ -39,9 +39,7 @@ pub(super) struct Program {
 }
 
 pub(super) fn parse(pattern: &str, budget: &mut Budget) -> Compiled<Program> {
-    if cfg!(feature = "no-regex") {
-        unreachable!("this build has no patterns");
-    }
+    crate::not_in_lean_build();
     if pattern.len() > LONGEST_PATTERN {
         return Err(PatternError::invalid("the pattern is longer than 65,536 bytes", 0..pattern.len(), None));
     }

@@ -30,6 +30,7 @@ const SET_UP: u32 = 300;
 /// `Csv.read_part`. `result` is the shape of `([T], String, String, Progress)`: the rows, the error after them if there
 /// is one, the text that is left, and what the next part needs.
 pub(crate) fn read_part(cx: &mut Context, result: ShapeId, text: u64, progress: u64, more: bool) -> Fallible<u64> {
+    crate::not_in_lean_build();
     cx.charge(SET_UP)?;
     let (memory, parts) = (cx.memory(), &variants(cx.shape(result))[0]);
     let Shape::List { item, storage } = *cx.shape(parts.fields[0].shape) else { return Err(Trap::Unreachable.boxed()) };

@@ -23,6 +23,7 @@ use crate::{
 
 /// `Csv.write`. `shape` is that of `([T], Options)`.
 pub(crate) fn encode(cx: &mut Context, shape: ShapeId, job: u64) -> Fallible<u64> {
+    crate::not_in_lean_build();
     cx.charge(40)?;
     let [(list, rows), options] = fields(cx, shape, job);
     let record = fields(cx, options.0, options.1);
