@@ -29,7 +29,7 @@ test("`ephapax playground` serves the page on loopback, in at most 700 KB", asyn
     await expect.poll(fetched).toContain("translator");
     await expect(playground.part("state")).toContainText("Finished");
     expect(fetched()).not.toContain("/guest-");
-    await playground.write('fn main(): Bool = Regex.is_match(Regex.of("^a+$"), "aa")');
+    await playground.write('fn main() = println(Regex.is_match(Regex.of("^a+$"), "aa"))');
     await playground.press("Run");
     await expect(playground.part("output")).toContainText("true");
     await playground.write('fn main() { Regex.of("("); () }');
