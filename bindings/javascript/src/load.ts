@@ -16,5 +16,8 @@ function moduleOf(base64: string): Promise<WebAssembly.Module> {
   const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return WebAssembly.compile(bytes);
+  // If Node's event loop runs empty meanwhile, it next waits for all of V8's background work, which is long after a first
+  // compilation has set off the optimiser.
+  const keepAlive = setInterval(() => undefined, 1000);
+  return WebAssembly.compile(bytes).finally(() => clearInterval(keepAlive));
 }
