@@ -289,3 +289,19 @@ fn fusing_does_not_share_what_the_consumer_updates() {
     };
     assert!(fuel(8000) < fuel(500) + 1500, "{} and {}", fuel(500), fuel(8000));
 }
+
+#[test]
+fn a_list_that_a_loop_maps_again_and_again_is_reused() {
+    let start = "List.repeat(0, 100000 + Argv.argv_count())";
+    let step = "List.map(s, fn(n) => n % 7 + 1)";
+    for source in [
+        format!("fn main(): I32 = List.fold(List.range(0, 3), {start}, fn(s, _) => {step})[5]"),
+        format!(
+            "fn go(k: I32, s: [I32]): [I32] = if k == 0 then s else go(k - 1, {step})\nfn main(): I32 = go(3, {start})[5]"
+        ),
+    ] {
+        let outcome = Direct::compile(&source).unwrap().run(Task::Main, Limits::default(), None).unwrap().outcome;
+        assert_eq!(outcome.error, None);
+        assert!(outcome.usage.peak_memory < 500_000, "{source}: {:?}", outcome.usage);
+    }
+}

@@ -232,7 +232,7 @@ fn lists() -> Vec<Case> {
     vec![
         keeps(ListWithCapacity, "one item", &["1"], "[a]"),
         keeps(ListBlank, "one item", &["1"], "List.init(a, fn(n) => \"\")"),
-        updates(ListReuse, "one item", &[], "[0]", "List.map(s, fn(n) => n % 7 + 1)"),
+        updates(ListReuse, "one item", &[], "[0]", "List.map(s, fn(n) => n % 7 + 1)").long(),
         calls(ListRepeat, "15 items", &["true", "15"]),
         calls(ListRepeat, "a cell", &["[1]", "10000"]),
         updates(ListRepeat, "fresh pages", &["true"], "[]", grows).long(),

@@ -70,10 +70,12 @@ fn plans(body: &mut Body, funcs: &[Func], budget: &mut WorkBudget) -> Vec<LoopPl
 
 fn candidates(body: &mut Body) -> Vec<LoopPlan> {
     let survey = Survey::new(body);
-    // For each variable, the block of its last use and that of the one before.
+    // For each variable, the block of its last use and that of the one before. Uses after the loop that defines it do
+    // not count: a loop that steps a list gives it out on the one path that does not step it.
     let mut last_uses = vec![[BlockId(0); 2]; body.var_count()];
     for id in body.block_ids() {
-        for var in body.blocks[id].atoms().filter_map(Atom::var) {
+        let counts = |&var: &Var| survey.nest[survey.block_of(var).index()].is_none_or(|home| home.contains(id));
+        for var in body.blocks[id].atoms().filter_map(Atom::var).filter(counts) {
             last_uses[var.index()] = [id, last_uses[var.index()][0]];
         }
     }
