@@ -23,7 +23,7 @@ fn text_cell(text: &str) -> String {
     let needs_quotes = text.contains(['"', ',', ';', '\t', '\r', '\n'])
         || text.starts_with([' ', '\u{feff}', '\x0c'])
         || text.ends_with(' ')
-        || text.to_lowercase() == "sep=";
+        || text.to_lowercase().starts_with("sep=");
     if needs_quotes { format!("\"{}\"", guarded.replace('"', "\"\"")) } else { guarded }
 }
 
@@ -53,8 +53,9 @@ fn split(text: &str) -> Option<Vec<Vec<String>>> {
         } else {
             let plain;
             (plain, rest) = rest.split_at(rest.find([',', '\n', '\r']).unwrap_or(rest.len()));
-            let is_unusual =
-                plain.contains([';', '\t', '\u{feff}']) || plain.trim() != plain || plain.to_lowercase() == "sep=";
+            let is_unusual = plain.contains([';', '\t', '\u{feff}'])
+                || plain.trim() != plain
+                || plain.to_lowercase().starts_with("sep=");
             cell += (!is_unusual).then_some(plain)?;
         }
         row.push(cell.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(&cell).into());
@@ -99,8 +100,7 @@ impl<'p> Evaluator<'p> {
 
     /// The reference reads its input in one part, so no text is ever left.
     pub fn read_csv(&self, ty: &RunType<'p>, text: &str, progress: &Value<'p>) -> Option<Value<'p>> {
-        let rows =
-            split(text).filter(|_| has_defaults(&progress.parts()[0]) && !text.to_lowercase().starts_with("\"sep="))?;
+        let rows = split(text).filter(|_| has_defaults(&progress.parts()[0]))?;
         let rows = match (ty.outer, rows.split_first()) {
             (_, None) => Vec::new(),
             (Type::List(item), _) => {

@@ -21,12 +21,10 @@ pub(super) const SEPARATORS: [u8; 3] = *b",;\t";
 /// How many rows are compared.
 const SAMPLE: u32 = 10;
 
-/// The separator that a first line such as `sep=;` names, and the text after that line.
+/// The separator that a first line such as `sep=;` names, and the text after that line. In quotes, it is a cell.
 pub(super) fn declared(text: &str) -> Option<(u8, &str)> {
-    let quote = if text.starts_with('"') { "\"" } else { "" };
-    let (_, rest) = text[quote.len()..].split_at_checked(4).filter(|(word, _)| word.eq_ignore_ascii_case("sep="))?;
+    let (_, rest) = text.split_at_checked(4).filter(|(word, _)| word.eq_ignore_ascii_case("sep="))?;
     let (separator, rest) = rest.split_at_checked(1)?;
-    let rest = rest.strip_prefix(quote)?;
     let rest = ["\r\n", "\n", "\r"].iter().find_map(|end| rest.strip_prefix(end)).or(rest.is_empty().then_some(""))?;
     Some((as_separator(separator)?, rest))
 }
