@@ -26,12 +26,18 @@ fn assert_above(share: u64, least: u64) {
     assert!(share > least, "only {share}% of the fuel was used in compiled code");
 }
 
-/// Checks a run against the evaluator's, and gives the share of its fuel that compiled code used.
-fn switched(source: &str, schedule: Schedule) -> u64 {
+/// Checks a run against the evaluator's, and gives the fuel that compiled code used and that of the whole run.
+fn forced(source: &str, schedule: Schedule) -> (u64, u64) {
     let mut instance = prepare(Backend::Forced(schedule), source);
     let report = instance.run().unwrap();
     assert_eq!(report, prepare(Backend::Native, source).run().unwrap(), "{schedule:?}");
-    percent_compiled(&mut instance, &report)
+    (instance.compiled_fuel().unwrap(), report.outcome.usage.fuel)
+}
+
+/// The same, as a share in percent.
+fn switched(source: &str, schedule: Schedule) -> u64 {
+    let (compiled, all) = forced(source, schedule);
+    100 * compiled / all
 }
 
 /// The compiler works on another thread, in its own time.
@@ -58,8 +64,8 @@ fn the_switch_may_fall_at_any_step() {
     let nested = format!("{LOOPS}{FIB}fn main(): (F64, I32, I32) = (grid(3), fib(5), 1 / (fib(1) - 1))");
     for source in [&nested, PAUSES_IN_LOOPS] {
         let fuel = prepare(Backend::Native, source).run().unwrap().outcome.usage.fuel;
-        let shares: Vec<u64> = (0..fuel).step_by(3).map(|step| switched(source, Schedule::WholeAt(step))).collect();
-        assert!(shares[0] > shares[shares.len() - 1], "{shares:?}");
+        let compiled: Vec<u64> = (0..fuel).step_by(3).map(|step| forced(source, Schedule::WholeAt(step)).0).collect();
+        assert!(compiled[0] > compiled[compiled.len() - 1], "{compiled:?}");
     }
 }
 

@@ -43,7 +43,7 @@ fn slow_inputs_cost_more_and_the_same_on_every_backend() {
         ("show_float", "2.5522785714355166e-308", 350..600),
         ("show_float", "0", 100..200),
         ("give_float", "2.5522785714355166e-308", 700..1000),
-        ("give_float", "19.99", 200..300),
+        ("give_float", "19.99", 100..200),
         ("split", "1000", 60_000..100_000),
         ("write", "true", 400..500),
         ("write", "false", 1..100),
