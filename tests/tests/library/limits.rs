@@ -118,3 +118,10 @@ fn a_cancellation_ends_one_run() {
         assert_eq!(instance.call::<i32>("count", ()).unwrap(), 1_000_000);
     }
 }
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "the checked runtime is larger")]
+fn hello_world_is_at_most_100_kb_as_a_standalone_module() {
+    let size = Sandbox::new().standalone(r#"fn main() { println("Hello, world") }"#).unwrap().wasm.len();
+    assert!(size <= 100_000, "{size}");
+}

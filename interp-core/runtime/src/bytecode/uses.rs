@@ -1,6 +1,6 @@
 //! What an instruction reads and writes, and where it may go. The machine and the translator must agree on it.
 
-use super::{AnyOperand, Builtin, Callee, Decoded, Instr, Op, Reg};
+use super::{AnyOperand, Builtin, Callee, Decoded, Instr, Op, Reg, instr::operands};
 
 impl Decoded<'_> {
     /// Visits the registers that it names in order to read them, or that it passes if it is a call.
@@ -40,9 +40,10 @@ impl Decoded<'_> {
     /// and run it again, so compiled code must then leave its live registers in the frame.
     pub fn may_be_retried(self) -> bool {
         use Builtin::*;
-        match self.instr() {
-            Instr::Builtin { builtin, .. } => matches!(
-                Builtin::from_id(builtin),
+        // `instr` would put the readers of all instructions, 6 KB, into every standalone module.
+        match self.op {
+            Op::Builtin => matches!(
+                Builtin::from_id(operands::Builtin::read(&mut &self.words[1..]).builtin),
                 ListWithCapacity
                     | ListBlank
                     | ListReuse
@@ -55,7 +56,7 @@ impl Decoded<'_> {
                     | StringJoin
                     | StringRepeat
             ),
-            _ => matches!(self.op, Op::PushByte | Op::PushHalf | Op::PushWhole),
+            op => matches!(op, Op::PushByte | Op::PushHalf | Op::PushWhole),
         }
     }
 }
