@@ -23,7 +23,11 @@ fn read_as_host(memory: &[u8], address: u32) {
 
 /// A session that is empty, has a program, is in the middle of a run, or is interactive.
 fn session(kind: u8) -> Session {
-    let ask = HostFunction { name: "ask".into(), signature: "fn(String) -> [(I32, Option<String>)]".into(), doc: String::new() };
+    let ask = HostFunction {
+        name: "ask".into(),
+        signature: "fn(String) -> [(I32, Option<String>)]".into(),
+        doc: String::new(),
+    };
     let environment = Environment { functions: vec![ask], ..Environment::default() };
     let (goal, first) = match kind {
         0 => return Session::default(),

@@ -1,7 +1,7 @@
 // Every case that needs no files gives the same report in Chromium as on the native backend.
 
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type * as Package from "ephapax";
 import { readCase } from "../page/src/project/case.ts";
@@ -11,15 +11,18 @@ import { expect, test } from "./fixtures.ts";
 const COMMAND_LIMITS = { depth: 1_000_000, memory: 512 * 2 ** 20, fuel: null, output: null, time: null };
 const COUNTED_LIMIT = /^(--(depth|memory|fuel|output)|\d.*)$/;
 
+/** A standard module has a capital, and needs no file unless the program has its own of that name. */
+function importsFile(path: string, source: string): boolean {
+  const isFile = (name: string) => /^[a-z]/.test(name) || existsSync(join(WORKSPACE, dirname(path), `${name}.eph`));
+  return [...source.matchAll(/^\s*import\s+(\w+)/gm)].some(([, name = ""]) => isFile(name));
+}
+
 const cases = ["tests/cases", "examples"]
   .flatMap((folder) => filesUnder(join(WORKSPACE, folder), ".eph").map((file) => join(folder, file)))
   .map((path) => ({ path, bytes: readFileSync(join(WORKSPACE, path)) }))
   .map(({ path, bytes }) => ({ path, bytes, ...readCase(bytes.toString()) }))
   .filter(({ bytes }) => /^\/\/ (out|trap|refused):/m.test(bytes.toString()))
-  // A standard module has a capital, and needs no file.
-  .filter(
-    ({ source, flags }) => !/^\s*import\s+[a-z]/m.test(source) && flags.every((flag) => COUNTED_LIMIT.test(flag)),
-  );
+  .filter(({ path, source, flags }) => !importsFile(path, source) && flags.every((flag) => COUNTED_LIMIT.test(flag)));
 
 function nativeReport({ path, flags, args, stdin }: (typeof cases)[number]): Promise<unknown> {
   const command = ["run", "--backend", "native", "--json", ...flags, basename(path), ...args];
