@@ -26,18 +26,18 @@ fn assert_above(share: u64, least: u64) {
     assert!(share > least, "only {share}% of the fuel was used in compiled code");
 }
 
-/// Checks a run against the evaluator's, and gives the fuel that compiled code used and that of the whole run.
-fn forced(source: &str, schedule: Schedule) -> (u64, u64) {
+/// Checks a run against the evaluator's.
+fn forced(source: &str, schedule: Schedule) -> (Instance, Report) {
     let mut instance = prepare(Backend::Forced(schedule), source);
     let report = instance.run().unwrap();
     assert_eq!(report, prepare(Backend::Native, source).run().unwrap(), "{schedule:?}");
-    (instance.compiled_fuel().unwrap(), report.outcome.usage.fuel)
+    (instance, report)
 }
 
-/// The same, as a share in percent.
+/// The share of such a run's fuel that compiled code used.
 fn switched(source: &str, schedule: Schedule) -> u64 {
-    let (compiled, all) = forced(source, schedule);
-    100 * compiled / all
+    let (mut instance, report) = forced(source, schedule);
+    percent_compiled(&mut instance, &report)
 }
 
 /// The compiler works on another thread, in its own time.
@@ -64,7 +64,8 @@ fn the_switch_may_fall_at_any_step() {
     let nested = format!("{LOOPS}{FIB}fn main(): (F64, I32, I32) = (grid(3), fib(5), 1 / (fib(1) - 1))");
     for source in [&nested, PAUSES_IN_LOOPS] {
         let fuel = prepare(Backend::Native, source).run().unwrap().outcome.usage.fuel;
-        let compiled: Vec<u64> = (0..fuel).step_by(3).map(|step| forced(source, Schedule::WholeAt(step)).0).collect();
+        let compiled_from = |step| forced(source, Schedule::WholeAt(step)).0.compiled_fuel().unwrap();
+        let compiled: Vec<u64> = (0..fuel).step_by(3).map(compiled_from).collect();
         assert!(compiled[0] > compiled[compiled.len() - 1], "{compiled:?}");
     }
 }
